@@ -1,0 +1,78 @@
+use press_records::{Metrics, Samples};
+
+use crate::speedup::{mean, speedup};
+
+/// The figures that one model's samples support. Size and memory are not sampled, and are left to the caller.
+pub fn metrics(samples: &Samples, baseline: Option<&Samples>, labels: &[i64], batch_size: u32) -> Metrics {
+    let mut times: Vec<f64> = samples.latency_ns.iter().map(|&ns| ns as f64 / 1e6).collect();
+    times.sort_by(f64::total_cmp);
+    let latency_mean_ms = (!times.is_empty()).then(|| mean(&times));
+    let speedup = baseline.and_then(|baseline| speedup(&baseline.latency_ns, &samples.latency_ns));
+    Metrics {
+        speedup: speedup.map(|found| found.estimate),
+        speedup_low: speedup.map(|found| found.low),
+        speedup_high: speedup.map(|found| found.high),
+        latency_ms: percentile(&times, 50),
+        latency_p90_ms: percentile(&times, 90),
+        latency_p95_ms: percentile(&times, 95),
+        latency_p99_ms: percentile(&times, 99),
+        latency_mean_ms,
+        throughput: latency_mean_ms.map(|ms| f64::from(batch_size) * 1000.0 / ms),
+        agreement: (!samples.agreement.is_empty()).then(|| mean(&samples.agreement)),
+        accuracy: accuracy(&samples.classes, labels),
+        ..Metrics::default()
+    }
+}
+
+pub fn compression(baseline_bytes: Option<u64>, bytes: Option<u64>) -> Option<f64> {
+    Some(baseline_bytes? as f64 / bytes.filter(|&bytes| bytes > 0)? as f64)
+}
+
+/// Interpolated. Absent unless there are enough samples for one to lie beyond it: 100 for the 99th.
+fn percentile(sorted: &[f64], percent: usize) -> Option<f64> {
+    if sorted.len() * (100 - percent) < 100 {
+        return None;
+    }
+    let place = (sorted.len() - 1) as f64 * percent as f64 / 100.0;
+    let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    Some(below + (above - below) * place.fract())
+}
+
+fn accuracy(classes: &[i64], labels: &[i64]) -> Option<f64> {
+    let right = classes.iter().zip(labels).filter(|(class, label)| class == label).count();
+    (!labels.is_empty() && classes.len() == labels.len()).then(|| right as f64 / labels.len() as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn timed(milliseconds: impl Iterator<Item = u64>) -> Samples {
+        Samples { latency_ns: milliseconds.map(|ms| ms * 1_000_000).collect(), ..Samples::default() }
+    }
+
+    #[test]
+    fn percentiles_and_throughput_match_known_values() {
+        let found = metrics(&timed((1..=100).rev()), None, &[], 4);
+        assert_eq!(found.latency_ms, Some(50.5));
+        assert!((found.latency_p90_ms.unwrap() - 90.1).abs() < 1e-9);
+        assert!((found.latency_p99_ms.unwrap() - 99.01).abs() < 1e-9);
+        assert!((found.throughput.unwrap() - 4000.0 / 50.5).abs() < 1e-9);
+    }
+
+    #[test]
+    fn what_the_samples_cannot_support_is_absent() {
+        let found = metrics(&timed(1..=12), None, &[], 1);
+        assert!(found.latency_p90_ms.is_some());
+        assert_eq!((found.latency_p95_ms, found.latency_p99_ms), (None, None));
+        assert_eq!((found.speedup, found.agreement, found.accuracy), (None, None, None));
+        assert_eq!(metrics(&Samples::default(), None, &[], 1), Metrics::default());
+    }
+
+    #[test]
+    fn accuracy_counts_matching_classes() {
+        let samples = Samples { classes: vec![1, 0, 1, -1], agreement: vec![1.0, 0.0], ..Samples::default() };
+        let found = metrics(&samples, None, &[1, 0, 1, 1], 1);
+        assert_eq!((found.accuracy, found.agreement), (Some(0.75), Some(0.5)));
+    }
+}

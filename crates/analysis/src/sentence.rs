@@ -1,0 +1,145 @@
+use press_records::{AgreementKind, BaselineOrigin, Conditions, InputsOrigin, Metrics, Quality, Speed, Verdict};
+
+use crate::units::{self, percent};
+
+/// Sizes this close are called the same.
+const SAME_SIZE_WITHIN: f64 = 1.05;
+
+/// What was gained and what it cost. Damage comes first.
+pub fn sentence(metrics: &Metrics, baseline: &Metrics, verdict: Verdict, conditions: Option<&Conditions>) -> String {
+    let quality = conditions.and_then(|conditions| quality(metrics, baseline, conditions));
+    let gains = [speed(metrics, verdict.speed), size(metrics)].into_iter().flatten();
+    let text = match quality {
+        Some(damage) if verdict.quality == Quality::Degraded => {
+            format!("quality degraded: {damage}; {}", gains.collect::<Vec<_>>().join(", "))
+        }
+        _ => gains.chain(quality).collect::<Vec<_>>().join(", "),
+    };
+    let mut letters = text.trim_end_matches([';', ' ']).chars();
+    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}
+
+/// Against what, on what, and how a measurement was taken.
+pub fn method(conditions: &Conditions) -> String {
+    let against = match &conditions.baseline {
+        Some(BaselineOrigin::Input) => "in turn with the input model".to_owned(),
+        Some(BaselineOrigin::Pass { pass }) => format!("in turn with the full-precision ONNX model from `{pass}`"),
+        Some(BaselineOrigin::Framework) => "in turn with the input model in PyTorch".to_owned(),
+        None => "alone".to_owned(),
+    };
+    let Conditions { inputs, rounds, provider, threads, .. } = conditions;
+    let source = match inputs.origin {
+        InputsOrigin::File => format!("rows of {}", inputs.name),
+        InputsOrigin::Recipe => format!("batches of the recipe's data `{}`", inputs.name),
+        InputsOrigin::Synthesised => format!("synthesised inputs ({})", inputs.name),
+    };
+    format!(
+        "Timed {against} for {rounds} rounds, on {} {source}, at batch size {}, on {provider} with {threads} {}.",
+        inputs.count,
+        inputs.batch_size,
+        if *threads == 1 { "thread" } else { "threads" },
+    )
+}
+
+fn speed(metrics: &Metrics, verdict: Speed) -> Option<String> {
+    let (Some(estimate), Some(low), Some(high)) = (metrics.speedup, metrics.speedup_low, metrics.speedup_high) else {
+        return metrics.latency_ms.map(|ms| format!("{} a call", units::milliseconds(ms)));
+    };
+    Some(match verdict {
+        Speed::Faster => format!("{estimate:.2}× faster ({low:.2} to {high:.2})"),
+        Speed::Slower => format!("{:.2}× slower ({:.2} to {:.2})", 1.0 / estimate, 1.0 / high, 1.0 / low),
+        Speed::Same => format!("the same speed ({low:.2}× to {high:.2}×)"),
+        Speed::Unknown => format!("speed too noisy to call ({low:.2}× to {high:.2}×)"),
+    })
+}
+
+fn size(metrics: &Metrics) -> Option<String> {
+    let times = |ratio: f64| format!("{ratio:.1}").trim_end_matches(".0").to_owned();
+    Some(match metrics.compression {
+        Some(ratio) if ratio > SAME_SIZE_WITHIN => format!("{}× smaller", times(ratio)),
+        Some(ratio) if 1.0 / ratio > SAME_SIZE_WITHIN => format!("{}× larger", times(1.0 / ratio)),
+        Some(_) => "the same size".to_owned(),
+        None => units::bytes(metrics.size_bytes?),
+    })
+}
+
+fn quality(metrics: &Metrics, baseline: &Metrics, conditions: &Conditions) -> Option<String> {
+    match (baseline.accuracy, metrics.accuracy) {
+        (Some(before), Some(after)) => return Some(format!("accuracy {} → {}", percent(before), percent(after))),
+        (None, Some(after)) => return Some(format!("accuracy {}", percent(after))),
+        _ => {}
+    }
+    let agreement = metrics.agreement?;
+    let inputs = if conditions.inputs.origin == InputsOrigin::Synthesised { "synthesised inputs" } else { "inputs" };
+    Some(match conditions.agreement_kind? {
+        AgreementKind::TopClass => format!("same top class on {} of {inputs}", percent(agreement)),
+        AgreementKind::Cosine => {
+            format!("output similarity {agreement:.4} on {inputs}").trim_end_matches(" on inputs").to_owned()
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use press_records::{Inputs, Machine, Settings};
+
+    use super::*;
+    use crate::verdict;
+
+    fn conditions(origin: InputsOrigin, kind: AgreementKind) -> Conditions {
+        Conditions {
+            baseline: Some(BaselineOrigin::Pass { pass: "convert".into() }),
+            inputs: Inputs { origin, name: "dev.tsv".into(), count: 872, batch_size: 1 },
+            agreement_kind: Some(kind),
+            provider: "CPUExecutionProvider".into(),
+            runtime: String::new(),
+            threads: 2,
+            rounds: 240,
+            machine: Machine { name: "a".into(), os: "b".into(), cpu: None, cores: None, memory_bytes: None },
+        }
+    }
+
+    fn say(speedup: [f64; 3], compression: f64, accuracy: Option<f64>, agreement: f64, on: &Conditions) -> String {
+        let metrics = Metrics {
+            speedup_low: Some(speedup[0]),
+            speedup: Some(speedup[1]),
+            speedup_high: Some(speedup[2]),
+            compression: Some(compression),
+            agreement: Some(agreement),
+            accuracy,
+            ..Metrics::default()
+        };
+        let baseline = Metrics { accuracy: accuracy.map(|_| 0.9106), ..Metrics::default() };
+        sentence(&metrics, &baseline, verdict(&metrics, &baseline, &Settings::default()), Some(on))
+    }
+
+    #[test]
+    fn a_good_result_leads_with_its_gain() {
+        let on = conditions(InputsOrigin::File, AgreementKind::TopClass);
+        assert_eq!(
+            say([1.72, 1.76, 1.80], 3.98, Some(0.9048), 0.978, &on),
+            "1.76× faster (1.72 to 1.80), 4× smaller, accuracy 91.1% → 90.5%"
+        );
+        assert_eq!(
+            method(&on),
+            "Timed in turn with the full-precision ONNX model from `convert` for 240 rounds, on 872 rows of dev.tsv, \
+             at batch size 1, on CPUExecutionProvider with 2 threads."
+        );
+    }
+
+    #[test]
+    fn damage_comes_first() {
+        assert_eq!(
+            say([0.64, 0.68, 0.72], 10.0, None, 0.473, &conditions(InputsOrigin::Recipe, AgreementKind::TopClass)),
+            "Quality degraded: same top class on 47.3% of inputs; 1.47× slower (1.39 to 1.56), 10× smaller"
+        );
+    }
+
+    #[test]
+    fn synthesised_inputs_are_named() {
+        assert_eq!(
+            say([0.99, 1.0, 1.01], 1.0, None, 0.99991, &conditions(InputsOrigin::Synthesised, AgreementKind::Cosine)),
+            "The same speed (0.99× to 1.01×), the same size, output similarity 0.9999 on synthesised inputs"
+        );
+    }
+}

@@ -1,0 +1,48 @@
+//! Figures with their units, as people read them.
+
+/// Decimal units, as disks and the model hub count.
+pub fn bytes(count: u64) -> String {
+    let count = count as f64;
+    match [("GB", 1e9), ("MB", 1e6), ("kB", 1e3)].into_iter().find(|(_, size)| count >= size * 0.9995) {
+        Some((unit, size)) => format!("{} {unit}", three_figures(count / size)),
+        None => format!("{count} B"),
+    }
+}
+
+pub fn milliseconds(value: f64) -> String {
+    if value < 0.9995 {
+        format!("{} µs", three_figures(value * 1000.0))
+    } else {
+        format!("{} ms", three_figures(value))
+    }
+}
+
+pub fn seconds(value: f64) -> String {
+    let whole = value.round() as u64;
+    match whole {
+        0..60 => format!("{value:.1} s"),
+        60..3600 => format!("{} min {:02} s", whole / 60, whole % 60),
+        _ => format!("{} h {:02} min", whole / 3600, whole % 3600 / 60),
+    }
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+pub fn three_figures(value: f64) -> String {
+    let decimals = if value >= 99.95 { 0 } else { 1 + usize::from(value < 9.995) };
+    format!("{value:.decimals$}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_change_where_rounding_would_overflow_them() {
+        assert_eq!([999, 999_600, 67_300_000, 267_000_000].map(bytes), ["999 B", "1.00 MB", "67.3 MB", "267 MB"]);
+        assert_eq!([0.0123, 0.9999, 11.24].map(milliseconds), ["12.3 µs", "1.00 ms", "11.2 ms"]);
+        assert_eq!([6.14, 59.7, 7260.0].map(seconds), ["6.1 s", "1 min 00 s", "2 h 01 min"]);
+    }
+}

@@ -1,0 +1,156 @@
+use std::collections::HashSet;
+
+use press_records::{Error, Result};
+
+use crate::table::Table;
+
+const TEXTS: &[&str] = &[
+    "text",
+    "texts",
+    "sentence",
+    "sentences",
+    "review",
+    "reviewtext",
+    "content",
+    "input",
+    "inputs",
+    "prompt",
+    "comment",
+    "message",
+    "tweet",
+    "document",
+    "utterance",
+    "phrase",
+    "question",
+    "query",
+];
+const PAIRS: &[[&str; 2]] = &[
+    ["sentence1", "sentence2"],
+    ["text1", "text2"],
+    ["texta", "textb"],
+    ["text", "textpair"],
+    ["question1", "question2"],
+    ["premise", "hypothesis"],
+    ["question", "sentence"],
+    ["query", "passage"],
+];
+const LABELS: &[&str] = &["label", "labels", "goldlabel"];
+const OTHER_LABELS: &[&str] = &["target", "class", "sentiment", "category", "polarity", "intent", "y"];
+const ROW_NUMBERS: &[&str] = &["", "id", "idx", "index", "row", "no", "unnamed0"];
+
+/// The user's word on which columns to read. What it leaves open is found from the header and the cells.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Choice {
+    pub text_columns: Vec<String>,
+    /// `none` reads no labels.
+    pub label_column: Option<String>,
+}
+
+pub struct Chosen {
+    pub texts: Vec<usize>,
+    pub label: Option<usize>,
+}
+
+impl Choice {
+    /// Whether a cell is a column name that we know or were given.
+    pub(crate) fn names(&self, cell: &str) -> bool {
+        let name = plain(cell);
+        [TEXTS, PAIRS.as_flattened(), LABELS, OTHER_LABELS].iter().any(|names| names.contains(&name.as_str()))
+            || self.text_columns.iter().chain(&self.label_column).any(|given| given.trim() == cell.trim())
+    }
+}
+
+pub fn choose(table: &Table, choice: &Choice) -> Result<Chosen> {
+    let given_label = match choice.label_column.as_deref() {
+        Some(name) if name.eq_ignore_ascii_case("none") => Some(None),
+        Some(name) => Some(Some(find(table, name)?)),
+        None => None,
+    };
+    let texts = match choice.text_columns.as_slice() {
+        [] => guess_texts(table, given_label.flatten())?,
+        names @ ([_] | [_, _]) => names.iter().map(|name| find(table, name)).collect::<Result<_>>()?,
+        _ => return Err(crate::invalid("a model reads one text or a pair, and more columns were named.")),
+    };
+    let label = given_label.map_or_else(|| guess_label(table, &texts), Ok)?;
+    Ok(Chosen { texts, label })
+}
+
+/// Without case, spaces or punctuation.
+fn plain(name: &str) -> String {
+    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+fn named(table: &Table, names: &[&str]) -> Vec<usize> {
+    (0..table.columns.len()).filter(|&column| names.contains(&plain(&table.columns[column]).as_str())).collect()
+}
+
+fn find(table: &Table, name: &str) -> Result<usize> {
+    let exact = table.columns.iter().position(|column| column == name.trim());
+    exact.or_else(|| named(table, &[&plain(name)]).first().copied()).ok_or_else(|| {
+        Error::new("unknown-column", format!("it has no column `{name}`."))
+            .hint(format!("Its columns are {}.", list(table, 0..table.columns.len())))
+    })
+}
+
+fn guess_texts(table: &Table, label: Option<usize>) -> Result<Vec<usize>> {
+    for [first, second] in PAIRS {
+        if let ([first], [second]) = (named(table, &[first]).as_slice(), named(table, &[second]).as_slice()) {
+            return Ok(vec![*first, *second]);
+        }
+    }
+    let others = || (0..table.columns.len()).filter(|&column| Some(column) != label);
+    let mut found: Vec<usize> = named(table, TEXTS).into_iter().filter(|&column| Some(column) != label).collect();
+    if found.is_empty() {
+        found = others().filter(|&column| table.columns.len() == 1 || holds_prose(table, column)).collect();
+    }
+    match found.as_slice() {
+        [_] => Ok(found),
+        [] => Err(ambiguous("text", &list(table, others()), "--text-column")),
+        _ => Err(ambiguous("text", &list(table, found.into_iter()), "--text-column")),
+    }
+}
+
+fn guess_label(table: &Table, texts: &[usize]) -> Result<Option<usize>> {
+    let free = |columns: Vec<usize>| columns.into_iter().filter(|column| !texts.contains(column)).collect::<Vec<_>>();
+    let row_numbers = named(table, ROW_NUMBERS);
+    let unnamed = (0..table.columns.len()).filter(|column| !row_numbers.contains(column));
+    let found = [named(table, LABELS), named(table, OTHER_LABELS)].map(free).into_iter().find(|all| !all.is_empty());
+    match found.unwrap_or_else(|| free(unnamed.filter(|&column| holds_classes(table, column)).collect())).as_slice() {
+        [] => Ok(None),
+        // Beside other columns, one with few values and no telling name could as well be a language or a source.
+        [only] if is_known_label(table, *only) || table.columns.len() - row_numbers.len() == texts.len() + 1 => {
+            Ok(Some(*only))
+        }
+        several => {
+            Err(ambiguous("labels", &list(table, several.iter().copied()), "--label-column, which also takes `none`"))
+        }
+    }
+}
+
+fn is_known_label(table: &Table, column: usize) -> bool {
+    [LABELS, OTHER_LABELS].iter().any(|names| named(table, names).contains(&column))
+}
+
+fn holds_prose(table: &Table, column: usize) -> bool {
+    let wordy = table.rows.iter().map(|row| row.cell(column)).filter(|cell| is_prose(cell)).count();
+    wordy * 2 >= table.rows.len()
+}
+
+/// Several words, or a run of a script that is written without spaces.
+pub fn is_prose(cell: &str) -> bool {
+    cell.split_whitespace().count() >= 3 || cell.chars().filter(|letter| *letter >= '\u{e00}').count() >= 6
+}
+
+fn holds_classes(table: &Table, column: usize) -> bool {
+    let values: HashSet<&str> = table.rows.iter().map(|row| row.cell(column)).collect();
+    !values.contains("") && values.len() <= (table.rows.len() / 2).max(2) && !holds_prose(table, column)
+}
+
+fn list(table: &Table, columns: impl Iterator<Item = usize>) -> String {
+    columns.take(12).map(|column| format!("`{}`", table.columns[column])).collect::<Vec<_>>().join(", ")
+}
+
+fn ambiguous(what: &str, candidates: &str, flag: &str) -> Error {
+    Error::new("ambiguous-columns", format!("it is not clear which column holds the {what}: {candidates}."))
+        .hint(format!("Say which ({flag})."))
+}

@@ -1,0 +1,82 @@
+use std::{io, path::Path};
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What went wrong, the same in the window and on the command line. A job's notes have this shape too.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type, thiserror::Error)]
+#[serde(rename = "Problem")]
+#[error("{message}")]
+pub struct Error {
+    /// Stable, for programs.
+    pub code: String,
+    pub message: String,
+    /// The next step; empty where there is none.
+    pub hint: String,
+}
+
+impl Error {
+    const CANCELLED: &str = "cancelled";
+
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into(), hint: String::new() }
+    }
+
+    #[must_use]
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = hint.into();
+        self
+    }
+
+    pub fn cancelled() -> Self {
+        Self::new(Self::CANCELLED, "The job was cancelled.")
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.code == Self::CANCELLED
+    }
+
+    /// A fault of ours, not of the user's input.
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::new("internal", format!("Olive Press met an internal error: {cause}"))
+            .hint("Please report it, with the job's log.")
+    }
+
+    pub fn io(action: &str, path: &Path, cause: &io::Error) -> Self {
+        let path = path.display();
+        match cause.kind() {
+            io::ErrorKind::NotFound => {
+                Self::new("missing-file", format!("Could not {action} {path}: it does not exist."))
+                    .hint("Check the path.")
+            }
+            io::ErrorKind::PermissionDenied => {
+                Self::new("permission-denied", format!("Could not {action} {path}: permission is denied."))
+                    .hint("Check who owns it, and whether another program has it open.")
+            }
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                Self::new("disk-full", format!("Could not {action} {path}: the disk is full."))
+                    .hint("Free some space, then retry.")
+            }
+            _ => Self::new("file-error", format!("Could not {action} {path}: {cause}.")),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(cause: serde_json::Error) -> Self {
+        Self::internal(cause)
+    }
+}
+
+/// Names the action and the file in an I/O error.
+pub trait Context<T> {
+    fn doing(self, action: &str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> Context<T> for io::Result<T> {
+    fn doing(self, action: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|cause| Error::io(action, path.as_ref(), &cause))
+    }
+}

@@ -1,0 +1,131 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use specta::Type;
+
+use crate::{Code, Conditions, Error, Metrics, Stage, Verdict};
+
+pub type JobId = i64;
+
+/// Milliseconds since the Unix epoch.
+pub type Timestamp = i64;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    SettingUp,
+    Running,
+    Measuring,
+    Completed,
+    Failed,
+    Cancelled,
+    Interrupted,
+}
+
+impl Status {
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::SettingUp | Self::Running | Self::Measuring)
+    }
+
+    pub fn has_ended(self) -> bool {
+        self != Self::Queued && !self.is_active()
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::SettingUp => "setting up",
+            Self::Running => "running",
+            Self::Measuring => "measuring",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Job {
+    pub id: JobId,
+    pub name: String,
+    pub status: Status,
+    /// The result in one sentence, once the job has completed.
+    pub summary: Option<String>,
+    /// Against what and on what it was measured, in one sentence.
+    pub method: Option<String>,
+    pub error: Option<Error>,
+    /// What the user should know about a result: what was not measured, and why.
+    pub notes: Vec<Error>,
+    pub verdict: Verdict,
+    pub metrics: Metrics,
+    pub baseline: Metrics,
+    /// How the latest measurement was taken.
+    pub conditions: Option<Conditions>,
+    /// What the recipe's own evaluator reported, under its own names.
+    pub evaluator: Vec<EvaluatorMetric>,
+    /// The main result.
+    pub output: Option<String>,
+    /// Every model, component or adapter.
+    pub outputs: Vec<String>,
+    /// Whether the outputs were loaded on the recipe's provider. False means built, not run here.
+    pub verified: bool,
+    pub stages: Vec<Stage>,
+    /// How often it has been started.
+    pub attempts: u32,
+    pub cancel_requested: bool,
+    pub machine: String,
+    pub environment: Option<Environment>,
+    /// The file that the recipe was read from.
+    pub source: String,
+    /// The folder that the recipe's paths are relative to.
+    pub working_folder: String,
+    pub options: Options,
+    pub created_at: Timestamp,
+    pub started_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+    /// A plain Olive recipe.
+    pub recipe: Value,
+}
+
+/// What was asked for beside the recipe.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Options {
+    pub provider: String,
+    pub measure: bool,
+    /// Take pass results from the pass store where it has them.
+    pub reuse: bool,
+    /// Build even though the provider is absent here.
+    pub build_only: bool,
+    pub data: Option<DataSummary>,
+    /// The code that the user consented to.
+    pub code: Option<Code>,
+}
+
+/// How an evaluation data file was read.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct DataSummary {
+    pub path: String,
+    pub rows: u32,
+    pub text_columns: Vec<String>,
+    pub label_column: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct Environment {
+    /// Its folder's name, which holds the digest of its lock.
+    pub id: String,
+    pub python: String,
+    pub packages: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct EvaluatorMetric {
+    pub name: String,
+    /// Its value on the recipe's input model, which need not be the baseline.
+    pub input: Option<f64>,
+    pub output: Option<f64>,
+    pub higher_is_better: Option<bool>,
+}

@@ -1,0 +1,169 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use specta::Type;
+
+use crate::{JobId, Timestamp};
+
+/// Models that were run together on the same inputs, with every sample.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    pub taken_at: Timestamp,
+    pub conditions: Conditions,
+    /// The class of each input; empty where the inputs have no labels.
+    pub labels: Vec<i64>,
+    pub baseline: Option<Subject>,
+    pub candidates: Vec<Subject>,
+}
+
+/// One model's part in a measurement.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    /// The job that built it, if one did.
+    pub job: Option<JobId>,
+    pub model: Model,
+    pub metrics: Metrics,
+    pub samples: Samples,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub format: ModelFormat,
+    pub path: String,
+    pub size_bytes: Option<u64>,
+    /// Olive's own description, from which the launcher loads it.
+    pub olive: Value,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelFormat {
+    Onnx,
+    Pytorch,
+    Other,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Samples {
+    pub threads: u32,
+    /// One a round. The same index in another subject is the same input at the same moment.
+    pub latency_ns: Vec<u64>,
+    /// The top class for each input; empty unless the model is a classifier.
+    pub classes: Vec<i64>,
+    /// Agreement with the baseline for each input.
+    pub agreement: Vec<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Conditions {
+    pub baseline: Option<BaselineOrigin>,
+    pub inputs: Inputs,
+    pub agreement_kind: Option<AgreementKind>,
+    pub provider: String,
+    pub runtime: String,
+    pub threads: u32,
+    pub rounds: u32,
+    pub machine: Machine,
+}
+
+/// Which model served as the baseline.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(tag = "origin", rename_all = "snake_case")]
+pub enum BaselineOrigin {
+    /// The recipe's input, which is ONNX.
+    Input,
+    /// The first full-precision ONNX model in the chain.
+    Pass { pass: String },
+    /// The recipe's input, in its own framework.
+    Framework,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct Inputs {
+    pub origin: InputsOrigin,
+    pub name: String,
+    pub count: u32,
+    pub batch_size: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum InputsOrigin {
+    File,
+    Recipe,
+    Synthesised,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum AgreementKind {
+    TopClass,
+    Cosine,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct Machine {
+    pub name: String,
+    pub os: String,
+    pub cpu: Option<String>,
+    pub cores: Option<u32>,
+    pub memory_bytes: Option<u64>,
+}
+
+macro_rules! optional_figures {
+    ($(#[$outer:meta])* $name:ident { $($(#[$inner:meta])* $field:ident: $kind:ty,)* }) => {
+        $(#[$outer])*
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+        pub struct $name {
+            $($(#[$inner])* #[serde(default, skip_serializing_if = "Option::is_none")] pub $field: Option<$kind>,)*
+        }
+    };
+}
+
+optional_figures! {
+    /// A figure that was not measured is absent, never zero.
+    Metrics {
+        /// The baseline's time over this model's, with its 95% interval.
+        speedup: f64,
+        speedup_low: f64,
+        speedup_high: f64,
+        /// The median.
+        latency_ms: f64,
+        latency_p90_ms: f64,
+        latency_p95_ms: f64,
+        latency_p99_ms: f64,
+        latency_mean_ms: f64,
+        /// Samples a second.
+        throughput: f64,
+        size_bytes: u64,
+        /// The baseline's size over this model's.
+        compression: f64,
+        peak_memory_bytes: u64,
+        agreement: f64,
+        accuracy: f64,
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct Verdict {
+    pub speed: Speed,
+    pub quality: Quality,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Speed {
+    Faster,
+    Slower,
+    Same,
+    #[default]
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Quality {
+    Kept,
+    Degraded,
+    #[default]
+    Unknown,
+}

@@ -1,0 +1,52 @@
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum QueueState {
+    /// Not started, or it has worked through everything.
+    Idle,
+    Running,
+    /// Stopped by the user: it takes no further job until it is started.
+    Halted,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct Queue {
+    pub state: QueueState,
+    pub queued: u32,
+    /// Jobs that are being set up, run or measured.
+    pub active: u32,
+    /// Queued jobs that will start with no further word from the user.
+    pub due: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
+#[serde(default)]
+pub struct Settings {
+    /// Quality is degraded when accuracy falls by more than this many points.
+    pub max_accuracy_drop: f64,
+    /// With no labels, quality is degraded when agreement with the baseline is under this.
+    pub min_agreement: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { max_accuracy_drop: 2.0, min_agreement: 0.9 }
+    }
+}
+
+impl Settings {
+    pub fn validate(&self) -> Result<()> {
+        let refuse = |message: String| Err(Error::new("invalid-setting", message));
+        if !(0.0..=100.0).contains(&self.max_accuracy_drop) {
+            return refuse(format!("The accuracy drop is in points, from 0 to 100, not {}.", self.max_accuracy_drop));
+        }
+        if !(0.0..=1.0).contains(&self.min_agreement) {
+            return refuse(format!("The least agreement is a share, from 0 to 1, not {}.", self.min_agreement));
+        }
+        Ok(())
+    }
+}

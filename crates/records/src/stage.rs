@@ -1,0 +1,62 @@
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::Timestamp;
+
+/// One step of a job: a pass, or our own work around the passes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Stage {
+    pub name: String,
+    pub kind: StageKind,
+    pub status: StageStatus,
+    /// A pass's type, or what the stage is about.
+    pub detail: String,
+    pub started_at: Option<Timestamp>,
+    /// Zero until the stage ends.
+    pub seconds: f64,
+    /// Its result was reused, not made again.
+    pub cached: bool,
+    /// From 0 to 1, while it runs, where the stage can count its work.
+    pub progress: Option<f64>,
+    /// What it is doing right now.
+    pub activity: Option<String>,
+}
+
+impl Stage {
+    pub fn pending(kind: StageKind, name: &str, detail: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            kind,
+            status: StageStatus::Pending,
+            detail: detail.to_owned(),
+            started_at: None,
+            seconds: 0.0,
+            cached: false,
+            progress: None,
+            activity: None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum StageKind {
+    Environment,
+    Startup,
+    Pass,
+    Evaluation,
+    Verification,
+    Inputs,
+    Measurement,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum StageStatus {
+    Pending,
+    Running,
+    Done,
+    Failed,
+    /// Cancelled or interrupted while it ran.
+    Stopped,
+}
