@@ -1,0 +1,112 @@
+//! Reads jobs.
+
+use press_records::{Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Result, Verdict};
+use serde::{Deserialize, Serialize};
+use sqlx::{QueryBuilder, Row, sqlite::SqliteRow};
+
+use crate::{
+    Store, Variables,
+    columns::{Stored, json, variant},
+};
+
+/// What an attempt has produced so far, apart from its measurements.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub environment: Option<Environment>,
+    pub notes: Vec<Error>,
+    /// The main one first.
+    pub outputs: Vec<String>,
+    pub verified: bool,
+    /// The sizes, which are known without a measurement.
+    pub metrics: Metrics,
+    pub baseline: Metrics,
+    pub evaluator: Vec<EvaluatorMetric>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Selection<'a> {
+    All,
+    These(&'a [JobId]),
+    ChangedSince(i64),
+    Unfinished,
+    /// Those that the queue has taken since it was last started.
+    LatestRound,
+}
+
+const SELECT_JOBS: &str = "
+    SELECT jobs.*, own.metrics, base.metrics AS baseline, measurements.conditions
+    FROM jobs
+    LEFT JOIN subjects own ON jobs.status = 'completed' AND own.id = (
+        SELECT id FROM subjects WHERE job = jobs.id AND role = 'candidate' ORDER BY measurement DESC LIMIT 1
+    )
+    LEFT JOIN measurements ON measurements.id = own.measurement
+    LEFT JOIN subjects base ON base.measurement = own.measurement AND base.role = 'baseline'
+    WHERE ";
+
+impl Store {
+    /// Oldest first, each with its latest measurement. The verdict and the summary are left to the caller.
+    pub async fn jobs(&self, selection: Selection<'_>) -> Result<Vec<Job>> {
+        let mut query = QueryBuilder::new(SELECT_JOBS);
+        match selection {
+            Selection::All => query.push("TRUE"),
+            Selection::These(ids) => {
+                query.push("jobs.id IN (SELECT value FROM json_each(").push_bind(serde_json::to_string(ids)?).push("))")
+            }
+            Selection::ChangedSince(revision) => query.push("jobs.revision > ").push_bind(revision),
+            Selection::Unfinished => query.push("jobs.status IN ('queued', 'setting_up', 'running', 'measuring')"),
+            Selection::LatestRound => query.push("jobs.round = (SELECT round FROM queue)"),
+        };
+        let rows = query.build().fetch_all(&self.pool).await.stored()?;
+        // Sorted here: an ORDER BY tempts SQLite to scan the table instead of using the selection's index.
+        let mut jobs = rows.iter().map(job).collect::<Result<Vec<_>>>()?;
+        jobs.sort_by_key(|job| job.id);
+        Ok(jobs)
+    }
+
+    pub async fn job(&self, id: JobId) -> Result<Job> {
+        self.jobs(Selection::These(&[id])).await?.pop().ok_or_else(|| {
+            Error::new("unknown-job", format!("There is no job {id}.")).hint("`olive-press jobs` lists them.")
+        })
+    }
+
+    pub async fn variables(&self, id: JobId) -> Result<Variables> {
+        let row = sqlx::query("SELECT variables FROM jobs WHERE id = ?").bind(id).fetch_one(&self.pool).await;
+        json(&row.stored()?, "variables")
+    }
+}
+
+fn job(row: &SqliteRow) -> Result<Job> {
+    let outcome: Outcome = json(row, "outcome")?;
+    let mut notes: Vec<Error> = json(row, "recipe_notes")?;
+    notes.extend(outcome.notes);
+    Ok(Job {
+        id: row.try_get("id").stored()?,
+        name: row.try_get("name").stored()?,
+        status: variant(row, "status")?,
+        summary: None,
+        method: None,
+        error: json(row, "error")?,
+        notes,
+        verdict: Verdict::default(),
+        metrics: json::<Option<_>>(row, "metrics")?.unwrap_or(outcome.metrics),
+        baseline: json::<Option<_>>(row, "baseline")?.unwrap_or(outcome.baseline),
+        conditions: json(row, "conditions")?,
+        evaluator: outcome.evaluator,
+        output: outcome.outputs.first().cloned(),
+        outputs: outcome.outputs,
+        verified: outcome.verified,
+        stages: json(row, "stages")?,
+        attempts: row.try_get("attempts").stored()?,
+        cancel_requested: row.try_get("cancel_requested").stored()?,
+        machine: row.try_get("machine").stored()?,
+        environment: outcome.environment,
+        source: row.try_get("source").stored()?,
+        working_folder: row.try_get("working_folder").stored()?,
+        options: json(row, "options")?,
+        created_at: row.try_get("created_at").stored()?,
+        started_at: row.try_get("started_at").stored()?,
+        finished_at: row.try_get("finished_at").stored()?,
+        recipe: json(row, "recipe")?,
+    })
+}
