@@ -1,0 +1,167 @@
+//! Starts the embedded Python launcher, and gives it tasks.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::ExitStatus,
+    time::Duration,
+};
+
+use include_dir::{Dir, File, include_dir};
+use press_records::{Context, Error, Result};
+use serde_json::{Value, json};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
+    process::{ChildStdin, ChildStdout},
+    task::JoinHandle,
+};
+
+use crate::{
+    Scope, Turn,
+    process::{Pipes, Tree, was_killed},
+    protocol::{Event, Message, Observer, Task, VERSION},
+};
+
+static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../python/launcher");
+
+/// A process that left the launcher's group could hold the log's pipe open for ever.
+const LAST_OUTPUT: Duration = Duration::from_secs(2);
+
+/// How to start a launcher process.
+#[derive(Debug, Clone)]
+pub struct Launcher {
+    pub python: PathBuf,
+    /// From `Launcher::unpack`.
+    pub code: PathBuf,
+    pub working_folder: PathBuf,
+    pub temporary_folder: PathBuf,
+}
+
+/// One running launcher process.
+pub struct Worker<'a> {
+    scope: &'a Scope,
+    tree: Tree,
+    requests: ChildStdin,
+    events: Lines<BufReader<ChildStdout>>,
+    logging: JoinHandle<()>,
+}
+
+impl Launcher {
+    /// Writes this version's Python files below `folder`, unless they are there.
+    pub fn unpack(folder: &Path) -> Result<PathBuf> {
+        let files = python_files(&SOURCE);
+        let mut digest = blake3::Hasher::new();
+        for file in &files {
+            digest.update(file.path().as_os_str().as_encoded_bytes()).update(file.contents());
+        }
+        let code = folder.join(&digest.finalize().to_hex()[..12]);
+        for file in files {
+            let path = code.join(file.path());
+            if fs::read(&path).ok().as_deref() != Some(file.contents()) {
+                let parent = path.parent().unwrap_or(&code);
+                fs::create_dir_all(parent).doing("create", parent)?;
+                let part = path.with_extension(format!("{}.part", std::process::id()));
+                fs::write(&part, file.contents()).and_then(|()| fs::rename(&part, &path)).doing("write", &path)?;
+            }
+        }
+        Ok(code)
+    }
+
+    /// Runs `work` with a process of its own, and returns only when every process that it started has gone.
+    pub async fn with_worker<T>(&self, scope: &Scope, work: impl AsyncFnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+        let mut command = scope.command(&self.python);
+        // -I keeps the user's folder off the import path, and -B keeps bytecode out of it.
+        command.args(["-I", "-B", "-u", "-X", "utf8", "-X", "faulthandler"]).arg(&self.code);
+        command.current_dir(&self.working_folder).env("PYTHONDONTWRITEBYTECODE", "1");
+        for name in ["TMPDIR", "TEMP", "TMP"] {
+            command.env(name, &self.temporary_folder);
+        }
+        let inherited = std::env::split_paths(scope.variables.get("PATH").map_or("", String::as_str));
+        if let Ok(path) = std::env::join_paths(self.python.parent().map(Path::to_owned).into_iter().chain(inherited)) {
+            command.env("PATH", path);
+        }
+
+        let (tree, Pipes { input, output, errors }) = Tree::spawn(command)?;
+        let log = scope.log.clone();
+        let logging = tokio::spawn(async move { log.capture(errors, |_| {}).await });
+        let mut worker = Worker { scope, tree, requests: input, events: BufReader::new(output).lines(), logging };
+        let result = work(&mut worker).await;
+        worker.close(result.as_ref().is_err_and(Error::is_cancelled)).await;
+        result
+    }
+}
+
+impl Worker<'_> {
+    pub async fn ask<T: Task>(&mut self, task: &T, observer: &dyn Observer) -> Result<T::Answer> {
+        let mut request = serde_json::to_value(task)?;
+        request["task"] = T::NAME.into();
+        let scope = self.scope;
+        let answer = scope.unless_cancelled(self.follow(&request, observer)).await?;
+        Ok(serde_json::from_value(answer)?)
+    }
+
+    async fn follow(&mut self, request: &Value, observer: &dyn Observer) -> Result<Value> {
+        self.send(request).await;
+        let mut turn = None;
+        while let Ok(Some(line)) = self.events.next_line().await {
+            let Message { v: VERSION, event } = serde_json::from_str(&line)? else {
+                return Err(Error::internal("the launcher speaks another version of the protocol"));
+            };
+            match event {
+                Event::StageStarted { kind, name, detail, alone } => {
+                    observer.started(kind, &name, &detail);
+                    let waiting = || observer.progress(None, "Waiting for another job on this machine");
+                    turn = Some(Turn::take(alone, waiting).await?);
+                    observer.started(kind, &name, &detail);
+                    self.send(&json!({})).await;
+                }
+                Event::Progress { fraction, detail } => observer.progress(Some(fraction), &detail),
+                Event::StageFinished { cached, failed } => {
+                    drop(turn.take());
+                    observer.finished(cached, failed);
+                }
+                Event::Note { note } => observer.note(note),
+                Event::Done { result } => return Ok(result),
+                Event::Failed { error } => return Err(error),
+            }
+        }
+        Err(ended_early(self.tree.wait_briefly().await))
+    }
+
+    async fn send(&mut self, message: &Value) {
+        // If the launcher has died, the end of its events says how.
+        let _ = self.requests.write_all(format!("{message}\n").as_bytes()).await;
+    }
+
+    async fn close(mut self, cancelled: bool) {
+        if cancelled {
+            self.tree.stop().await;
+        }
+        // The launcher takes the closing of this pipe as the order to end its whole group.
+        drop(self.requests);
+        self.tree.wait_briefly().await;
+        drop(self.tree);
+        if tokio::time::timeout(LAST_OUTPUT, &mut self.logging).await.is_err() {
+            self.logging.abort();
+        }
+    }
+}
+
+fn ended_early(status: Option<ExitStatus>) -> Error {
+    match status {
+        Some(status) if was_killed(status) => {
+            Error::new("killed", "Python was killed, most likely because the machine ran out of memory.")
+                .hint("Close other programs, or use a smaller model or fewer calibration samples.")
+        }
+        _ => {
+            let how = status.map_or_else(String::new, |status| format!(" ({status})"));
+            Error::new("crashed", format!("Python ended without a result{how}."))
+                .hint("The end of the job's log shows where it was.")
+        }
+    }
+}
+
+fn python_files<'a>(folder: &'a Dir) -> Vec<&'a File<'a>> {
+    let own = folder.files().filter(|file| file.path().extension().is_some_and(|suffix| suffix == "py"));
+    own.chain(folder.dirs().flat_map(python_files)).collect()
+}

@@ -1,0 +1,47 @@
+use std::ffi::OsStr;
+
+use press_records::{Error, Result};
+use tokio::{process::Command, sync::watch};
+
+use crate::{
+    Log,
+    variables::{self, Variables},
+};
+
+/// What every process of one piece of work shares: its variables, its log, and the signal that cancels it.
+#[derive(Debug, Clone)]
+pub struct Scope {
+    pub variables: Variables,
+    pub log: Log,
+    cancelled: watch::Sender<bool>,
+}
+
+impl Scope {
+    pub fn new(variables: Variables, log: Log) -> Self {
+        Self { variables, log, cancelled: watch::Sender::new(false) }
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.send_replace(true);
+    }
+
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut signal = self.cancelled.subscribe();
+        tokio::select! {
+            biased;
+            _ = signal.wait_for(|cancelled| *cancelled) => Err(Error::cancelled()),
+            result = work => result,
+        }
+    }
+
+    /// For trial runs, whose failures are no news.
+    pub(crate) fn quiet(&self) -> Self {
+        Self { log: Log::nowhere(), ..self.clone() }
+    }
+
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        variables::apply(&self.variables, &mut command);
+        command
+    }
+}

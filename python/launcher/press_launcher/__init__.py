@@ -1,0 +1,1 @@
+"""Runs Olive and measures models on behalf of the Olive Press runner."""

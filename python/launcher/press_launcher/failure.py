@@ -1,0 +1,88 @@
+"""Turns exceptions into a code, a message and a hint."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Iterator
+
+MESSAGE_LIMIT = 600
+READ_THE_LOG = "The job's log has the full traceback."
+
+HUB_REFUSALS = {"GatedRepoError", "RepositoryNotFoundError", "RevisionNotFoundError", "LocalTokenNotFoundError"}
+NETWORK_FAULTS = {"ConnectError", "ConnectTimeout", "ProxyError", "OfflineModeIsEnabled", "LocalEntryNotFoundError"}
+
+
+class PressError(Exception):
+    """A failure that is already in the user's words."""
+
+    def __init__(self, code: str, message: str, hint: str = READ_THE_LOG) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+    def as_json(self) -> dict[str, str]:
+        return {"code": self.code, "message": self.message, "hint": self.hint}
+
+
+def brief(error: BaseException) -> str:
+    """The exception on one bounded line."""
+    if isinstance(error, PressError):
+        return error.message
+    text = " ".join(str(error).split())
+    if len(text) > MESSAGE_LIMIT:
+        text = text[:MESSAGE_LIMIT] + "…"
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def explain(error: BaseException, subject: str = "Olive", code: str = "olive-failed") -> PressError:
+    """Name the root cause where it is a known one, else the exception itself and what raised it."""
+    if isinstance(error, PressError):
+        return error
+    for cause in _causes(error):
+        if known := _recognise(cause, subject):
+            return known
+    return PressError(code, f"{subject} failed with {brief(error)}")
+
+
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    seen: set[int] = set()
+    cause: BaseException | None = error
+    while cause is not None and id(cause) not in seen:
+        seen.add(id(cause))
+        yield cause
+        cause = cause.__cause__
+
+
+def _recognise(error: BaseException, subject: str) -> PressError | None:
+    kinds = {kind.__name__ for kind in type(error).__mro__}
+    if isinstance(error, MemoryError):
+        return PressError(
+            "out-of-memory", f"{subject} ran out of memory.", "Close other programs, or use fewer calibration samples."
+        )
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return PressError("disk-full", f"{subject} could not write: the disk is full.", "Free some space, then retry.")
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return PressError(
+            "missing-package",
+            f"{subject} needs the Python package `{error.name.partition('.')[0]}`, which its environment lacks.",
+            "docs/environments.md lists what the environment holds.",
+        )
+    if kinds & HUB_REFUSALS:
+        return PressError(
+            "hub-refused",
+            f"Hugging Face refused the request: {brief(error)}",
+            "Check the model's name. If it is private or gated, accept its licence and set HF_TOKEN.",
+        )
+    if kinds & NETWORK_FAULTS:
+        return PressError(
+            "no-network",
+            f"{subject} needs a download that could not be made: {brief(error)}",
+            "Check the model's name, the connection and HTTPS_PROXY, then retry.",
+        )
+    if "ValidationError" in kinds and hasattr(error, "errors"):
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+        return PressError(
+            "invalid-recipe", f"{subject} rejected its settings. {faults[:MESSAGE_LIMIT]}", "Correct the recipe."
+        )
+    return None

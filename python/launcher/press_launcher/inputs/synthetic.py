@@ -1,0 +1,61 @@
+"""Inputs made up from a fixed seed, for a job that has no data."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..input_set import InputSet
+from .signature import Signature
+from .text import Vocabulary, tokenise
+
+SEED = 0
+COUNT = 200
+MOST_BYTES = 64 << 20
+
+# Random tokens sit on every decision boundary, where even a sound model flips; sentences do not.
+SUBJECTS = (
+    "the film",
+    "our hotel",
+    "this phone",
+    "her report",
+    "the new bridge",
+    "that meal",
+    "his answer",
+    "the game",
+)
+VERBS = ("was", "seemed", "turned out to be", "is", "has always been", "looked")
+QUALITIES = (
+    *("wonderful", "terrible", "a real pleasure", "a waste of time", "clear and useful", "slow and confusing"),
+    *("better than we hoped", "badly broken", "beautiful", "dull", "very reliable", "a disappointment"),
+)
+ENDINGS = (
+    *("", " from start to finish", " according to the people who were there", " in the spring of last year"),
+    *(", and everyone in the city talked about it for the rest of the week", " for a family with three children"),
+)
+
+
+def synthesise(signature: Signature, vocabulary: Vocabulary) -> InputSet:
+    random = np.random.default_rng(SEED)
+    if signature.find("input_ids") is not None and _has_tokenizer(vocabulary):
+        name = f"sentences, seed {SEED}"
+        feeds = tokenise([[_sentence(random)] for _ in range(COUNT)], signature, vocabulary)
+    else:
+        name = f"random values, seed {SEED}"
+        feeds = [signature.complete({}, random)]
+        size = sum(array.nbytes for array in feeds[0].values())
+        feeds += [signature.complete({}, random) for _ in range(min(COUNT, MOST_BYTES // max(size, 1)) - 1)]
+    return InputSet("synthesised", name, feeds, signature.batch_size(feeds[0]))
+
+
+def _has_tokenizer(vocabulary: Vocabulary) -> bool:
+    try:
+        return vocabulary.tokenizer is not None
+    except Exception:
+        return False
+
+
+def _sentence(random: np.random.Generator) -> str:
+    subject, verb, quality, ending = (
+        words[random.integers(len(words))] for words in (SUBJECTS, VERBS, QUALITIES, ENDINGS)
+    )
+    return f"{subject.capitalize()} {verb} {quality}{ending}."

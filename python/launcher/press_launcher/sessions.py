@@ -1,0 +1,159 @@
+"""Loads a model so that it can be called on the same inputs as any other."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import onnxruntime
+import psutil
+from numpy.typing import NDArray
+
+from .channel import Json
+from .failure import PressError
+
+CPU = "CPUExecutionProvider"
+NUMPY_NAMES = {"float": "float32", "double": "float64"}
+
+Feed = dict[str, NDArray[Any]]
+
+
+class Session(Protocol):
+    threads: int
+
+    def bind(self, feed: Feed) -> Callable[[], Any]:
+        """The bare call on these inputs, with every conversion done beforehand so that none is timed."""
+
+    def outputs(self, result: Any) -> Feed:
+        """What such a call returned, by name."""
+
+
+def default_threads() -> int:
+    """Physical cores, as ONNX Runtime would choose, within those that this process may use."""
+    allowed = len(psutil.Process().cpu_affinity()) if hasattr(psutil.Process, "cpu_affinity") else os.cpu_count()
+    return int(min(psutil.cpu_count(logical=False) or 1, allowed or 1))
+
+
+def import_runtime(model: Json) -> None:
+    """Import what loading will need, for a caller that must not count it."""
+    if model["format"] == "pytorch":
+        import olive.model  # noqa: F401
+
+
+def load(model: Json, provider: str) -> Session:
+    if model["format"] == "onnx":
+        return OnnxSession(model, provider)
+    if model["format"] == "pytorch":
+        return TorchSession(model)
+    raise PressError("not-run-here", f"A model of type {model['olive']['type']} cannot be run here.", "")
+
+
+class OnnxSession:
+    def __init__(self, model: Json, provider: str) -> None:
+        onnxruntime.disable_telemetry_events()
+        settings = model["olive"]["config"]
+        folder = Path(model["path"]).parent
+        tuned = (settings.get("inference_settings") or {}).get("session_options") or {}
+        self.threads: int = tuned.get("intra_op_num_threads") or default_threads()
+        options = _session_options(tuned, self.threads)
+        if settings.get("use_ort_extensions"):
+            from onnxruntime_extensions import get_library_path
+
+            options.register_custom_ops_library(get_library_path())
+        # The session borrows these arrays, so they must live as long as it does.
+        self._weights = {
+            name: onnxruntime.OrtValue.ortvalue_from_numpy(array)
+            for name, array in _arrays(folder, settings.get("external_initializers_file_name")).items()
+        }
+        if self._weights:
+            options.add_external_initializers(list(self._weights), list(self._weights.values()))
+        self._constants = _arrays(folder, settings.get("constant_inputs_file_name"))
+
+        self._session = onnxruntime.InferenceSession(model["path"], options, providers=[provider])
+        self._session.disable_fallback()
+        if (actual := self._session.get_providers()[0]) != provider:
+            raise PressError(
+                "provider-fell-back",
+                f"ONNX Runtime was asked for {provider} and fell back to {actual}.",
+                "The job's log names the library that did not load.",
+            )
+        self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
+        self._names = [item.name for item in self._session.get_outputs()]
+
+    def bind(self, feed: Feed) -> Callable[[], Any]:
+        given = {**feed, **self._constants}
+        own = {
+            name: np.asarray(given[name], NUMPY_NAMES.get(kind, kind), order="C") for name, kind in self._types.items()
+        }
+        run, names = self._session.run, self._names
+        return lambda: run(names, own)
+
+    def outputs(self, result: Any) -> Feed:
+        return {name: value for name, value in zip(self._names, result, strict=True) if isinstance(value, np.ndarray)}
+
+
+class TorchSession:
+    def __init__(self, model: Json) -> None:
+        import torch
+        from olive.model import ModelConfig
+
+        self.threads = default_threads()
+        torch.set_num_threads(self.threads)
+        torch.set_grad_enabled(False)
+        self._module = ModelConfig.model_validate(model["olive"]).create_model().load_model().eval()
+        self._float = next((weight.dtype for weight in self._module.parameters() if weight.is_floating_point()), None)
+        try:
+            self._parameters = set(inspect.signature(self._module.forward).parameters)
+        except ValueError:
+            # TorchScript has no Python signature.
+            self._parameters = set()
+
+    def bind(self, feed: Feed) -> Callable[[], Any]:
+        import torch
+
+        tensors = {name: torch.from_numpy(array.copy()) for name, array in feed.items()}
+        tensors = {name: item.to(self._float) if item.is_floating_point() else item for name, item in tensors.items()}
+        named = {name: item for name, item in tensors.items() if name in self._parameters}
+        in_order = [] if named else list(tensors.values())
+        return lambda: self._module(*in_order, **named)
+
+    def outputs(self, result: Any) -> Feed:
+        import torch
+
+        if not isinstance(result, Mapping):
+            result = {
+                f"#{at}": item for at, item in enumerate(result if isinstance(result, tuple | list) else [result])
+            }
+        return {
+            name: (item.float() if item.is_floating_point() else item).cpu().numpy()
+            for name, item in result.items()
+            if isinstance(item, torch.Tensor)
+        }
+
+
+def _session_options(tuned: Json, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = tuned.get("inter_op_num_threads") or 0
+    if tuned.get("execution_mode") == 1:
+        options.execution_mode = onnxruntime.ExecutionMode.ORT_PARALLEL
+    if (level := tuned.get("graph_optimization_level")) is not None:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel(level)
+    # An idle session that spins would take the cores from the one being timed.
+    entries = {**(tuned.get("extra_session_config") or {})}
+    entries |= {"session.intra_op.allow_spinning": "0", "session.inter_op.allow_spinning": "0"}
+    for key, value in entries.items():
+        options.add_session_config_entry(key, value)
+    return options
+
+
+def _arrays(folder: Path, name: str | None) -> Feed:
+    if not name:
+        return {}
+    from olive.common.utils import load_weights
+
+    return dict(load_weights(folder / name))
