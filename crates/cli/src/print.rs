@@ -1,0 +1,42 @@
+//! Writes to the standard streams. A reader that has gone, as after `| head`, is no error.
+
+use std::io::{Write, stderr, stdout};
+
+use console::style;
+use press_records::Error;
+use serde::Serialize;
+use serde_json::json;
+
+pub fn json(value: &impl Serialize) {
+    raw(&format!("{}\n", serde_json::to_string_pretty(value).expect("records are plain data")));
+}
+
+pub fn text(text: &str) {
+    raw(&format!("{}\n", harmless(text.trim_end())));
+}
+
+pub fn raw(text: &str) {
+    let _ = stdout().write_all(text.as_bytes());
+}
+
+/// Progress and remarks, which are not the command's result.
+pub fn aside(text: &str) {
+    let _ = writeln!(stderr(), "{}", harmless(text));
+}
+
+pub fn error(error: &Error, as_json: bool) {
+    if as_json {
+        json(&json!({ "error": error }));
+    }
+    for line in error.message.lines() {
+        let _ = writeln!(stderr(), "{} {}", style("error:").red().bold().for_stderr(), harmless(line));
+    }
+    if !error.hint.is_empty() {
+        let _ = writeln!(stderr(), "{} {}", style("hint:").bold().for_stderr(), harmless(&error.hint));
+    }
+}
+
+/// Names and messages come from users' files, and must not steer the terminal.
+pub fn harmless(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}")
+}

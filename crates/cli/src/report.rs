@@ -1,0 +1,178 @@
+//! Results as text for people.
+
+use std::path::Path;
+
+use console::{Alignment, measure_text_width, pad_str};
+use press_engine::{EnvironmentState, Example, units};
+use press_records::{AgreementKind, Job, Metrics, Queue, QueueState, Settings, Stage, StageStatus, Status, Timestamp};
+
+type Figure = fn(&Metrics) -> Option<String>;
+
+pub fn results(jobs: &[Job]) -> String {
+    jobs.iter().map(result).collect::<Vec<_>>().join("\n\n")
+}
+
+pub fn result(job: &Job) -> String {
+    let mut parts = vec![format!("Job {} ({}) {}", job.id, job.name, ended(job))];
+    parts.extend(job.summary.clone());
+    if let Some(error) = &job.error {
+        parts.push(format!("{}\n{}", error.message, error.hint).trim_end().to_owned());
+        parts.push(format!("The log: olive-press logs {}", job.id));
+    }
+    let mut text = parts.join("\n");
+    let notes = job.notes.iter().map(|note| format!("Note: {} {}", note.message, note.hint).trim_end().to_owned());
+    let outputs = job.outputs.iter().map(|output| format!("Output: {output}"));
+    let facts: Vec<String> = job.method.clone().into_iter().chain(notes).chain(outputs).collect();
+    for section in [figures(job), evaluator(job), facts.join("\n")].iter().filter(|section| !section.is_empty()) {
+        text = format!("{text}\n\n{section}");
+    }
+    text
+}
+
+pub fn job(job: &Job, log: &Path) -> String {
+    let row = |name: &str, value: String| vec![format!("  {name}"), value];
+    let mut facts = vec![row("Recipe", job.source.clone()), row("Added", time(job.created_at))];
+    facts.extend(job.options.data.as_ref().map(|data| row("Data", format!("{} ({} rows)", data.path, data.rows))));
+    facts.extend(job.environment.as_ref().map(|it| row("Environment", format!("{}, Python {}", it.id, it.python))));
+    facts.extend([row("Machine", job.machine.clone()), row("Log", log.display().to_string())]);
+    let stages: Vec<String> = job.stages.iter().map(stage).collect();
+    format!("{}\n\n{}\n\n{}", result(job), stages.join("\n"), table(&facts))
+}
+
+pub fn stage(stage: &Stage) -> String {
+    let (mark, state) = match stage.status {
+        StageStatus::Pending => ('·', String::new()),
+        StageStatus::Running => ('…', stage.activity.clone().unwrap_or_else(|| "running".to_owned())),
+        StageStatus::Done if stage.cached => ('✓', "reused".to_owned()),
+        StageStatus::Done => ('✓', units::seconds(stage.seconds)),
+        StageStatus::Failed => ('✗', "failed".to_owned()),
+        StageStatus::Stopped => ('■', "stopped".to_owned()),
+    };
+    format!("  {mark} {:<16} {state:>11}  {}", stage.name, stage.detail).trim_end().to_owned()
+}
+
+pub fn jobs(jobs: &[Job]) -> String {
+    if jobs.is_empty() {
+        return "There are no jobs yet. Try: olive-press example tiny".to_owned();
+    }
+    let rows = jobs.iter().map(|job| {
+        let running = job.stages.iter().find(|stage| stage.status == StageStatus::Running).map(|stage| &stage.name);
+        let result = job.summary.as_ref().or(job.error.as_ref().map(|error| &error.message)).or(running);
+        let result = console::truncate_str(result.map_or("", String::as_str), 120, "…").into_owned();
+        vec![job.id.to_string(), job.name.clone(), job.status.label().to_owned(), result]
+    });
+    table(
+        &std::iter::once(["ID", "Name", "Status", "Result"].map(str::to_owned).to_vec())
+            .chain(rows)
+            .collect::<Vec<_>>(),
+    )
+}
+
+pub fn added(jobs: &[Job], state: &Queue) -> String {
+    let lines: Vec<String> = jobs.iter().map(|job| format!("Queued job {} ({}).", job.id, job.name)).collect();
+    format!("{}\n{}", lines.join("\n"), queue(state))
+}
+
+pub fn cancelled(job: &Job) -> String {
+    match job.status {
+        Status::Cancelled => format!("Job {} ({}) is cancelled.", job.id, job.name),
+        status => format!("Job {} ({}) had already ended: it is {}.", job.id, job.name, status.label()),
+    }
+}
+
+pub fn queue(queue: &Queue) -> String {
+    let state = match queue.state {
+        QueueState::Idle => "idle",
+        QueueState::Running => "running",
+        QueueState::Halted => "halted",
+    };
+    let next = if queue.queued > queue.due { " Start it with: olive-press queue start" } else { "" };
+    format!("The queue is {state}: {} at work, {} queued.{next}", queue.active, queue.queued)
+}
+
+pub fn examples(examples: &[Example]) -> String {
+    let rows: Vec<_> =
+        examples.iter().map(|it| vec![it.name.to_owned(), format!("{}. {}", it.title, it.description)]).collect();
+    format!("{}\n\nRun one with: olive-press example NAME", table(&rows))
+}
+
+pub fn environment(state: &EnvironmentState) -> String {
+    let (Some(python), Some(contents)) = (&state.python, &state.contents) else {
+        return format!("{} is not built. The first job builds it, and so does: olive-press env prepare", state.id);
+    };
+    let main = ["olive-ai", "onnxruntime", "torch", "transformers"].into_iter();
+    let versions: Vec<_> = main.filter_map(|name| Some(format!("{name} {}", contents.packages.get(name)?))).collect();
+    format!("{} is ready: Python {}, {}\n{python}", state.id, contents.python, versions.join(", "))
+}
+
+pub fn settings(settings: &Settings) -> String {
+    format!(
+        "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.",
+        settings.max_accuracy_drop, settings.min_agreement
+    )
+}
+
+fn ended(job: &Job) -> String {
+    match (job.status, job.started_at.zip(job.finished_at)) {
+        (Status::Completed, Some((from, to))) => {
+            format!("completed in {}.", units::seconds((to - from) as f64 / 1000.0))
+        }
+        (Status::Failed, _) => "failed.".to_owned(),
+        (status, _) => format!("{} {}.", if status.has_ended() { "was" } else { "is" }, status.label()),
+    }
+}
+
+fn figures(job: &Job) -> String {
+    let agreement: (&str, Figure) = match job.conditions.as_ref().and_then(|conditions| conditions.agreement_kind) {
+        Some(AgreementKind::Cosine) => ("Cosine similarity", |of| of.agreement.map(|it| format!("{it:.4}"))),
+        _ => ("Same top class", |of| of.agreement.map(units::percent)),
+    };
+    let figures: [(&str, Figure); 9] = [
+        ("Latency, median", |of| of.latency_ms.map(units::milliseconds)),
+        ("Latency, p90", |of| of.latency_p90_ms.map(units::milliseconds)),
+        ("Latency, p95", |of| of.latency_p95_ms.map(units::milliseconds)),
+        ("Latency, p99", |of| of.latency_p99_ms.map(units::milliseconds)),
+        ("Throughput", |of| of.throughput.map(|it| format!("{} samples/s", units::three_figures(it)))),
+        ("Size", |of| of.size_bytes.map(units::bytes)),
+        ("Peak memory", |of| of.peak_memory_bytes.map(units::bytes)),
+        ("Accuracy", |of| of.accuracy.map(|it| format!("{it:.4}"))),
+        agreement,
+    ];
+    comparison(
+        ["Baseline", "Result"],
+        figures.map(|(name, figure)| (name, figure(&job.baseline), figure(&job.metrics))),
+    )
+}
+
+fn evaluator(job: &Job) -> String {
+    let text = |value: Option<f64>| value.map(|value| format!("{value:.4}"));
+    let rows = job.evaluator.iter().map(|metric| (metric.name.as_str(), text(metric.input), text(metric.output)));
+    comparison(["Input model", "Result"], rows)
+}
+
+fn comparison<'a>(
+    heads: [&str; 2],
+    rows: impl IntoIterator<Item = (&'a str, Option<String>, Option<String>)>,
+) -> String {
+    let mut lines = vec![vec![String::new(), heads[0].to_owned(), heads[1].to_owned()]];
+    for (name, before, after) in rows.into_iter().filter(|(_, before, after)| before.is_some() || after.is_some()) {
+        let cell = |value: Option<String>| value.unwrap_or_else(|| "–".to_owned());
+        lines.push(vec![format!("  {name}"), cell(before), cell(after)]);
+    }
+    if lines.len() > 1 { table(&lines) } else { String::new() }
+}
+
+fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).map(|(cell, &width)| pad_str(cell, width, Alignment::Left, None));
+        cells.collect::<Vec<_>>().join("   ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn time(at: Timestamp) -> String {
+    let local = jiff::Timestamp::from_millisecond(at).map(|at| at.to_zoned_datetime(jiff::tz::TimeZone::system()));
+    local.map(|at| at.strftime("%Y-%m-%d %H:%M:%S").to_string()).unwrap_or_default()
+}

@@ -1,0 +1,86 @@
+//! Starts, halts and cancels, and sees to it that due work has a runner.
+
+use std::{
+    sync::PoisonError,
+    time::{Duration, Instant},
+};
+
+use press_records::{Error, Job, JobId, Queue, QueueState, Result, Settings};
+
+use crate::{Engine, runner};
+
+/// How long a runner has to take its lock before another is started.
+const START_UP: Duration = Duration::from_secs(3);
+const MOST_STARTS: u32 = 10;
+
+/// The runners that this client has started since it last saw one alive.
+#[derive(Default)]
+pub(crate) struct Starts {
+    count: u32,
+    latest: Option<Instant>,
+}
+
+impl Engine {
+    pub async fn queue(&self) -> Result<Queue> {
+        self.store.queue().await
+    }
+
+    pub async fn start_queue(&self) -> Result<Queue> {
+        self.store.start_queue().await?;
+        self.tend().await
+    }
+
+    /// For work that is handed over by dropping it: it runs, unless the user has halted the queue.
+    pub async fn start_queue_unless_halted(&self) -> Result<Queue> {
+        let queue = self.queue().await?;
+        if queue.state == QueueState::Idle && queue.queued > 0 { self.start_queue().await } else { Ok(queue) }
+    }
+
+    /// The running job goes on to its end.
+    pub async fn halt_queue(&self) -> Result<Queue> {
+        self.store.halt_queue().await?;
+        self.queue().await
+    }
+
+    /// A running job ends a moment later, when its processes have gone.
+    pub async fn cancel(&self, id: JobId) -> Result<Job> {
+        if self.store.cancel(id).await? {
+            self.home.job(id).tidy();
+        }
+        self.job(id).await
+    }
+
+    pub async fn settings(&self) -> Result<Settings> {
+        self.store.settings().await
+    }
+
+    pub async fn save_settings(&self, settings: &Settings) -> Result<()> {
+        settings.validate()?;
+        self.store.save_settings(settings).await
+    }
+
+    /// Whoever waits on the queue calls this as it waits: it notices a dead runner, and starts one if work is due.
+    pub async fn tend(&self) -> Result<Queue> {
+        let alive = self.runner_is_alive().await?;
+        let queue = self.queue().await?;
+        let mut starts = self.starts.lock().unwrap_or_else(PoisonError::into_inner);
+        if alive || queue.due == 0 {
+            *starts = Starts::default();
+        } else if starts.latest.is_none_or(|latest| latest.elapsed() > START_UP) {
+            if starts.count == MOST_STARTS {
+                *starts = Starts::default();
+                return Err(Error::new("no-runner", "The process that runs the queue does not start.")
+                    .hint(format!("{} may say why.", self.home.runner_log().display())));
+            }
+            *starts = Starts { count: starts.count + 1, latest: Some(Instant::now()) };
+            (self.start_runner)(&self.home)?;
+        }
+        Ok(queue)
+    }
+
+    pub(crate) async fn runner_is_alive(&self) -> Result<bool> {
+        let Some(_no_runner) = runner::lock::absent(&self.home)? else { return Ok(true) };
+        runner::recover(&self.home, &self.store).await?;
+        Ok(false)
+    }
+}

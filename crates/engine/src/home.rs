@@ -1,0 +1,118 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use press_records::{Context, Error, JobId, Result};
+use press_runtime::environment::Folders;
+
+/// The data folder. Every path below it is named here.
+#[derive(Debug, Clone)]
+pub struct Home {
+    root: PathBuf,
+    environments: PathBuf,
+}
+
+/// One job's folder.
+#[derive(Debug, Clone)]
+pub(crate) struct JobFolder(pub PathBuf);
+
+impl Home {
+    const VARIABLE: &str = "OLIVE_PRESS_HOME";
+    const ENVIRONMENTS_VARIABLE: &str = "OLIVE_PRESS_ENVIRONMENTS";
+
+    /// Creates it if need be.
+    pub fn locate() -> Result<Self> {
+        let given = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let root = given(Self::VARIABLE).or_else(|| Some(dirs::data_local_dir()?.join("olive-press")));
+        let root = create(&root.ok_or_else(|| {
+            Error::new("no-data-folder", "This user has no folder for application data.").hint("Set OLIVE_PRESS_HOME.")
+        })?)?;
+        let environments = create(&given(Self::ENVIRONMENTS_VARIABLE).unwrap_or_else(|| root.join("environments")))?;
+        Ok(Self { root, environments })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// What makes another process find the same folders, from any working folder.
+    pub fn variables(&self) -> [(&'static str, &Path); 2] {
+        [(Self::VARIABLE, &self.root), (Self::ENVIRONMENTS_VARIABLE, &self.environments)]
+    }
+
+    pub(crate) fn database(&self) -> PathBuf {
+        self.root.join("olive-press.db")
+    }
+
+    pub(crate) fn runner_lock(&self) -> PathBuf {
+        self.root.join("runner.lock")
+    }
+
+    pub(crate) fn runner_log(&self) -> PathBuf {
+        self.root.join("runner.log")
+    }
+
+    pub(crate) fn environment_log(&self) -> PathBuf {
+        self.root.join("environment.log")
+    }
+
+    pub(crate) fn pass_store(&self) -> PathBuf {
+        self.root.join("passes")
+    }
+
+    pub(crate) fn examples(&self) -> PathBuf {
+        self.root.join("examples")
+    }
+
+    pub(crate) fn runtime(&self) -> Folders {
+        Folders {
+            environments: self.environments.clone(),
+            tools: self.root.join("tools"),
+            launchers: self.root.join("launcher"),
+        }
+    }
+
+    pub(crate) fn job(&self, id: JobId) -> JobFolder {
+        JobFolder(self.root.join("jobs").join(id.to_string()))
+    }
+}
+
+impl JobFolder {
+    pub fn log(&self) -> PathBuf {
+        self.0.join("log.txt")
+    }
+
+    /// The rows of `--data`, as they were when the job was added.
+    pub fn data(&self) -> PathBuf {
+        self.0.join("data.json")
+    }
+
+    pub fn secrets(&self) -> PathBuf {
+        self.0.join("secrets.json")
+    }
+
+    pub fn output(&self) -> PathBuf {
+        self.0.join("output")
+    }
+
+    /// Olive's own cache, temporary files and prepared inputs.
+    pub fn work(&self) -> PathBuf {
+        self.0.join("work")
+    }
+
+    /// Removes what only a job that has yet to end needs.
+    pub fn tidy(&self) {
+        let _ = fs::remove_file(self.secrets());
+        let _ = fs::remove_dir_all(self.work());
+    }
+}
+
+fn create(folder: &Path) -> Result<PathBuf> {
+    let absolute = fs::create_dir_all(folder).and_then(|()| dunce::canonicalize(folder));
+    let absolute = absolute.doing("create the data folder", folder)?;
+    if absolute.to_str().is_none() {
+        return Err(Error::new("invalid-path", format!("The path {} is not valid Unicode.", absolute.display())));
+    }
+    Ok(absolute)
+}

@@ -1,0 +1,57 @@
+//! The queue, its runner, and the API that the window and the command line both call.
+
+mod control;
+mod data;
+mod environments;
+mod examples;
+mod history;
+mod home;
+mod logs;
+mod review;
+pub mod runner;
+mod secrets;
+mod submit;
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex},
+};
+
+pub use data::{DataChoice, DataReading};
+pub use environments::EnvironmentState;
+pub use examples::{EXAMPLES, Example, ExampleFiles};
+pub use history::Changes;
+pub use home::Home;
+pub use logs::LogChunk;
+pub use press_analysis::units;
+use press_records::Result;
+use press_store::Store;
+pub use review::Review;
+pub use submit::{Submission, Trust};
+
+/// Starts a runner process for a data folder and returns at once. Each front has its own way.
+pub type StartRunner = dyn Fn(&Home) -> Result<()> + Send + Sync;
+
+#[derive(Clone)]
+pub struct Engine {
+    home: Home,
+    store: Store,
+    start_runner: Arc<StartRunner>,
+    starts: Arc<Mutex<control::Starts>>,
+    /// The scripts that reviews have listed.
+    reviewed: Arc<Mutex<HashSet<String>>>,
+}
+
+impl Engine {
+    /// Starts no work, but marks the jobs of a runner that has died as interrupted.
+    pub async fn open(home: Home, start_runner: Arc<StartRunner>) -> Result<Self> {
+        let store = Store::open(&home.database()).await?;
+        let engine = Self { home, store, start_runner, starts: Arc::default(), reviewed: Arc::default() };
+        engine.runner_is_alive().await?;
+        Ok(engine)
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+}

@@ -1,0 +1,128 @@
+//! Keeps a running job's stages and results, for the runner to store as they change.
+
+use std::{cell::RefCell, time::Instant};
+
+use press_records::{Error, Options, Result, Stage, StageKind, StageStatus, Status};
+use press_runtime::{Log, protocol::Observer};
+use press_store::Outcome;
+use serde_json::Value;
+
+pub const ENVIRONMENT: &str = "environment";
+pub const MEMORY: &str = "memory";
+
+/// The stages that a job is expected to have, so that its progress has a whole. The launcher may add to them.
+pub fn planned_stages(recipe: &Value, options: &Options) -> Vec<Stage> {
+    use StageKind::{Environment, Inputs, Measurement, Pass, Startup, Verification};
+    let passes = press_recipe::passes(recipe);
+    let mut stages = vec![Stage::pending(Environment, ENVIRONMENT, ""), Stage::pending(Startup, "load Olive", "")];
+    stages.extend(passes.iter().map(|pass| Stage::pending(Pass, &pass.name, &pass.kind)));
+    if !passes.is_empty() {
+        stages.push(Stage::pending(Verification, "verify", ""));
+    }
+    if !passes.is_empty() && options.measure && !options.build_only {
+        stages.push(Stage::pending(Inputs, "prepare inputs", ""));
+        stages.extend(["compare outputs", "time", MEMORY].map(|name| Stage::pending(Measurement, name, "")));
+    }
+    stages
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
+    pub status: Status,
+    pub stages: Vec<Stage>,
+    pub outcome: Outcome,
+}
+
+pub struct Tracker {
+    log: Log,
+    report: RefCell<Report>,
+    /// The running stage's place, and when it began.
+    running: RefCell<Option<(usize, Instant)>>,
+}
+
+impl Tracker {
+    pub fn new(stages: Vec<Stage>, log: Log) -> Self {
+        let report = Report { status: Status::SettingUp, stages, outcome: Outcome::default() };
+        Self { log, report: report.into(), running: None.into() }
+    }
+
+    pub fn report(&self) -> Report {
+        let mut report = self.report.borrow().clone();
+        if let (Some((at, _)), Some(bar)) = (*self.running.borrow(), self.log.bar()) {
+            report.stages[at].activity.get_or_insert(bar);
+        }
+        report
+    }
+
+    pub fn record(&self, change: impl FnOnce(&mut Outcome)) {
+        change(&mut self.report.borrow_mut().outcome);
+    }
+
+    /// Ends a stage that could not report its own end, because its work failed or its process was stopped.
+    pub fn settle<T>(&self, result: &Result<T>) {
+        match result {
+            Err(error) if error.is_cancelled() => self.end(StageStatus::Stopped, false),
+            _ => self.finished(false, result.is_err()),
+        }
+    }
+
+    /// Messages quote exceptions, which may quote a secret.
+    pub fn redacted(&self, error: Error) -> Error {
+        Error { message: self.log.redact(&error.message), hint: self.log.redact(&error.hint), ..error }
+    }
+
+    fn end(&self, status: StageStatus, cached: bool) {
+        let Some((at, began)) = self.running.take() else { return };
+        let stage = &mut self.report.borrow_mut().stages[at];
+        let seconds = began.elapsed().as_millis() as f64 / 1000.0;
+        *stage = Stage { status, cached, seconds, progress: None, activity: None, ..stage.clone() };
+    }
+}
+
+impl Observer for Tracker {
+    fn started(&self, kind: StageKind, name: &str, detail: &str) {
+        let mut report = self.report.borrow_mut();
+        let stages = &mut report.stages;
+        let at = self.running.borrow().map(|(at, _)| at).unwrap_or_else(|| {
+            self.log.say(
+                &format!("Stage: {name} {}", if detail.is_empty() { String::new() } else { format!("({detail})") })
+                    .trim_end(),
+            );
+            // Stages are listed in the order in which they ran, whatever was planned.
+            let at = stages.iter().position(|stage| stage.status == StageStatus::Pending).unwrap_or(stages.len());
+            if let Some(planned) = stages[at..].iter().position(|stage| stage.kind == kind && stage.name == name) {
+                stages.remove(at + planned);
+            }
+            stages.insert(at, Stage::pending(kind, name, detail));
+            at
+        });
+        stages[at] = Stage {
+            status: StageStatus::Running,
+            started_at: Some(press_store::now()),
+            ..Stage::pending(kind, name, detail)
+        };
+        self.running.replace(Some((at, Instant::now())));
+        report.status = match kind {
+            StageKind::Environment => Status::SettingUp,
+            StageKind::Inputs | StageKind::Measurement => Status::Measuring,
+            StageKind::Startup | StageKind::Pass | StageKind::Evaluation | StageKind::Verification => Status::Running,
+        };
+    }
+
+    fn progress(&self, fraction: Option<f64>, activity: &str) {
+        if let Some((at, _)) = *self.running.borrow() {
+            let stage = &mut self.report.borrow_mut().stages[at];
+            (stage.progress, stage.activity) = (fraction, Some(activity.to_owned()));
+        }
+    }
+
+    fn finished(&self, cached: bool, failed: bool) {
+        self.end(if failed { StageStatus::Failed } else { StageStatus::Done }, cached);
+    }
+
+    fn note(&self, note: Error) {
+        self.log.say(&note.message);
+        let note = self.redacted(note);
+        self.record(|outcome| outcome.notes.push(note));
+    }
+}
