@@ -1,0 +1,52 @@
+//! The typed commands and events, from which `ui/src/bindings.ts` is generated.
+
+use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
+
+use crate::{commands, events, files};
+
+pub fn builder() -> Builder<tauri::Wry> {
+    Builder::new()
+        .commands(collect_commands![
+            commands::history,
+            commands::review,
+            commands::review_job,
+            commands::source_of,
+            commands::read_data,
+            commands::submit,
+            commands::start_queue,
+            commands::halt_queue,
+            commands::cancel,
+            commands::retry,
+            commands::recipe_text,
+            commands::read_log,
+            commands::log_size,
+            commands::save_settings,
+            commands::environment,
+            commands::examples,
+            commands::unpack_example,
+            files::choose_files,
+            files::show_in_folder,
+        ])
+        .events(collect_events![events::Changed, events::LogsGrew, events::Trouble])
+        .error_handling(ErrorHandlingMode::Throw)
+        // Ids, sizes and times in milliseconds all stay far below 2^53.
+        .dangerously_cast_bigints_to_number()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, path::Path};
+
+    #[test]
+    fn the_committed_bindings_are_current() {
+        let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join("../ui/src/bindings.ts");
+        let fresh = tempfile::tempdir().unwrap();
+        let fresh = fresh.path().join("bindings.ts");
+        super::builder().export(specta_typescript::Typescript::default(), &fresh).unwrap();
+        if std::env::var_os("UPDATE_BINDINGS").is_some() {
+            fs::copy(&fresh, &committed).unwrap();
+        }
+        let same = fs::read(&fresh).unwrap() == fs::read(&committed).unwrap();
+        assert!(same, "ui/src/bindings.ts is stale. Run: UPDATE_BINDINGS=1 cargo test --workspace bindings");
+    }
+}

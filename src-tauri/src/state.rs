@@ -1,0 +1,32 @@
+use std::sync::Arc;
+
+use press_engine::{Engine, Home};
+use press_records::{Error, Result};
+use tauri::AppHandle;
+use tauri_plugin_shell::ShellExt;
+
+/// The engine, or why the data folder could not be opened, which the page then shows.
+pub struct App(Result<Engine>);
+
+impl App {
+    pub async fn open(app: &AppHandle) -> Self {
+        let app = app.clone();
+        let start_runner = Arc::new(move |home: &Home| start_runner(&app, home));
+        Self(async { Engine::open(Home::locate()?, start_runner).await }.await)
+    }
+
+    pub fn engine(&self) -> Result<&Engine> {
+        self.0.as_ref().map_err(Error::clone)
+    }
+}
+
+/// The sidecar starts the real runner apart from itself and ends, so that jobs outlive the window.
+fn start_runner(app: &AppHandle, home: &Home) -> Result<()> {
+    let sidecar = app.shell().sidecar("olive-press");
+    sidecar.and_then(|sidecar| sidecar.args(["runner", "--detach"]).envs(home.variables()).spawn()).map(drop).map_err(
+        |cause| {
+            Error::new("no-runner", format!("The olive-press program, which runs the queue, did not start: {cause}."))
+                .hint("It must lie beside the window's program.")
+        },
+    )
+}

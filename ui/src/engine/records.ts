@@ -1,0 +1,28 @@
+// The generated bindings name each type once per direction. These are the directions that the page uses.
+import type { Problem, Status } from "../bindings";
+
+export type {
+  Changes_Serialize as Changes,
+  Code,
+  DataChoice_Serialize as DataChoice,
+  Job_Serialize as Job,
+  Metrics_Serialize as Metrics,
+  Problem,
+  Queue,
+  Review_Serialize as Review,
+  Settings_Serialize as Settings,
+  Stage_Serialize as Stage,
+  Status,
+} from "../bindings";
+
+export function isActive(status: Status): boolean {
+  return status === "setting_up" || status === "running" || status === "measuring";
+}
+
+/** A command rejects with a Problem, unless it never reached the engine. */
+export function asProblem(thrown: unknown): Problem {
+  if (typeof thrown === "object" && thrown !== null && "code" in thrown && "hint" in thrown) {
+    return thrown as Problem;
+  }
+  return { code: "internal", message: String(thrown), hint: "" };
+}

@@ -1,0 +1,109 @@
+import type { Job, Metrics } from "../engine/records";
+import { Notice, Prose } from "../parts/Notice";
+import { bytes, milliseconds, percent, threeFigures } from "../parts/units";
+import { Facts } from "./Facts";
+
+type Value = number | null | undefined;
+
+interface Row {
+  name: string;
+  before: Value;
+  after: Value;
+  format(value: number): string;
+}
+
+export function ResultView({ job }: { job: Job }) {
+  const { conditions, environment } = job;
+  const row = (name: string, key: keyof Metrics, format: Row["format"]): Row => ({
+    name,
+    before: job.baseline[key],
+    after: job.metrics[key],
+    format,
+  });
+  const measured = [
+    row("Latency, median", "latency_ms", milliseconds),
+    row("Latency, p90", "latency_p90_ms", milliseconds),
+    row("Latency, p95", "latency_p95_ms", milliseconds),
+    row("Latency, p99", "latency_p99_ms", milliseconds),
+    row("Throughput", "throughput", (value) => `${threeFigures(value)} samples/s`),
+    row("Size", "size_bytes", bytes),
+    row("Peak memory", "peak_memory_bytes", bytes),
+    row("Accuracy", "accuracy", (share) => percent(share, 2)),
+    conditions?.agreement_kind === "cosine"
+      ? row("Cosine similarity", "agreement", (value) => value.toFixed(4))
+      : row("Same top class", "agreement", percent),
+  ];
+  const evaluated = job.evaluator.map(({ name, input, output }) => ({
+    name,
+    before: input,
+    after: output,
+    format: (value: number) => value.toFixed(4),
+  }));
+  const machine = conditions?.machine;
+
+  return (
+    <div className="stack">
+      {job.notes.map((note) => (
+        <Notice key={note.message} tone="note" problem={note} />
+      ))}
+      <Comparison title="Measured" before="Baseline" rows={measured} />
+      {job.method && (
+        <p className="quiet">
+          <Prose text={job.method} />
+        </p>
+      )}
+      <Comparison title="The recipe's evaluator" before="Input model" rows={evaluated} />
+      <Facts
+        facts={{
+          Output: job.outputs.join("\n"),
+          Machine: machine ? [machine.cpu, machine.os].filter(Boolean).join(", ") : job.machine,
+          Software:
+            environment &&
+            `Olive ${environment.packages["olive-ai"]}, ONNX Runtime ${environment.packages.onnxruntime}, Python ${environment.python}`,
+          Finished: job.finished_at !== null && new Date(job.finished_at).toLocaleString(),
+        }}
+      />
+    </div>
+  );
+}
+
+function Comparison({ title, before, rows }: { title: string; before: string; rows: Row[] }) {
+  const known = rows.filter((row) => row.before != null || row.after != null);
+  if (known.length === 0) return null;
+  return (
+    <table className="comparison">
+      <thead>
+        <tr>
+          <th scope="col">{title}</th>
+          <th scope="col">{before}</th>
+          <th scope="col">Result</th>
+          <td />
+        </tr>
+      </thead>
+      <tbody>
+        {known.map((row) => (
+          <tr key={row.name}>
+            <th scope="row">{row.name}</th>
+            <td className="figure quiet">{row.before == null ? "–" : row.format(row.before)}</td>
+            <td className="figure">{row.after == null ? "–" : row.format(row.after)}</td>
+            <td aria-hidden>
+              <Bars before={row.before} after={row.after} />
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** The two values to scale, from zero: the baseline above, the result below. */
+function Bars({ before, after }: { before: Value; after: Value }) {
+  if (before == null || after == null || before <= 0 || after < 0) return null;
+  const width = (value: number) => ({ width: `${(value / Math.max(before, after)) * 100}%` });
+  return (
+    <div className="bars">
+      <div style={width(before)} />
+      <div style={width(after)} />
+    </div>
+  );
+}

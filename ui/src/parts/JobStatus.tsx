@@ -1,0 +1,26 @@
+import { Ban, CircleCheck, CircleX, Clock, LoaderCircle, TriangleAlert, Unplug } from "lucide-react";
+import type { Job } from "../engine/records";
+
+const LOOKS = {
+  queued: ["Queued", Clock, "quiet"],
+  setting_up: ["Setting up", LoaderCircle, "busy"],
+  running: ["Running", LoaderCircle, "busy"],
+  measuring: ["Measuring", LoaderCircle, "busy"],
+  completed: ["Completed", CircleCheck, "good"],
+  failed: ["Failed", CircleX, "bad"],
+  cancelled: ["Cancelled", Ban, "quiet"],
+  interrupted: ["Interrupted", Unplug, "warn"],
+  degraded: ["Degraded", TriangleAlert, "warn"],
+  cancelling: ["Cancelling", LoaderCircle, "busy"],
+} as const;
+
+export function JobStatus({ job }: { job: Job }) {
+  const look = job.cancel_requested ? "cancelling" : job.verdict.quality === "degraded" ? "degraded" : job.status;
+  const [label, Icon, tone] = LOOKS[look];
+  return (
+    <span className={`status ${tone}`}>
+      <Icon size={14} aria-hidden />
+      {label}
+    </span>
+  );
+}

@@ -1,0 +1,52 @@
+import { useQuery } from "@tanstack/react-query";
+import { FileDown, Play } from "lucide-react";
+import { Button } from "react-aria-components";
+import { commands } from "../bindings";
+
+interface Props {
+  onChoose(): void;
+  onExample(name: string): void;
+}
+
+export function useExamples() {
+  return useQuery({ queryKey: ["examples"], queryFn: commands.examples }).data ?? [];
+}
+
+export function Welcome({ onChoose, onExample }: Props) {
+  const examples = useExamples();
+  const { data: environment } = useQuery({ queryKey: ["environment"], queryFn: commands.environment });
+  return (
+    <div className="welcome stack">
+      <div className="drop-target">
+        <FileDown size={28} strokeWidth={1.5} aria-hidden />
+        <h2>Drop an Olive recipe here</h2>
+        <p className="quiet">
+          It is run, verified and timed against its baseline. Drop a CSV, TSV or JSONL file of labelled text with it to
+          measure accuracy too.
+        </p>
+        <Button onPress={onChoose}>Choose recipes…</Button>
+      </div>
+      <h3>Or try an example</h3>
+      <ul className="examples">
+        {examples.map(({ name, title, description }) => (
+          <li key={name}>
+            <div>
+              <strong>{title}</strong>
+              <p className="quiet">{description}</p>
+            </div>
+            <Button aria-label={`Run: ${title}`} onPress={() => onExample(name)}>
+              <Play size={13} aria-hidden />
+              Run
+            </Button>
+          </li>
+        ))}
+      </ul>
+      {environment && !environment.ready && (
+        <p className="quiet">
+          The first job builds a private Python environment with Olive. That takes a few minutes, and several GB of
+          downloads and disk.
+        </p>
+      )}
+    </div>
+  );
+}
