@@ -89,7 +89,7 @@ export type CodeItem = {
 
 export type CodeKind = "script" | 
 /**  A file that a script can import. */
-"importable" | "remote_code" | "pickle" | "interpreter" | "library";
+"importable" | "requirements" | "remote_code" | "pickle" | "interpreter" | "library";
 
 export type Conditions = Conditions_Serialize | Conditions_Deserialize;
 

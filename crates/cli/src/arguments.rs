@@ -19,6 +19,8 @@ pub struct Arguments {
 pub enum Command {
     #[command(flatten)]
     Client(Box<ClientCommand>),
+    #[command(flatten)]
+    Recipe(crate::recipes::RecipeCommand),
     /// Work through the queue. The other commands start this when it is needed
     #[command(hide = true)]
     Runner {

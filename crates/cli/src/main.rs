@@ -5,6 +5,7 @@ mod commands;
 mod follow;
 mod print;
 mod progress;
+mod recipes;
 mod report;
 
 use std::{process::ExitCode, sync::Arc};
@@ -29,13 +30,14 @@ async fn main() -> ExitCode {
 
 /// Whether the work succeeded.
 async fn run(command: Command, json: bool) -> Result<bool> {
-    let home = Home::locate()?;
     match command {
-        Command::Runner { detach: true } => runner::start_detached(&home).map(|()| true),
-        Command::Runner { detach: false } => runner::serve(&home).await.map(|()| true),
-        Command::Client(command) => {
-            let engine = Engine::open(home, Arc::new(runner::start_detached)).await?;
-            commands::Client { engine, json }.run(command).await
-        }
+        Command::Runner { detach: true } => runner::start_detached(&Home::locate()?).map(|()| true),
+        Command::Runner { detach: false } => runner::serve(&Home::locate()?).await.map(|()| true),
+        Command::Recipe(command) => recipes::run(command, json).await,
+        Command::Client(command) => commands::Client { engine: open_engine().await?, json }.run(command).await,
     }
+}
+
+async fn open_engine() -> Result<Engine> {
+    Engine::open(Home::locate()?, Arc::new(runner::start_detached)).await
 }

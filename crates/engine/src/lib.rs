@@ -7,6 +7,7 @@ mod examples;
 mod history;
 mod home;
 mod logs;
+pub mod recipes;
 mod review;
 pub mod runner;
 mod secrets;

@@ -34,7 +34,7 @@ pub(crate) struct Candidate {
 impl Candidate {
     pub fn read(path: &Path) -> Result<Self> {
         let recipe = press_recipe::read(path)?;
-        Ok(Self { code: press_recipe::code_of(&recipe.value, &recipe.working_folder)?, recipe })
+        Ok(Self { code: press_recipe::code_of(&recipe.value, &recipe.working_folder, None)?, recipe })
     }
 }
 
@@ -58,7 +58,7 @@ impl Engine {
     /// The same for a job that is to be retried, whose code may have changed.
     pub async fn review_job(&self, id: JobId) -> Result<Review> {
         let job = self.store.job(id).await?;
-        let code = self.unconsented(press_recipe::code_of(&job.recipe, job.working_folder.as_ref())?).await?;
+        let code = self.unconsented(press_recipe::code_of(&job.recipe, job.working_folder.as_ref(), None)?).await?;
         Ok(Review { path: job.source, name: job.name, error: None, code, absent_provider: None })
     }
 
@@ -75,7 +75,10 @@ impl Engine {
         if self.store.has_consent(&code).await? {
             return Ok(None);
         }
-        let scripts = code.items.iter().filter(|item| matches!(item.kind, CodeKind::Script | CodeKind::Importable));
+        let scripts = code
+            .items
+            .iter()
+            .filter(|item| matches!(item.kind, CodeKind::Script | CodeKind::Importable | CodeKind::Requirements));
         self.reviewed.lock().unwrap_or_else(PoisonError::into_inner).extend(scripts.map(|item| item.name.clone()));
         Ok(Some(code))
     }

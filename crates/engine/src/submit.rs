@@ -78,7 +78,7 @@ impl Engine {
     /// Runs a failed, cancelled or interrupted job again, with this process's variables. Finished passes are reused.
     pub async fn retry(&self, id: JobId, trust: &Trust) -> Result<Job> {
         let job = self.store.job(id).await?;
-        let code = press_recipe::code_of(&job.recipe, job.working_folder.as_ref())?;
+        let code = press_recipe::code_of(&job.recipe, job.working_folder.as_ref(), None)?;
         if let Some(code) = &code {
             self.require_consent(&job.name, code, trust).await?;
             self.store.remember_consent(code).await?;

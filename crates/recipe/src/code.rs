@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use walkdir::WalkDir;
 
 use crate::{
+    Requirements,
     paths::SCRIPT_KEYS,
     walk::{objects, setting, type_of},
 };
@@ -18,8 +19,8 @@ const IMPORTABLE: [&str; 5] = ["py", "pyw", "pyc", "pyd", "so"];
 /// A script's folder with more entries than this is not searched to its end, so its consent is not remembered.
 const MOST_ENTRIES: usize = 50_000;
 
-/// Nothing, if the recipe runs only Olive's own code.
-pub fn code_of(recipe: &Value, working_folder: &Path) -> Result<Option<Code>> {
+/// Nothing, if the recipe runs only Olive's own code. Requirements count, since installing a package runs its code.
+pub fn code_of(recipe: &Value, working_folder: &Path, requirements: Option<&Requirements>) -> Result<Option<Code>> {
     let mut search = Search { working_folder, items: Vec::new(), digest: blake3::Hasher::new(), pinned: true };
     let all = objects(recipe);
     // The scripts come first, since they are what the user should read.
@@ -40,6 +41,9 @@ pub fn code_of(recipe: &Value, working_folder: &Path) -> Result<Option<Code>> {
     }
     for owner in all {
         search.settings(owner, &recipe["input_model"])?;
+    }
+    for file in requirements.iter().flat_map(|requirements| &requirements.files) {
+        search.file(CodeKind::Requirements, file)?;
     }
     let Search { items, digest, pinned, .. } = search;
     Ok((!items.is_empty()).then(|| Code { digest: digest.finalize().to_hex().to_string(), pinned, items }))

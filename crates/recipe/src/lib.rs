@@ -4,16 +4,18 @@ mod code;
 mod confine;
 mod parse;
 mod paths;
+mod requirements;
 mod shape;
 mod target;
 mod upgrade;
-mod walk;
+pub mod walk;
 
 use std::path::{Path, PathBuf};
 
 pub use code::code_of;
 pub use confine::{confine, take_token};
 use press_records::{Context, Error, Result};
+pub use requirements::Requirements;
 use serde_json::Value;
 pub use shape::{Pass, passes};
 pub use target::CPU_PROVIDER;

@@ -34,7 +34,7 @@ impl Folder {
     }
 
     fn code(&self, recipe: &Value) -> Option<Code> {
-        code_of(recipe, &dunce::canonicalize(self.0.path()).unwrap()).unwrap()
+        code_of(recipe, &dunce::canonicalize(self.0.path()).unwrap(), None).unwrap()
     }
 }
 

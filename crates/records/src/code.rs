@@ -24,6 +24,7 @@ pub enum CodeKind {
     Script,
     /// A file that a script can import.
     Importable,
+    Requirements,
     RemoteCode,
     Pickle,
     Interpreter,
@@ -35,6 +36,7 @@ impl CodeKind {
         match self {
             Self::Script => "the script",
             Self::Importable => "the importable file",
+            Self::Requirements => "the packages named in",
             Self::RemoteCode => "the code published with",
             Self::Pickle => "the pickled model",
             Self::Interpreter => "the interpreter or container",

@@ -3,6 +3,7 @@
 mod columns;
 mod consents;
 mod history;
+pub mod library;
 mod lifecycle;
 mod measurements;
 mod open;

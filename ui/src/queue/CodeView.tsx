@@ -1,9 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { commands } from "../bindings";
+import { type CodeKind, commands } from "../bindings";
 import { asProblem, type Code } from "../engine/records";
 
-const OTHER_CODE = {
+const FILES: Partial<Record<CodeKind, string>> = { script: "Runs", importable: "Can import", requirements: "Installs" };
+
+const OTHER_CODE: Partial<Record<CodeKind, string>> = {
   remote_code: "Code published with",
   pickle: "A pickled model, which can run code as it loads:",
   interpreter: "Another interpreter or container:",
@@ -12,7 +14,7 @@ const OTHER_CODE = {
 
 /** The code that a recipe would run, with the text of each file that has any. */
 export function CodeView({ code }: { code: Code }) {
-  const files = code.items.filter(({ kind }) => kind === "script" || kind === "importable");
+  const files = code.items.filter(({ kind }) => kind in FILES);
   const [chosen, setChosen] = useState(files[0]?.name);
   const source = useQuery({
     queryKey: ["source", code.digest, chosen],
@@ -25,8 +27,7 @@ export function CodeView({ code }: { code: Code }) {
     <div className="field">
       {code.items.map(
         ({ kind, name }) =>
-          kind !== "script" &&
-          kind !== "importable" && (
+          kind in OTHER_CODE && (
             <p key={name}>
               {OTHER_CODE[kind]} <code>{name}</code>
             </p>
@@ -37,7 +38,7 @@ export function CodeView({ code }: { code: Code }) {
           <select aria-label="File to read" value={chosen} onChange={(event) => setChosen(event.target.value)}>
             {files.map(({ kind, name }) => (
               <option key={name} value={name}>
-                {kind === "script" ? "Runs" : "Can import"} {name}
+                {FILES[kind]} {name}
               </option>
             ))}
           </select>

@@ -135,7 +135,7 @@ impl<'a> Attempt<'a> {
     fn check_code(&self) -> Result<()> {
         let folder = Path::new(&self.job.working_folder);
         folder.metadata().doing("open the recipe's folder", folder)?;
-        let now = press_recipe::code_of(&self.job.recipe, folder)?.map(|code| code.digest);
+        let now = press_recipe::code_of(&self.job.recipe, folder, None)?.map(|code| code.digest);
         if now.is_some() && now.as_ref() != self.job.options.code.as_ref().map(|code| &code.digest) {
             return Err(Error::new(
                 "code-changed",

@@ -1,0 +1,1 @@
+//! The recipes that the user has imported or saved.
