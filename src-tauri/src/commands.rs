@@ -70,11 +70,11 @@ pub async fn read_data(choice: DataChoice) -> DataReading {
 #[specta::specta]
 pub async fn submit(app: State<'_, App>, request: Request) -> Result<Vec<JobId>, Error> {
     let Request { paths, data, measure, reuse, build_only, trusted } = request;
-    let paths = paths.into_iter().map(PathBuf::from).collect();
+    let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
     let trust = Trust::Only(trusted);
-    let submission = Submission { paths, name: None, data, measure, reuse, build_only, trust, urgent: false };
+    let submission = Submission { data, measure, reuse, build_only, trust, ..Submission::default() };
     let engine = app.engine()?;
-    let jobs = engine.submit(&submission).await?;
+    let jobs = engine.submit(&paths, &submission).await?;
     engine.start_queue_unless_halted().await?;
     Ok(jobs.iter().map(|job| job.id).collect())
 }

@@ -155,12 +155,11 @@ pub struct Recipes {
 }
 
 impl Recipes {
-    pub fn submission(self, urgent: bool) -> Submission {
-        let (text_columns, label_column) = (self.text_column, self.label_column);
+    pub fn submission(&self, urgent: bool) -> Submission {
+        let (text_columns, label_column) = (self.text_column.clone(), self.label_column.clone());
         Submission {
-            paths: self.paths,
-            name: self.name,
-            data: self.data.map(|path| DataChoice { path, text_columns, label_column }),
+            name: self.name.clone(),
+            data: self.data.clone().map(|path| DataChoice { path, text_columns, label_column }),
             measure: !self.no_measure,
             reuse: !self.no_cache,
             build_only: self.build_only,

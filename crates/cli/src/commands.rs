@@ -36,7 +36,7 @@ impl Client {
             }
             ClientCommand::Example { name: None, .. } => self.print(&EXAMPLES, || report::examples(&EXAMPLES)),
             ClientCommand::Add(recipes) => {
-                let jobs = engine.submit(&recipes.submission(false)).await?;
+                let jobs = engine.submit(&recipes.paths, &recipes.submission(false)).await?;
                 let queue = engine.queue().await?;
                 self.print(&jobs, || report::added(&jobs, &queue));
             }
@@ -87,7 +87,8 @@ impl Client {
     }
 
     async fn run_recipes(&self, recipes: Recipes, following: Following) -> Result<bool> {
-        let ids: Vec<JobId> = self.engine.submit(&recipes.submission(true)).await?.iter().map(|job| job.id).collect();
+        let ids: Vec<JobId> =
+            self.engine.submit(&recipes.paths, &recipes.submission(true)).await?.iter().map(|job| job.id).collect();
         let jobs = follow::own_jobs(&self.engine, &ids, following).await?;
         self.print(&jobs, || report::results(&jobs));
         Ok(jobs.iter().all(|job| job.status == Status::Completed))

@@ -25,34 +25,19 @@ pub struct Review {
     pub absent_provider: Option<Error>,
 }
 
-/// A recipe that has been read.
-pub(crate) struct Candidate {
-    pub recipe: Recipe,
-    pub code: Option<Code>,
-}
-
-impl Candidate {
-    pub fn read(path: &Path) -> Result<Self> {
-        let recipe = press_recipe::read(path)?;
-        Ok(Self { code: press_recipe::code_of(&recipe.value, &recipe.working_folder, None)?, recipe })
-    }
-}
-
 impl Engine {
     /// Runs nothing and stores nothing.
     pub async fn review(&self, path: &Path) -> Result<Review> {
+        self.review_recipe(path, press_recipe::read(path)).await
+    }
+
+    /// The same for a recipe that has already been read, or failed to be.
+    pub(crate) async fn review_recipe(&self, path: &Path, recipe: Result<Recipe>) -> Result<Review> {
         let name = name_of(path);
-        let (error, code, absent_provider) = match Candidate::read(path) {
-            Ok(Candidate { recipe, code }) => (None, code, absent_provider(&name, &recipe.provider)),
-            Err(error) => (Some(error), None, None),
-        };
-        Ok(Review {
-            path: path.display().to_string(),
-            name,
-            error,
-            code: self.unconsented(code).await?,
-            absent_provider,
-        })
+        let read = recipe.and_then(|recipe| Ok((code_in(&recipe)?, absent_provider(&name, &recipe.provider))));
+        let (error, (code, absent_provider)) = (read.clone().err(), read.unwrap_or_default());
+        let code = self.unconsented(code).await?;
+        Ok(Review { path: path.display().to_string(), name, error, code, absent_provider })
     }
 
     /// The same for a job that is to be retried, whose code may have changed.
@@ -82,6 +67,10 @@ impl Engine {
         self.reviewed.lock().unwrap_or_else(PoisonError::into_inner).extend(scripts.map(|item| item.name.clone()));
         Ok(Some(code))
     }
+}
+
+pub(crate) fn code_in(recipe: &Recipe) -> Result<Option<Code>> {
+    press_recipe::code_of(&recipe.value, &recipe.working_folder, None)
 }
 
 pub(crate) fn name_of(path: &Path) -> String {

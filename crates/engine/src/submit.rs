@@ -2,20 +2,20 @@
 
 use std::{fs, path::PathBuf};
 
+use press_recipe::Recipe;
 use press_records::{Code, Context, Error, Job, JobId, Options, Result};
 use press_runtime::variables::Variables;
 use press_store::{NewJob, Selection};
 
 use crate::{
     DataChoice, Engine,
-    review::{Candidate, absent_provider, name_of, needs_consent},
+    review::{absent_provider, code_in, name_of, needs_consent},
     runner::planned_stages,
     secrets,
 };
 
 #[derive(Debug, Clone)]
 pub struct Submission {
-    pub paths: Vec<PathBuf>,
     /// In place of each file's name.
     pub name: Option<String>,
     pub data: Option<DataChoice>,
@@ -25,6 +25,13 @@ pub struct Submission {
     pub trust: Trust,
     /// Run these even if the queue has not been started.
     pub urgent: bool,
+}
+
+impl Default for Submission {
+    fn default() -> Self {
+        let trust = Trust::Only(Vec::new());
+        Self { name: None, data: None, measure: true, reuse: true, build_only: false, trust, urgent: false }
+    }
 }
 
 /// The consent that comes with a request.
@@ -38,15 +45,22 @@ pub enum Trust {
 
 impl Engine {
     /// Queues every recipe or none. An error names each recipe that stood in the way.
-    pub async fn submit(&self, submission: &Submission) -> Result<Vec<Job>> {
+    pub async fn submit(&self, paths: &[PathBuf], submission: &Submission) -> Result<Vec<Job>> {
+        self.submit_recipes(paths.iter().map(|path| press_recipe::read(path)).collect(), submission).await
+    }
+
+    /// The same for recipes that have already been read, or failed to be.
+    pub(crate) async fn submit_recipes(
+        &self,
+        recipes: Vec<Result<Recipe>>,
+        submission: &Submission,
+    ) -> Result<Vec<Job>> {
         let mut faults = Vec::new();
         let data = submission.data.as_ref().and_then(|data| data.read().map_err(|fault| faults.push(fault)).ok());
         let (variables, shared_secrets) = secrets::capture();
         let (mut jobs, mut secrets) = (Vec::new(), Vec::new());
-        for path in &submission.paths {
-            let given = submission.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
-            let name = given.map_or_else(|| name_of(path), str::to_owned).replace(char::is_control, " ");
-            match self.admit(path, name, submission, &variables).await {
+        for recipe in recipes {
+            match self.admit(recipe, submission, &variables).await {
                 Ok(mut job) => {
                     let token = press_recipe::take_token(&mut job.recipe).map(|token| ("HF_TOKEN".to_owned(), token));
                     secrets.push(shared_secrets.clone().into_iter().chain(token).collect::<Variables>());
@@ -94,14 +108,11 @@ impl Engine {
         self.job(id).await
     }
 
-    async fn admit(
-        &self,
-        path: &std::path::Path,
-        name: String,
-        asked: &Submission,
-        variables: &Variables,
-    ) -> Result<NewJob> {
-        let Candidate { recipe, code } = Candidate::read(path)?;
+    async fn admit(&self, recipe: Result<Recipe>, asked: &Submission, variables: &Variables) -> Result<NewJob> {
+        let recipe = recipe?;
+        let given = asked.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
+        let name = given.map_or_else(|| name_of(&recipe.source), str::to_owned).replace(char::is_control, " ");
+        let code = code_in(&recipe)?;
         if let Some(code) = &code {
             self.require_consent(&name, code, &asked.trust).await?;
         }
