@@ -1,0 +1,15 @@
+//! Drives the real programs, with real Olive. `scripts/test` builds them and their shared Python environment first.
+//! The ignored tests use real models; `scripts/test --slow` runs them.
+
+mod consent;
+mod environment;
+mod queue;
+mod real_models;
+#[cfg(target_os = "linux")]
+mod recipe_window;
+mod recipes;
+mod reuse;
+mod rig;
+mod running;
+#[cfg(target_os = "linux")]
+mod window;

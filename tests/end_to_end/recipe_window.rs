@@ -1,0 +1,1 @@
+//! The Recipe screen in the real window.

@@ -1,0 +1,1 @@
+//! Checking, importing and keeping recipes from the command line.

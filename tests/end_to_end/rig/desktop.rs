@@ -1,0 +1,183 @@
+use std::{
+    io::{BufRead, BufReader},
+    net::TcpListener,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+};
+
+use base64::Engine;
+use serde_json::{Value, json};
+
+use super::{Sandbox, program, repository, until};
+
+const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
+/// Right of the window, where files are dragged from.
+const SOURCE_LEFT: i32 = 1380;
+
+/// The real window on a display of its own, driven through WebDriver and xdotool.
+pub struct Desktop {
+    address: String,
+    session: Option<String>,
+    display: String,
+    _driver: Process,
+    _server: Process,
+}
+
+struct Process(Child);
+
+impl Process {
+    /// Returns once it has printed a line.
+    fn announcing(command: &mut Command) -> (Self, String) {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("run scripts/test");
+        let mut line = String::new();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        assert!(!line.is_empty(), "{command:?} did not start");
+        (Self(child), line.trim().to_owned())
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Asked, not killed, so that Xvfb removes its socket.
+        if self.0.try_wait().is_ok_and(|ended| ended.is_none()) {
+            let _ = Command::new("kill").arg(self.0.id().to_string()).status();
+        }
+        let _ = self.0.wait();
+    }
+}
+
+impl Desktop {
+    pub fn open(sandbox: &Sandbox) -> Self {
+        let screen = ["-displayfd", "1", "-screen", "0", "1500x900x24", "-nolisten", "tcp", "-noreset"];
+        let (server, number) = Process::announcing(Command::new("Xvfb").args(screen));
+        let display = format!(":{number}");
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let mut driver = Command::new("WebKitWebDriver");
+        sandbox.prepare(&mut driver);
+        driver.args([format!("--port={port}"), "--host=127.0.0.1".to_owned()]).env_remove("WAYLAND_DISPLAY");
+        driver.envs([("DISPLAY", display.as_str()), ("TAURI_WEBVIEW_AUTOMATION", "true"), ("NO_AT_BRIDGE", "1")]);
+        let driver = Process(driver.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("run scripts/test"));
+        let address = format!("http://127.0.0.1:{port}");
+        let mut desktop = Self { address, session: None, display, _driver: driver, _server: server };
+        until("the driver listens", || std::net::TcpStream::connect(("127.0.0.1", port)).ok());
+        desktop.launch();
+        desktop
+    }
+
+    /// Closes the window.
+    pub fn quit(&mut self) {
+        if let Some(session) = self.session.take() {
+            let _ = agent().delete(format!("{}/session/{session}", self.address)).call();
+        }
+    }
+
+    pub fn launch(&mut self) {
+        let options = json!({ "webkitgtk:browserOptions": { "binary": program("olive-press-desktop") } });
+        let opened = self.request("session", Some(json!({ "capabilities": { "alwaysMatch": options } }))).unwrap();
+        self.session = opened["sessionId"].as_str().map(str::to_owned);
+        self.until_text("Settings");
+    }
+
+    pub fn script(&self, body: &str) -> Value {
+        self.call("execute/sync", Some(json!({ "script": body, "args": [] }))).unwrap()
+    }
+
+    /// The text of the page, as a user sees it.
+    pub fn text(&self) -> String {
+        self.script("return document.body?.innerText ?? ''").as_str().unwrap().to_owned()
+    }
+
+    pub fn until_text(&self, text: &str) {
+        until(&format!("the window shows {text:?}"), || self.text().contains(text).then_some(()));
+    }
+
+    /// Clicks the last control with this text or label, as soon as there is one that is enabled.
+    pub fn click(&self, label: &str) {
+        let control = "self::button or self::label or @role='tab' or @role='menuitem' or @role='option'";
+        let named = format!("normalize-space()={label:?} or @aria-label={label:?} or .//strong[.={label:?}]");
+        self.act(&format!("(//*[{control}][{named}][not(@disabled)])[last()]"), "click", &json!({}));
+    }
+
+    /// Replaces the text of the field that has this label.
+    pub fn fill(&self, label: &str, text: &str) {
+        let labelled = format!("@aria-label={label:?} or @id=//label[normalize-space()={label:?}]/@for");
+        let field = format!("//*[self::input or self::textarea][{labelled}]");
+        self.act(&field, "value", &json!({ "text": format!("\u{e009}a\u{e000}{text}") }));
+    }
+
+    /// Sends an element command, such as `click`, to what an XPath finds.
+    pub fn act(&self, xpath: &str, command: &str, body: &Value) {
+        until(&format!("{xpath} takes {command}"), || {
+            let found = self.call("element", Some(json!({ "using": "xpath", "value": xpath }))).ok()?;
+            self.call(&format!("element/{}/{command}", found[ELEMENT].as_str()?), Some(body.clone())).ok()
+        });
+    }
+
+    /// A real drag, with the pointer, from another program's window.
+    pub fn drop_files(&self, paths: &[PathBuf]) {
+        let mut command = Command::new("/usr/bin/python3");
+        command.arg(repository().join("tests/end_to_end/rig/drag_source.py")).arg(SOURCE_LEFT.to_string()).args(paths);
+        let (mut source, _) = Process::announcing(command.env("DISPLAY", &self.display).env("GDK_BACKEND", "x11"));
+        let point = |x: i32, y: i32| self.xdotool(&["mousemove", &x.to_string(), &y.to_string()]);
+        point(SOURCE_LEFT + 50, 50);
+        self.xdotool(&["mousedown", "1"]);
+        (1..=4).for_each(|step| point(SOURCE_LEFT + 50 - 10 * step, 50 + 10 * step));
+        let mut nudge = 0;
+        until("the window sees the drag", || {
+            nudge = (nudge + 3) % 30;
+            point(600 + nudge, 400);
+            self.script("return document.querySelector('.drop-here') !== null").as_bool().unwrap().then_some(())
+        });
+        self.xdotool(&["mouseup", "1"]);
+        source.0.wait().unwrap();
+    }
+
+    pub fn xdotool(&self, arguments: &[&str]) {
+        assert!(Command::new("xdotool").args(arguments).env("DISPLAY", &self.display).status().unwrap().success());
+    }
+
+    pub fn resize(&self, width: u32, height: u32) {
+        let (wide, high) = (width.to_string(), height.to_string());
+        self.xdotool(&["search", "--onlyvisible", "--name", "^Olive Press$", "windowsize", &wide, &high]);
+        until("the window is resized", || (self.script("return innerWidth") == width).then_some(()));
+    }
+
+    /// Saves a picture of the window in the folder that `SCREENSHOTS` names, if it is set.
+    pub fn screenshot(&self, name: &str) {
+        let Some(folder) = std::env::var_os("SCREENSHOTS") else { return };
+        let picture = self.call("screenshot", None).unwrap();
+        let bytes = base64::engine::general_purpose::STANDARD.decode(picture.as_str().unwrap()).unwrap();
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::write(Path::new(&folder).join(format!("{name}.png")), bytes).unwrap();
+    }
+
+    fn call(&self, path: &str, body: Option<Value>) -> Result<Value, Value> {
+        self.request(&format!("session/{}/{path}", self.session.as_ref().unwrap()), body)
+    }
+
+    fn request(&self, path: &str, body: Option<Value>) -> Result<Value, Value> {
+        let address = format!("{}/{path}", self.address);
+        let sent = match body {
+            Some(body) => agent().post(address).content_type("application/json").send(body.to_string()),
+            None => agent().get(address).call(),
+        };
+        let mut response = sent.map_err(|fault| json!(fault.to_string()))?;
+        let mut document: Value = serde_json::from_str(&response.body_mut().read_to_string().unwrap()).unwrap();
+        if response.status().is_success() { Ok(document["value"].take()) } else { Err(document) }
+    }
+}
+
+impl Drop for Desktop {
+    fn drop(&mut self) {
+        if std::thread::panicking() && self.session.is_some() {
+            let page =
+                self.call("execute/sync", Some(json!({ "script": "return document.body.innerText", "args": [] })));
+            eprintln!("The window showed: {page:?}");
+        }
+        self.quit();
+    }
+}
+
+fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into()
+}

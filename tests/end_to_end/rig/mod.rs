@@ -1,0 +1,55 @@
+//! What the tests share: a scratch data folder with the command line, and the real window.
+
+#[cfg(target_os = "linux")]
+mod desktop;
+mod sandbox;
+
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+#[cfg(target_os = "linux")]
+pub use desktop::Desktop;
+pub use sandbox::Sandbox;
+
+/// Only a bound on a hang: no test passes or fails by how long it took.
+const PATIENCE: Duration = Duration::from_secs(240);
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// One of the workspace's programs, which Cargo puts one folder above the tests.
+pub fn program(name: &str) -> PathBuf {
+    let tests = std::env::current_exe().unwrap();
+    let path = tests.parent().unwrap().with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX));
+    assert!(path.exists(), "{} is not built: run scripts/test", path.display());
+    path
+}
+
+/// A path in `../shared`, or a word that the test is skipped.
+pub fn shared(path: &str) -> Option<String> {
+    let path = repository().join("../shared").join(path);
+    if !path.exists() {
+        eprintln!("SKIPPED: {} is absent", path.display());
+    }
+    path.exists().then(|| path.display().to_string())
+}
+
+pub fn until<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(value) = condition() {
+            return value;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+/// Whether a process exists, and is not just waiting to be reaped.
+#[cfg(target_os = "linux")]
+pub fn is_alive(process: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
