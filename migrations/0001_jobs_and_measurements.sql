@@ -83,6 +83,14 @@ CREATE TABLE subjects (
 CREATE INDEX subjects_by_measurement ON subjects (measurement, role);
 CREATE INDEX subjects_by_job ON subjects (job, measurement);
 
+-- What the latest attempt of a job used, about once a second.
+CREATE TABLE usage (
+    job INTEGER NOT NULL REFERENCES jobs (id) ON DELETE CASCADE,
+    sample TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX usage_by_job ON usage (job);
+
 -- Code that the user has agreed to run, by the digest of its content.
 CREATE TABLE consents (
     digest TEXT PRIMARY KEY,

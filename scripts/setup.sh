@@ -64,6 +64,11 @@ need_window_test_tools() {
     'xorg-x11-server-Xvfb xdotool webkitgtk6.0 python3-gobject gtk3'
 }
 
+need_keyring() {
+  have gnome-keyring-daemon && have dbus-run-session && return
+  install_packages 'gnome-keyring dbus' 'gnome-keyring dbus-daemon'
+}
+
 # Unpacked beside the CPU environment, not into it, so that the tests run on exactly what users get.
 need_python_tools() {
   need_uv

@@ -1,6 +1,10 @@
 """Entry point: the runner starts Python on this folder."""
 
-from press_launcher.serve import serve
+import sys
 
 if __name__ == "__main__":
+    if sys.version_info < (3, 10):  # noqa: UP036
+        sys.exit("Olive needs Python 3.10 or newer.")
+    from press_launcher.serve import serve
+
     serve()

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use press_engine::{
-    Changes, DataChoice, DataReading, EXAMPLES, Engine, EnvironmentState, Example, ExampleFiles, LogChunk, Review,
-    Submission, Trust,
+    Changes, DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, LogChunk, Review, Setup, Submission,
+    Trust,
 };
 use press_records::{Error, JobId, Settings};
 use serde::{Deserialize, Serialize};
@@ -27,6 +27,7 @@ pub struct Request {
     measure: bool,
     reuse: bool,
     build_only: bool,
+    setup: Setup,
     /// The digests of the code that the user was shown, and agreed to run.
     trusted: Vec<String>,
 }
@@ -39,11 +40,11 @@ pub async fn history(app: State<'_, App>) -> Result<Changes, Error> {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn review(app: State<'_, App>, paths: Vec<String>) -> Result<Handed, Error> {
+pub async fn review(app: State<'_, App>, paths: Vec<String>, setup: Setup) -> Result<Handed, Error> {
     let (data, recipes): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| Engine::is_data_file(Path::new(path)));
     let mut reviews = Vec::new();
     for path in recipes {
-        reviews.push(app.engine()?.review(Path::new(&path)).await?);
+        reviews.push(app.engine()?.review(Path::new(&path), &setup).await?);
     }
     Ok(Handed { recipes: reviews, data })
 }
@@ -69,10 +70,10 @@ pub async fn read_data(choice: DataChoice) -> DataReading {
 #[tauri::command]
 #[specta::specta]
 pub async fn submit(app: State<'_, App>, request: Request) -> Result<Vec<JobId>, Error> {
-    let Request { paths, data, measure, reuse, build_only, trusted } = request;
+    let Request { paths, data, measure, reuse, build_only, setup, trusted } = request;
     let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
     let trust = Trust::Only(trusted);
-    let submission = Submission { data, measure, reuse, build_only, trust, ..Submission::default() };
+    let submission = Submission { data, measure, reuse, build_only, setup, trust, ..Submission::default() };
     let engine = app.engine()?;
     let jobs = engine.submit(&paths, &submission).await?;
     engine.start_queue_unless_halted().await?;
@@ -125,12 +126,6 @@ pub async fn log_size(app: State<'_, App>, id: JobId) -> Result<u64, Error> {
 #[specta::specta]
 pub async fn save_settings(app: State<'_, App>, settings: Settings) -> Result<(), Error> {
     app.engine()?.save_settings(&settings).await
-}
-
-#[tauri::command]
-#[specta::specta]
-pub async fn environment(app: State<'_, App>) -> Result<EnvironmentState, Error> {
-    Ok(app.engine()?.environment())
 }
 
 #[tauri::command]

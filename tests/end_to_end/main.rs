@@ -3,8 +3,14 @@
 
 mod consent;
 mod environment;
+mod gpu;
+#[cfg(target_os = "linux")]
+mod hardware;
+mod hub;
 mod queue;
+mod real_environments;
 mod real_models;
+mod recipe_kinds;
 #[cfg(target_os = "linux")]
 mod recipe_window;
 mod recipes;

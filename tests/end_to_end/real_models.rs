@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::rig::{Sandbox, shared};
 
-fn run(sandbox: &Sandbox, arguments: &[&str]) -> Value {
+pub fn run(sandbox: &Sandbox, arguments: &[&str]) -> Value {
     let job = sandbox.json(arguments, 0)[0].take();
     eprintln!("{}: {}\n  {}\n  baseline {}", job["name"], job["summary"], job["metrics"], job["baseline"]);
     job

@@ -94,12 +94,13 @@ fn a_model_that_olive_calls_a_success_and_that_does_not_load_fails_the_job() {
 
 #[test]
 fn bad_input_is_refused_by_name_and_nothing_is_queued() {
-    let sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::new();
+    sandbox.set("CUDA_VISIBLE_DEVICES", "-1");
     sandbox.write("cut.json", "{\n  \"input_model\": {\n");
     sandbox.write("rows.csv", "text,label\nfine,1\npoor,\n");
     for (arguments, code, expected) in [
         (vec!["run", "good.json", "gone.json"], "missing-file", "gone.json"),
-        (vec!["add", "cut.json"], "syntax", "line 2"),
+        (vec!["add", "cut.json"], "syntax", "line 3"),
         (vec!["run", "tiny.onnx"], "not-a-recipe", "is a model"),
         (vec!["run", "good.json", "--data", "rows.csv"], "invalid-data", "line 3"),
         (vec!["run", "miscased-provider.json"], "provider-absent", "TensorrtExecutionProvider"),
@@ -117,7 +118,9 @@ fn bad_input_is_refused_by_name_and_nothing_is_queued() {
 
 #[test]
 fn a_model_for_an_absent_provider_is_built_on_request_and_never_reported_as_run() {
-    let job = &Sandbox::new().json(&["run", "miscased-provider.json", "--build-only"], 0)[0];
+    let mut sandbox = Sandbox::new();
+    sandbox.set("CUDA_VISIBLE_DEVICES", "-1");
+    let job = &sandbox.json(&["run", "miscased-provider.json", "--build-only"], 0)[0];
     assert!(job["summary"].as_str().unwrap().starts_with("Built, not run here"), "{}", job["summary"]);
     assert_eq!((&job["verified"], &job["conditions"]), (&json!(false), &Value::Null));
     assert_eq!(job["verdict"], json!({ "speed": "unknown", "quality": "unknown" }));

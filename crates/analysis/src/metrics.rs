@@ -8,7 +8,13 @@ pub fn metrics(samples: &Samples, baseline: Option<&Samples>, labels: &[i64], ba
     times.sort_by(f64::total_cmp);
     let latency_mean_ms = (!times.is_empty()).then(|| mean(&times));
     let speedup = baseline.and_then(|baseline| speedup(&baseline.latency_ns, &samples.latency_ns));
+    let token_seconds: Vec<f64> =
+        samples.generations.iter().flat_map(|run| &run.token_ns).map(|&ns| ns as f64 / 1e9).collect();
+    let mut first_tokens: Vec<f64> = samples.generations.iter().map(|run| run.first_token_ns as f64 / 1e6).collect();
+    first_tokens.sort_by(f64::total_cmp);
     Metrics {
+        tokens_per_second: (!token_seconds.is_empty()).then(|| 1.0 / mean(&token_seconds)),
+        time_to_first_token_ms: percentile(&first_tokens, 50),
         speedup: speedup.map(|found| found.estimate),
         speedup_low: speedup.map(|found| found.low),
         speedup_high: speedup.map(|found| found.high),
@@ -67,6 +73,14 @@ mod tests {
         assert_eq!((found.latency_p95_ms, found.latency_p99_ms), (None, None));
         assert_eq!((found.speedup, found.agreement, found.accuracy), (None, None, None));
         assert_eq!(metrics(&Samples::default(), None, &[], 1), Metrics::default());
+    }
+
+    #[test]
+    fn the_first_token_is_timed_apart_from_the_rest() {
+        let run = |first_token_ns| press_records::Generation { first_token_ns, token_ns: vec![10_000_000, 30_000_000] };
+        let samples = Samples { generations: vec![run(100_000_000), run(300_000_000)], ..Samples::default() };
+        let found = metrics(&samples, None, &[], 1);
+        assert_eq!((found.tokens_per_second, found.time_to_first_token_ms), (Some(50.0), Some(200.0)));
     }
 
     #[test]

@@ -8,7 +8,8 @@ const SAME_SIZE_WITHIN: f64 = 1.05;
 /// What was gained and what it cost. Damage comes first.
 pub fn sentence(metrics: &Metrics, baseline: &Metrics, verdict: Verdict, conditions: Option<&Conditions>) -> String {
     let quality = conditions.and_then(|conditions| quality(metrics, baseline, conditions));
-    let gains = [speed(metrics, verdict.speed), size(metrics)].into_iter().flatten();
+    let generation = metrics.tokens_per_second.map(|rate| format!("{} tokens/s", units::three_figures(rate)));
+    let gains = [speed(metrics, verdict.speed), generation, size(metrics)].into_iter().flatten();
     let text = match quality {
         Some(damage) if verdict.quality == Quality::Degraded => {
             format!("quality degraded: {damage}; {}", gains.collect::<Vec<_>>().join(", "))
@@ -24,7 +25,7 @@ pub fn method(conditions: &Conditions) -> String {
     let against = match &conditions.baseline {
         Some(BaselineOrigin::Input) => "in turn with the input model".to_owned(),
         Some(BaselineOrigin::Pass { pass }) => format!("in turn with the full-precision ONNX model from `{pass}`"),
-        Some(BaselineOrigin::Framework) => "in turn with the input model in PyTorch".to_owned(),
+        Some(BaselineOrigin::Framework) => "in turn with the input model in its own framework".to_owned(),
         None => "alone".to_owned(),
     };
     let Conditions { inputs, rounds, provider, threads, .. } = conditions;
@@ -92,6 +93,7 @@ mod tests {
             inputs: Inputs { origin, name: "dev.tsv".into(), count: 872, batch_size: 1 },
             agreement_kind: Some(kind),
             provider: "CPUExecutionProvider".into(),
+            gpu: None,
             runtime: String::new(),
             threads: 2,
             rounds: 240,

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use press_engine::{DataChoice, Submission, Trust};
+use press_engine::{DataChoice, Setup, Submission, Trust};
 use press_records::JobId;
 
 /// Runs Microsoft Olive recipes in a queue, verifies the models, and measures them against their baseline.
@@ -21,6 +21,8 @@ pub enum Command {
     Client(Box<ClientCommand>),
     #[command(flatten)]
     Recipe(crate::recipes::RecipeCommand),
+    #[command(flatten)]
+    Machine(crate::machine::MachineCommand),
     /// Work through the queue. The other commands start this when it is needed
     #[command(hide = true)]
     Runner {
@@ -58,7 +60,7 @@ pub enum ClientCommand {
     /// Show one job: its result, stages and outputs
     Show {
         id: JobId,
-        /// Add the measurements, with every sample
+        /// Add the measurements, and the use of CPU, memory and GPUs, with every sample
         #[arg(long, requires = "json")]
         samples: bool,
     },
@@ -86,11 +88,6 @@ pub enum ClientCommand {
         #[command(flatten)]
         following: Following,
     },
-    /// Show the Python environment, or build it ahead of the first job
-    Env {
-        #[command(subcommand)]
-        action: Option<EnvironmentAction>,
-    },
     /// Show or change the limits past which quality is called degraded
     Settings {
         /// The largest fall in accuracy that is still accepted
@@ -108,12 +105,6 @@ pub enum QueueAction {
     Start,
     /// Let the running job end, and start no other
     Halt,
-}
-
-#[derive(Subcommand)]
-pub enum EnvironmentAction {
-    /// Build the environment unless it is ready, and print the path of its Python
-    Prepare,
 }
 
 #[derive(Args, Clone, Copy)]
@@ -140,7 +131,7 @@ pub struct Recipes {
     /// Name the job, in place of its file's name
     #[arg(long)]
     pub name: Option<String>,
-    /// Consent to the code that the recipes run: scripts, remote code and pickled models
+    /// Consent to the code that the recipes run: scripts, requirements files, remote code and pickled models
     #[arg(long)]
     pub trust: bool,
     /// Build and verify, but do not measure
@@ -152,6 +143,31 @@ pub struct Recipes {
     /// Build a model for a provider that is absent here, without running it
     #[arg(long)]
     pub build_only: bool,
+    #[command(flatten)]
+    pub setup: SetupFlags,
+}
+
+#[derive(Args, Default)]
+pub struct SetupFlags {
+    /// Install these requirements, in place of a file that lies with the recipe
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["no_requirements", "python"])]
+    pub requirements: Option<String>,
+    /// Pass over a requirements file that lies with the recipe
+    #[arg(long)]
+    pub no_requirements: bool,
+    /// Use your own interpreter or environment folder. Nothing is installed into it
+    #[arg(long, value_name = "PATH")]
+    pub python: Option<String>,
+    /// Use only this GPU, as `doctor` numbers them
+    #[arg(long, value_name = "N")]
+    pub gpu: Option<u32>,
+}
+
+impl SetupFlags {
+    pub fn setup(&self) -> Setup {
+        let (requirements, python) = (self.requirements.clone(), self.python.clone());
+        Setup { requirements, ignore_requirements: self.no_requirements, python, gpu: self.gpu }
+    }
 }
 
 impl Recipes {
@@ -163,6 +179,7 @@ impl Recipes {
             measure: !self.no_measure,
             reuse: !self.no_cache,
             build_only: self.build_only,
+            setup: self.setup.setup(),
             trust: trust(self.trust),
             urgent,
         }

@@ -4,11 +4,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    arguments::{ClientCommand, EnvironmentAction, Following, QueueAction, Recipes, trust},
+    arguments::{ClientCommand, Following, QueueAction, Recipes, trust},
     follow::{self, TICK},
-    print,
-    progress::Progress,
-    report,
+    machine_report, print, report,
 };
 
 pub struct Client {
@@ -36,7 +34,7 @@ impl Client {
             }
             ClientCommand::Example { name: None, .. } => self.print(&EXAMPLES, || report::examples(&EXAMPLES)),
             ClientCommand::Add(recipes) => {
-                let jobs = engine.submit(&recipes.paths, &recipes.submission(false)).await?;
+                let jobs = self.submit(&recipes, false).await?;
                 let queue = engine.queue().await?;
                 self.print(&jobs, || report::added(&jobs, &queue));
             }
@@ -57,22 +55,12 @@ impl Client {
                 let mut document = serde_json::to_value(&job)?;
                 if samples {
                     document["measurements"] = serde_json::to_value(engine.measurements(id).await?)?;
+                    document["usage"] = serde_json::to_value(engine.usage(id, usize::MAX).await?)?;
                 }
                 self.print(&document, || report::job(&job, &engine.log_path(id)));
             }
             ClientCommand::Logs { id, follow } => self.logs(id, follow).await?,
             ClientCommand::Cancel { id } => self.cancel(id).await?,
-            ClientCommand::Env { action: None } => {
-                let environments = [engine.environment()];
-                self.print(&environments, || report::environment(&environments[0]));
-            }
-            ClientCommand::Env { action: Some(EnvironmentAction::Prepare) } => {
-                let progress = Progress::new();
-                let built = engine.prepare_environment(|done, activity| progress.show("environment", done, activity));
-                let environment = built.await?;
-                drop(progress);
-                self.print(&environment, || environment.python.clone().unwrap_or_default());
-            }
             ClientCommand::Settings { max_accuracy_drop, min_agreement } => {
                 let mut settings = engine.settings().await?;
                 if max_accuracy_drop.or(min_agreement).is_some() {
@@ -86,9 +74,18 @@ impl Client {
         Ok(true)
     }
 
+    /// Says which environments will be built, before the jobs start on them.
+    async fn submit(&self, recipes: &Recipes, urgent: bool) -> Result<Vec<Job>> {
+        let jobs = self.engine.submit(&recipes.paths, &recipes.submission(urgent)).await?;
+        let plans = jobs.iter().map(|job| &job.options.plan).filter(|plan| !plan.ready);
+        for plan in plans.map(|plan| (&plan.environment, plan)).collect::<std::collections::BTreeMap<_, _>>().values() {
+            print::aside(&format!("{}\n", machine_report::plan(plan)));
+        }
+        Ok(jobs)
+    }
+
     async fn run_recipes(&self, recipes: Recipes, following: Following) -> Result<bool> {
-        let ids: Vec<JobId> =
-            self.engine.submit(&recipes.paths, &recipes.submission(true)).await?.iter().map(|job| job.id).collect();
+        let ids: Vec<JobId> = self.submit(&recipes, true).await?.iter().map(|job| job.id).collect();
         let jobs = follow::own_jobs(&self.engine, &ids, following).await?;
         self.print(&jobs, || report::results(&jobs));
         Ok(jobs.iter().all(|job| job.status == Status::Completed))
@@ -149,6 +146,6 @@ impl Client {
     }
 
     fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) {
-        if self.json { print::json(value) } else { print::text(&text()) }
+        print::either(self.json, value, text);
     }
 }

@@ -3,6 +3,8 @@
 mod arguments;
 mod commands;
 mod follow;
+mod machine;
+mod machine_report;
 mod print;
 mod progress;
 mod recipes;
@@ -33,6 +35,7 @@ async fn run(command: Command, json: bool) -> Result<bool> {
     match command {
         Command::Runner { detach: true } => runner::start_detached(&Home::locate()?).map(|()| true),
         Command::Runner { detach: false } => runner::serve(&Home::locate()?).await.map(|()| true),
+        Command::Machine(command) => machine::run(&open_engine().await?, command, json).await,
         Command::Recipe(command) => recipes::run(command, json).await,
         Command::Client(command) => commands::Client { engine: open_engine().await?, json }.run(command).await,
     }

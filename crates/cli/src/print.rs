@@ -7,6 +7,10 @@ use press_records::Error;
 use serde::Serialize;
 use serde_json::json;
 
+pub fn either(as_json: bool, value: &impl Serialize, words: impl FnOnce() -> String) {
+    if as_json { json(value) } else { text(&words()) }
+}
+
 pub fn json(value: &impl Serialize) {
     raw(&format!("{}\n", serde_json::to_string_pretty(value).expect("records are plain data")));
 }

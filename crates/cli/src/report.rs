@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use console::{Alignment, measure_text_width, pad_str};
-use press_engine::{EnvironmentState, Example, units};
+use press_engine::{Example, units};
 use press_records::{AgreementKind, Job, Metrics, Queue, QueueState, Settings, Stage, StageStatus, Status, Timestamp};
 
 type Figure = fn(&Metrics) -> Option<String>;
@@ -23,7 +23,9 @@ pub fn result(job: &Job) -> String {
     let notes = job.notes.iter().map(|note| format!("Note: {} {}", note.message, note.hint).trim_end().to_owned());
     let outputs = job.outputs.iter().map(|output| format!("Output: {output}"));
     let facts: Vec<String> = job.method.clone().into_iter().chain(notes).chain(outputs).collect();
-    for section in [figures(job), evaluator(job), facts.join("\n")].iter().filter(|section| !section.is_empty()) {
+    for section in
+        [figures(job), evaluator(job), trials(job), facts.join("\n")].iter().filter(|section| !section.is_empty())
+    {
         text = format!("{text}\n\n{section}");
     }
     text
@@ -34,6 +36,7 @@ pub fn job(job: &Job, log: &Path) -> String {
     let mut facts = vec![row("Recipe", job.source.clone()), row("Added", time(job.created_at))];
     facts.extend(job.options.data.as_ref().map(|data| row("Data", format!("{} ({} rows)", data.path, data.rows))));
     facts.extend(job.environment.as_ref().map(|it| row("Environment", format!("{}, Python {}", it.id, it.python))));
+    facts.extend(job.peak_usage.as_ref().map(|peak| row("Peak use", crate::machine_report::usage(peak))));
     facts.extend([row("Machine", job.machine.clone()), row("Log", log.display().to_string())]);
     let stages: Vec<String> = job.stages.iter().map(stage).collect();
     format!("{}\n\n{}\n\n{}", result(job), stages.join("\n"), table(&facts))
@@ -96,15 +99,6 @@ pub fn examples(examples: &[Example]) -> String {
     format!("{}\n\nRun one with: olive-press example NAME", table(&rows))
 }
 
-pub fn environment(state: &EnvironmentState) -> String {
-    let (Some(python), Some(contents)) = (&state.python, &state.contents) else {
-        return format!("{} is not built. The first job builds it, and so does: olive-press env prepare", state.id);
-    };
-    let main = ["olive-ai", "onnxruntime", "torch", "transformers"].into_iter();
-    let versions: Vec<_> = main.filter_map(|name| Some(format!("{name} {}", contents.packages.get(name)?))).collect();
-    format!("{} is ready: Python {}, {}\n{python}", state.id, contents.python, versions.join(", "))
-}
-
 pub fn settings(settings: &Settings) -> String {
     format!(
         "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.",
@@ -127,14 +121,17 @@ fn figures(job: &Job) -> String {
         Some(AgreementKind::Cosine) => ("Cosine similarity", |of| of.agreement.map(|it| format!("{it:.4}"))),
         _ => ("Same top class", |of| of.agreement.map(units::percent)),
     };
-    let figures: [(&str, Figure); 9] = [
+    let figures: [(&str, Figure); 12] = [
         ("Latency, median", |of| of.latency_ms.map(units::milliseconds)),
         ("Latency, p90", |of| of.latency_p90_ms.map(units::milliseconds)),
         ("Latency, p95", |of| of.latency_p95_ms.map(units::milliseconds)),
         ("Latency, p99", |of| of.latency_p99_ms.map(units::milliseconds)),
         ("Throughput", |of| of.throughput.map(|it| format!("{} samples/s", units::three_figures(it)))),
+        ("Generation", |of| of.tokens_per_second.map(|it| format!("{} tokens/s", units::three_figures(it)))),
+        ("Time to first token", |of| of.time_to_first_token_ms.map(units::milliseconds)),
         ("Size", |of| of.size_bytes.map(units::bytes)),
         ("Peak memory", |of| of.peak_memory_bytes.map(units::bytes)),
+        ("Peak VRAM", |of| of.peak_vram_bytes.map(units::bytes)),
         ("Accuracy", |of| of.accuracy.map(|it| format!("{it:.4}"))),
         agreement,
     ];
@@ -150,6 +147,17 @@ fn evaluator(job: &Job) -> String {
     comparison(["Input model", "Result"], rows)
 }
 
+fn trials(job: &Job) -> String {
+    let rows = job.trials.iter().zip(1..).map(|(trial, number)| {
+        let settings: Vec<_> = trial.settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let metrics: Vec<_> = trial.metrics.iter().map(|(name, value)| format!("{name} {value:.4}")).collect();
+        let result = if metrics.is_empty() { "no model".to_owned() } else { metrics.join(", ") };
+        let kept = if trial.output.is_some() { "kept" } else { "" };
+        vec![format!("  Trial {number}"), settings.join(" "), result, kept.to_owned()]
+    });
+    if job.trials.is_empty() { String::new() } else { table(&rows.collect::<Vec<_>>()) }
+}
+
 fn comparison<'a>(
     heads: [&str; 2],
     rows: impl IntoIterator<Item = (&'a str, Option<String>, Option<String>)>,
@@ -162,7 +170,7 @@ fn comparison<'a>(
     if lines.len() > 1 { table(&lines) } else { String::new() }
 }
 
-fn table(rows: &[Vec<String>]) -> String {
+pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
     let line = |row: &Vec<String>| {

@@ -51,6 +51,8 @@ fn separator(text: &str, suffix: &str, choice: &Choice) -> Option<u8> {
         let fitting = rows.iter().filter(|row| row.cells.len() == width).count();
         // Commas fall evenly in a few lines of prose too, but then every cell is prose.
         let tabular = *separator == b'\t'
+            || (suffix == "csv" && fitting == rows.len())
+            || rows.first().is_some_and(|row| row.cells.len() == width && !row.cells.iter().any(|cell| is_prose(cell)))
             || (0..width).any(|column| rows.iter().all(|row| !is_prose(row.cell(column)) || row.cells.len() < width));
         let plain_lines = suffix == "txt" && *separator != b'\t' && fitting < rows.len();
         (width > 1 && fitting * 5 >= rows.len() * 4 && tabular && !plain_lines).then_some((fitting, *separator))

@@ -73,6 +73,8 @@ fn unclear_columns_are_asked_for_and_then_obeyed() {
     assert_eq!(error.code, "ambiguous-columns");
     assert!(error.message.contains("`title`, `story`"), "{error}");
 
+    assert_eq!(read("a.txt", "title,story\nA long way home,They walk a lot\n").unwrap_err().code, error.code);
+
     let mut choice = Choice { text_columns: vec!["Story".into()], label_column: None };
     assert!(parse(text, Path::new("a.csv"), &choice).unwrap_err().message.contains("`stars`, `lang`"));
     choice.label_column = Some("stars".into());

@@ -1,51 +1,166 @@
-use press_records::{Environment, Error, Result, StageKind};
-use press_runtime::{Log, Scope, environment::CPU, protocol::Observer, variables};
+//! Lists, builds, repairs and removes environments, outside any job.
+
+use std::path::Path;
+
+use press_records::{Environment, Error, Result, StageKind, Target};
+use press_runtime::{
+    Log, Scope,
+    environment::{Blueprint, Listed, Needs},
+    hardware::{absence, usable_gpus},
+    protocol::Observer,
+    variables,
+};
 use serde::Serialize;
 use specta::Type;
 
-use crate::Engine;
+use crate::{
+    Engine, Setup, Trust,
+    planning::Work,
+    review::{name_of, read},
+};
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct EnvironmentState {
     pub id: String,
     pub ready: bool,
-    /// Its interpreter and what it holds, once it is ready.
-    pub python: Option<String>,
+    /// A job is using it, or it is being built.
+    pub busy: bool,
+    /// What it was built for.
+    pub purpose: String,
+    pub python: String,
+    /// What it holds, once it is ready.
     pub contents: Option<Environment>,
 }
 
-impl Engine {
-    pub fn environment(&self) -> EnvironmentState {
-        let ready = CPU.ready(&self.home.runtime());
-        EnvironmentState {
-            id: CPU.id(),
-            ready: ready.is_some(),
-            python: ready.as_ref().map(|ready| ready.python.display().to_string()),
-            contents: ready.map(|ready| ready.environment),
-        }
-    }
+/// Slow work that a front does itself, with its progress and a way to cancel it.
+pub struct Chore<'a> {
+    pub(crate) scope: Scope,
+    progress: Box<dyn Fn(Option<f64>, &str) + 'a>,
+}
 
-    /// Builds the environment in this process, ahead of the first job.
-    pub async fn prepare_environment(&self, progress: impl Fn(Option<f64>, &str)) -> Result<EnvironmentState> {
-        let (variables, log) = (variables::current(), self.home.environment_log());
-        let secrets = variables::secret_values(&variables);
-        let scope = Scope::new(variables, Log::append_to(&log, secrets)?);
-        let built = CPU.ensure(&self.home.runtime(), &scope, &ProgressOnly(progress)).await;
-        built.map_err(|error| Error { hint: format!("{} The log is {}.", error.hint, log.display()), ..error })?;
-        Ok(self.environment())
+impl Chore<'_> {
+    /// A function that cancels it, from any thread.
+    pub fn canceller(&self) -> impl Fn() + Send + Sync + use<> {
+        let scope = self.scope.clone();
+        move || scope.cancel()
     }
 }
 
-struct ProgressOnly<F>(F);
+impl Engine {
+    pub fn environments(&self) -> Vec<EnvironmentState> {
+        self.home.environments().list().into_iter().map(state).collect()
+    }
 
-impl<F: Fn(Option<f64>, &str)> Observer for ProgressOnly<F> {
+    pub fn chore<'a>(&self, progress: impl Fn(Option<f64>, &str) + 'a) -> Result<Chore<'a>> {
+        let variables = variables::current();
+        let log = Log::append_to(&self.home.environment_log(), variables::secret_values(&variables))?;
+        Ok(Chore { scope: Scope::new(variables, log), progress: Box::new(progress) })
+    }
+
+    /// Builds the smallest environment that has a provider.
+    pub async fn prepare_provider(&self, target: &Target, chore: &Chore<'_>) -> Result<EnvironmentState> {
+        let gpus = usable_gpus(self.hardware(), None, &chore.scope.variables);
+        if let Some(reason) = absence(target, self.hardware(), &gpus) {
+            return Err(Error::new(
+                "provider-absent",
+                format!("{} cannot run on this machine: {reason}.", target.provider),
+            ));
+        }
+        self.prepare(&Blueprint::new(&Needs::default(), Some(target), None, self.hardware(), &gpus).0, chore).await
+    }
+
+    /// Builds the environment that a recipe's job would get.
+    pub async fn prepare_recipe(
+        &self,
+        path: &Path,
+        setup: &Setup,
+        trust: &Trust,
+        chore: &Chore<'_>,
+    ) -> Result<EnvironmentState> {
+        self.prepare(&self.blueprint_for(path, setup, trust).await?, chore).await
+    }
+
+    /// The packages, as `name==version`, that a recipe's environment would hold. Installs none of them.
+    pub async fn resolve_recipe(
+        &self,
+        path: &Path,
+        setup: &Setup,
+        trust: &Trust,
+        chore: &Chore<'_>,
+    ) -> Result<Vec<String>> {
+        let blueprint = self.blueprint_for(path, setup, trust).await?;
+        if blueprint.is_locked() {
+            let here = blueprint.locked_entries().into_iter().filter(|entry| entry.bytes.is_some());
+            return Ok(here.map(|entry| format!("{}=={}", entry.name, entry.version)).collect());
+        }
+        let lock = self.home.environments().lock_for(&blueprint, &chore.scope, chore).await?;
+        let pins = lock.lines().filter(|line| line.starts_with(char::is_alphanumeric));
+        Ok(pins.map(|line| chore.scope.log.redact(line.trim_end_matches([' ', '\\']))).collect())
+    }
+
+    pub async fn repair_environment(&self, id: &str, chore: &Chore<'_>) -> Result<EnvironmentState> {
+        self.home.environments().repair(id, &chore.scope, chore).await.map_err(|error| self.with_log(error))?;
+        self.environment(id)
+    }
+
+    /// The next job that needs it builds it again.
+    pub fn remove_environment(&self, id: &str) -> Result<()> {
+        self.home.environments().remove(id)
+    }
+
+    async fn prepare(&self, blueprint: &Blueprint, chore: &Chore<'_>) -> Result<EnvironmentState> {
+        let built = self.home.environments().ensure(blueprint, &chore.scope, chore).await;
+        let id = built.map_err(|error| self.with_log(error))?.environment.id;
+        self.environment(&id)
+    }
+
+    async fn blueprint_for(&self, path: &Path, setup: &Setup, trust: &Trust) -> Result<Blueprint> {
+        let (name, recipe) = (name_of(path), read(path, setup)?);
+        let work = Work::new(&name, &recipe, setup)?;
+        // Even resolving a requirement can run its build script.
+        if let Some(code) = work.code()?.filter(|_| work.requirements.is_some()) {
+            self.require_consent(&name, &code, trust).await?;
+        }
+        work.plan(&self.home, self.hardware(), &variables::current())?.blueprint.ok_or_else(|| {
+            Error::new("own-interpreter", "With your own interpreter, Olive Press installs and resolves nothing.")
+        })
+    }
+
+    fn environment(&self, id: &str) -> Result<EnvironmentState> {
+        self.environments()
+            .into_iter()
+            .find(|it| it.id == id)
+            .ok_or_else(|| Error::internal("a new environment has gone"))
+    }
+
+    fn with_log(&self, error: Error) -> Error {
+        if !["environment-failed", "environment-broken"].contains(&error.code.as_str()) {
+            return error;
+        }
+        Error { hint: format!("{} The log is {}.", error.hint, self.home.environment_log().display()), ..error }
+    }
+}
+
+fn state(listed: Listed) -> EnvironmentState {
+    let Listed { id, blueprint, python, contents, busy } = listed;
+    let mut parts = vec![blueprint.runtime];
+    parts.extend(blueprint.tensorrt.then(|| "TensorRT".to_owned()));
+    parts.extend(blueprint.packages);
+    parts.extend(blueprint.requirements.map(|own| format!("the requirements in {}", own.folder.display())));
+    let python = python.display().to_string();
+    EnvironmentState { id, ready: contents.is_some(), busy, purpose: parts.join(", "), python, contents }
+}
+
+impl Observer for Chore<'_> {
     fn progress(&self, fraction: Option<f64>, activity: &str) {
-        self.0(fraction, activity);
+        (self.progress)(fraction, activity);
     }
 
     fn started(&self, _: StageKind, _: &str, _: &str) {}
 
     fn finished(&self, _: bool, _: bool) {}
 
-    fn note(&self, _: Error) {}
+    fn note(&self, note: Error) {
+        self.scope.log.say(&note.message);
+    }
 }

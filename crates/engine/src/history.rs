@@ -1,6 +1,6 @@
 //! Jobs as the fronts show them: with a verdict and a sentence.
 
-use press_records::{Job, JobId, Measurement, Queue, Result, Settings, Status};
+use press_records::{Job, JobId, Measurement, Queue, Result, Settings, Status, Usage};
 use press_store::Selection;
 use serde::Serialize;
 use specta::Type;
@@ -42,6 +42,13 @@ impl Engine {
     /// With every sample.
     pub async fn measurements(&self, id: JobId) -> Result<Vec<Measurement>> {
         self.store.measurements(id).await
+    }
+
+    /// What a job used over time. Where it has more samples than `most`, neighbours are merged into their peak.
+    pub async fn usage(&self, id: JobId, most: usize) -> Result<Vec<Usage>> {
+        let samples = self.store.usage(id).await?;
+        let groups = samples.chunks(samples.len().div_ceil(most).max(1));
+        Ok(groups.map(|group| group.iter().fold(group[0].clone(), Usage::peak)).collect())
     }
 
     pub async fn revision(&self) -> Result<i64> {

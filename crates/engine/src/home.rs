@@ -4,7 +4,7 @@ use std::{
 };
 
 use press_records::{Context, Error, JobId, Result};
-use press_runtime::environment::Folders;
+use press_runtime::environment::Environments;
 
 /// The data folder. Every path below it is named here.
 #[derive(Debug, Clone)]
@@ -65,9 +65,14 @@ impl Home {
         self.root.join("examples")
     }
 
-    pub(crate) fn runtime(&self) -> Folders {
-        Folders {
-            environments: self.environments.clone(),
+    /// Exists while the system keyring holds a token of ours.
+    pub(crate) fn token_mark(&self) -> PathBuf {
+        self.root.join("token-in-keyring")
+    }
+
+    pub(crate) fn environments(&self) -> Environments {
+        Environments {
+            folder: self.environments.clone(),
             tools: self.root.join("tools"),
             launchers: self.root.join("launcher"),
         }

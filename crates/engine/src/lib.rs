@@ -2,11 +2,14 @@
 
 mod control;
 mod data;
+mod doctor;
 mod environments;
 mod examples;
 mod history;
 mod home;
+mod hub_token;
 mod logs;
+mod planning;
 pub mod recipes;
 mod review;
 pub mod runner;
@@ -15,17 +18,20 @@ mod submit;
 
 use std::{
     collections::HashSet,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 pub use data::{DataChoice, DataReading};
-pub use environments::EnvironmentState;
+pub use doctor::{Diagnosis, Finding, PROVIDERS, Provider, ProviderState, target_named};
+pub use environments::{Chore, EnvironmentState};
 pub use examples::{EXAMPLES, Example, ExampleFiles};
 pub use history::Changes;
 pub use home::Home;
+pub use hub_token::TokenSource;
 pub use logs::LogChunk;
+pub use planning::Setup;
 pub use press_analysis::units;
-use press_records::Result;
+use press_records::{Hardware, Result};
 use press_store::Store;
 pub use review::Review;
 pub use submit::{Submission, Trust};
@@ -39,6 +45,7 @@ pub struct Engine {
     store: Store,
     start_runner: Arc<StartRunner>,
     starts: Arc<Mutex<control::Starts>>,
+    hardware: Arc<OnceLock<Hardware>>,
     /// The scripts that reviews have listed.
     reviewed: Arc<Mutex<HashSet<String>>>,
 }
@@ -47,12 +54,24 @@ impl Engine {
     /// Starts no work, but marks the jobs of a runner that has died as interrupted.
     pub async fn open(home: Home, start_runner: Arc<StartRunner>) -> Result<Self> {
         let store = Store::open(&home.database()).await?;
-        let engine = Self { home, store, start_runner, starts: Arc::default(), reviewed: Arc::default() };
+        let engine = Self {
+            home,
+            store,
+            start_runner,
+            starts: Arc::default(),
+            hardware: Arc::default(),
+            reviewed: Arc::default(),
+        };
         engine.runner_is_alive().await?;
         Ok(engine)
     }
 
     pub fn home(&self) -> &Home {
         &self.home
+    }
+
+    /// As it was when first asked for. A job probes again when it starts.
+    pub fn hardware(&self) -> &Hardware {
+        self.hardware.get_or_init(|| press_runtime::hardware::probe(self.home.root()))
     }
 }

@@ -1,15 +1,24 @@
 //! Turns recipe files into queued jobs.
 
-use std::{fs, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use press_recipe::Recipe;
 use press_records::{Code, Context, Error, Job, JobId, Options, Result};
-use press_runtime::variables::Variables;
+use press_runtime::{
+    hub::{HubModel, token},
+    variables::Variables,
+};
 use press_store::{NewJob, Selection};
+use serde_json::Value;
 
 use crate::{
-    DataChoice, Engine,
-    review::{absent_provider, code_in, name_of, needs_consent},
+    DataChoice, Engine, Setup,
+    planning::Work,
+    review::{name_of, needs_consent, read},
     runner::planned_stages,
     secrets,
 };
@@ -22,6 +31,7 @@ pub struct Submission {
     pub measure: bool,
     pub reuse: bool,
     pub build_only: bool,
+    pub setup: Setup,
     pub trust: Trust,
     /// Run these even if the queue has not been started.
     pub urgent: bool,
@@ -29,8 +39,8 @@ pub struct Submission {
 
 impl Default for Submission {
     fn default() -> Self {
-        let trust = Trust::Only(Vec::new());
-        Self { name: None, data: None, measure: true, reuse: true, build_only: false, trust, urgent: false }
+        let (setup, trust) = (Setup::default(), Trust::Only(Vec::new()));
+        Self { name: None, data: None, measure: true, reuse: true, build_only: false, setup, trust, urgent: false }
     }
 }
 
@@ -43,10 +53,13 @@ pub enum Trust {
     Only(Vec<String>),
 }
 
+/// What the hub has said of each model in one request.
+type Answers = BTreeMap<HubModel, Result<()>>;
+
 impl Engine {
     /// Queues every recipe or none. An error names each recipe that stood in the way.
     pub async fn submit(&self, paths: &[PathBuf], submission: &Submission) -> Result<Vec<Job>> {
-        self.submit_recipes(paths.iter().map(|path| press_recipe::read(path)).collect(), submission).await
+        self.submit_recipes(paths.iter().map(|path| read(path, &submission.setup)).collect(), submission).await
     }
 
     /// The same for recipes that have already been read, or failed to be.
@@ -57,15 +70,13 @@ impl Engine {
     ) -> Result<Vec<Job>> {
         let mut faults = Vec::new();
         let data = submission.data.as_ref().and_then(|data| data.read().map_err(|fault| faults.push(fault)).ok());
-        let (variables, shared_secrets) = secrets::capture();
-        let (mut jobs, mut secrets) = (Vec::new(), Vec::new());
+        let (mut jobs, mut secrets, mut answers) = (Vec::new(), Vec::new(), Answers::new());
         for recipe in recipes {
-            match self.admit(recipe, submission, &variables).await {
-                Ok(mut job) => {
-                    let token = press_recipe::take_token(&mut job.recipe).map(|token| ("HF_TOKEN".to_owned(), token));
-                    secrets.push(shared_secrets.clone().into_iter().chain(token).collect::<Variables>());
+            match self.admit(recipe, submission, &mut answers).await {
+                Ok((mut job, own_secrets)) => {
                     job.options.data = data.as_ref().map(|data| data.summary.clone());
                     jobs.push(job);
+                    secrets.push(own_secrets);
                 }
                 Err(fault) => faults.push(fault),
             }
@@ -92,15 +103,19 @@ impl Engine {
     /// Runs a failed, cancelled or interrupted job again, with this process's variables. Finished passes are reused.
     pub async fn retry(&self, id: JobId, trust: &Trust) -> Result<Job> {
         let job = self.store.job(id).await?;
-        let code = press_recipe::code_of(&job.recipe, job.working_folder.as_ref(), None)?;
+        let code = Work::of_job(&job).code()?;
         if let Some(code) = &code {
             self.require_consent(&job.name, code, trust).await?;
             self.store.remember_consent(code).await?;
         }
-        let options = Options { code, ..job.options };
-        let (variables, secrets) = secrets::capture();
+        let (options, folder) = (Options { code, ..job.options }, Path::new(&job.working_folder));
+        let (variables, secrets) = self.variables_for(&job.recipe, folder).await?;
         let furnish = || secrets::save(&self.home.job(id), &secrets);
-        if !self.store.requeue(id, &options, &variables, &planned_stages(&job.recipe, &options), furnish).await? {
+        if !self
+            .store
+            .requeue(id, &options, &variables, &planned_stages(&job.recipe, folder, &options), furnish)
+            .await?
+        {
             let message = format!("Job {id} is {}, so it cannot be retried.", job.status.label());
             return Err(Error::new("wrong-status", message).hint("Run its recipe to get a new job."));
         }
@@ -108,41 +123,74 @@ impl Engine {
         self.job(id).await
     }
 
-    async fn admit(&self, recipe: Result<Recipe>, asked: &Submission, variables: &Variables) -> Result<NewJob> {
-        let recipe = recipe?;
+    /// The job, and its secrets.
+    async fn admit(
+        &self,
+        recipe: Result<Recipe>,
+        asked: &Submission,
+        answers: &mut Answers,
+    ) -> Result<(NewJob, Variables)> {
+        let mut recipe = recipe?;
+        let own_token = press_recipe::take_token(&mut recipe.value);
+        let (variables, mut secrets) = self.variables_for(&recipe.value, &recipe.working_folder).await?;
+        secrets.extend(own_token.map(|own| (token::VARIABLE.to_owned(), own)));
+
         let given = asked.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
         let name = given.map_or_else(|| name_of(&recipe.source), str::to_owned).replace(char::is_control, " ");
-        let code = code_in(&recipe)?;
+        let work = Work::new(&name, &recipe, &asked.setup)?;
+        let planned = work.plan(&self.home, self.hardware(), &variables)?;
+        if let Some(absent) = planned.absent.clone().filter(|_| !asked.build_only) {
+            return Err(absent);
+        }
+        let code = work.code()?;
         if let Some(code) = &code {
             self.require_consent(&name, code, &asked.trust).await?;
         }
-        let absent = absent_provider(&name, &recipe.provider);
-        if let Some(absent) = absent.clone().filter(|_| !asked.build_only) {
-            return Err(absent);
+        if let Some(model) = HubModel::of(&recipe.value, &recipe.working_folder) {
+            let all = variables.clone().into_iter().chain(secrets.clone()).collect();
+            answers.entry(model).or_insert_with_key(|model| model.check(&all)).clone()?;
         }
+
+        let text = |path: PathBuf| path.display().to_string();
         let options = Options {
-            provider: recipe.provider,
             measure: asked.measure,
             reuse: asked.reuse,
-            build_only: absent.is_some(),
+            build_only: planned.absent.is_some(),
             data: None,
+            gpu: work.gpu,
+            target: work.target,
+            requirements: work.requirements.map(text),
+            python: work.python.map(text),
+            plan: planned.plan,
             code,
         };
-        Ok(NewJob {
-            name,
+        let job = NewJob {
             urgent: asked.urgent,
-            source: recipe.source.display().to_string(),
-            working_folder: recipe.working_folder.display().to_string(),
-            stages: planned_stages(&recipe.value, &options),
+            stages: planned_stages(&recipe.value, &recipe.working_folder, &options),
+            source: text(recipe.source),
+            working_folder: text(recipe.working_folder),
             recipe: recipe.value,
-            options,
-            variables: variables.clone(),
             notes: recipe.notes,
-            machine: press_runtime::machine_name(),
-        })
+            machine: self.hardware().machine.name.clone(),
+            name,
+            options,
+            variables,
+        };
+        Ok((job, secrets))
     }
 
-    async fn require_consent(&self, name: &str, code: &Code, trust: &Trust) -> Result<()> {
+    /// Those that may be stored, and the secret ones, with the keyring's token where the recipe may need it.
+    async fn variables_for(&self, recipe: &Value, working_folder: &Path) -> Result<(Variables, Variables)> {
+        let (variables, mut secrets) = secrets::capture();
+        if HubModel::of(recipe, working_folder).is_some() || recipe.get("data_configs").is_some() {
+            // A keyring that is locked or out of reach must not stop a job on a public model.
+            let saved = self.saved_token().await.unwrap_or_default();
+            secrets.extend(saved.map(|saved| (token::VARIABLE.to_owned(), saved)));
+        }
+        Ok((variables, secrets))
+    }
+
+    pub(crate) async fn require_consent(&self, name: &str, code: &Code, trust: &Trust) -> Result<()> {
         let given = match trust {
             Trust::Everything => true,
             Trust::Only(digests) => digests.contains(&code.digest),
@@ -154,8 +202,8 @@ impl Engine {
     fn make_room(&self, id: JobId) -> Result<()> {
         let folder = self.home.job(id).0;
         if folder.exists() {
-            fs::rename(&folder, folder.with_extension(format!("before-{}", press_store::now())))
-                .doing("move", &folder)?;
+            let aside = folder.with_extension(format!("before-{}", press_store::now()));
+            fs::rename(&folder, aside).doing("move", &folder)?;
         }
         fs::create_dir_all(&folder).doing("create", &folder)
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
-use crate::{Code, Conditions, Error, Metrics, Stage, Verdict};
+use crate::{Code, Conditions, Error, Metrics, Plan, Stage, Target, Usage, Verdict};
 
 pub type JobId = i64;
 
@@ -66,6 +66,10 @@ pub struct Job {
     pub conditions: Option<Conditions>,
     /// What the recipe's own evaluator reported, under its own names.
     pub evaluator: Vec<EvaluatorMetric>,
+    /// What a search tried.
+    pub trials: Vec<Trial>,
+    /// The highest sampled value of each figure, over the whole job.
+    pub peak_usage: Option<Usage>,
     /// The main result.
     pub output: Option<String>,
     /// Every model, component or adapter.
@@ -93,13 +97,21 @@ pub struct Job {
 /// What was asked for beside the recipe.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
 pub struct Options {
-    pub provider: String,
+    pub target: Target,
     pub measure: bool,
     /// Take pass results from the pass store where it has them.
     pub reuse: bool,
     /// Build even though the provider is absent here.
     pub build_only: bool,
     pub data: Option<DataSummary>,
+    /// The requirements file that is honoured.
+    pub requirements: Option<String>,
+    /// The user's own interpreter, in place of an environment of ours.
+    pub python: Option<String>,
+    /// The one GPU that the job may use.
+    pub gpu: Option<u32>,
+    /// The environment, as it was planned when the job was added.
+    pub plan: Plan,
     /// The code that the user consented to.
     pub code: Option<Code>,
 }
@@ -128,4 +140,15 @@ pub struct EvaluatorMetric {
     pub input: Option<f64>,
     pub output: Option<f64>,
     pub higher_is_better: Option<bool>,
+}
+
+/// One point of a search.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Trial {
+    /// The settings that differ between trials, as `pass.parameter`.
+    pub settings: BTreeMap<String, Value>,
+    /// What the recipe's evaluator reported; empty if a pass refused or failed.
+    pub metrics: BTreeMap<String, f64>,
+    /// Its model, if Olive returned it among the best.
+    pub output: Option<String>,
 }

@@ -5,17 +5,21 @@
 
 mod code;
 mod error;
+mod hardware;
 mod job;
 mod measurement;
+mod plan;
 mod queue;
 mod stage;
 
 pub use code::{Code, CodeItem, CodeKind};
 pub use error::{Context, Error, Result};
-pub use job::{DataSummary, Environment, EvaluatorMetric, Job, JobId, Options, Status, Timestamp};
+pub use hardware::{Driver, Gpu, GpuUsage, Hardware, Usage};
+pub use job::{DataSummary, Environment, EvaluatorMetric, Job, JobId, Options, Status, Timestamp, Trial};
 pub use measurement::{
-    AgreementKind, BaselineOrigin, Conditions, Inputs, InputsOrigin, Machine, Measurement, Metrics, Model, ModelFormat,
-    Quality, Samples, Speed, Subject, Verdict,
+    AgreementKind, BaselineOrigin, Conditions, Generation, Inputs, InputsOrigin, Machine, Measurement, Metrics, Model,
+    ModelFormat, Quality, Samples, Speed, Subject, Verdict,
 };
+pub use plan::{Need, Plan, Target};
 pub use queue::{Queue, QueueState, Settings};
 pub use stage::{Stage, StageKind, StageStatus};

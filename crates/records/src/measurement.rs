@@ -39,6 +39,7 @@ pub struct Model {
 pub enum ModelFormat {
     Onnx,
     Pytorch,
+    Openvino,
     Other,
 }
 
@@ -51,6 +52,17 @@ pub struct Samples {
     pub classes: Vec<i64>,
     /// Agreement with the baseline for each input.
     pub agreement: Vec<f64>,
+    /// For a language model that onnxruntime-genai can run.
+    #[serde(default)]
+    pub generations: Vec<Generation>,
+}
+
+/// One greedy continuation of a fixed prompt.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Generation {
+    pub first_token_ns: u64,
+    /// One for each token after the first.
+    pub token_ns: Vec<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
@@ -59,6 +71,8 @@ pub struct Conditions {
     pub inputs: Inputs,
     pub agreement_kind: Option<AgreementKind>,
     pub provider: String,
+    /// The GPU's name, where it ran on one that NVML knows.
+    pub gpu: Option<String>,
     pub runtime: String,
     pub threads: u32,
     pub rounds: u32,
@@ -138,6 +152,9 @@ optional_figures! {
         /// The baseline's size over this model's.
         compression: f64,
         peak_memory_bytes: u64,
+        peak_vram_bytes: u64,
+        tokens_per_second: f64,
+        time_to_first_token_ms: f64,
         agreement: f64,
         accuracy: f64,
     }

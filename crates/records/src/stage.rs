@@ -42,6 +42,8 @@ impl Stage {
 #[serde(rename_all = "snake_case")]
 pub enum StageKind {
     Environment,
+    Probe,
+    Download,
     Startup,
     Pass,
     Evaluation,

@@ -31,8 +31,11 @@ const LAST_OUTPUT: Duration = Duration::from_secs(2);
 #[derive(Debug, Clone)]
 pub struct Launcher {
     pub python: PathBuf,
-    /// From `Launcher::unpack`.
-    pub code: PathBuf,
+    /// False for the user's own interpreter, which may keep packages in their home folder.
+    pub isolated: bool,
+    /// The provider whose libraries it puts on the path.
+    pub provider: Option<String>,
+    code: PathBuf,
     pub working_folder: PathBuf,
     pub temporary_folder: PathBuf,
 }
@@ -47,8 +50,21 @@ pub struct Worker<'a> {
 }
 
 impl Launcher {
+    /// `launchers` is where the launcher's own files are kept.
+    pub fn new(python: &Path, launchers: &Path) -> Result<Self> {
+        let code = Self::unpack(launchers)?;
+        Ok(Self {
+            python: python.to_owned(),
+            isolated: true,
+            provider: None,
+            working_folder: code.clone(),
+            temporary_folder: std::env::temp_dir(),
+            code,
+        })
+    }
+
     /// Writes this version's Python files below `folder`, unless they are there.
-    pub fn unpack(folder: &Path) -> Result<PathBuf> {
+    fn unpack(folder: &Path) -> Result<PathBuf> {
         let files = python_files(&SOURCE);
         let mut digest = blake3::Hasher::new();
         for file in &files {
@@ -70,8 +86,9 @@ impl Launcher {
     /// Runs `work` with a process of its own, and returns only when every process that it started has gone.
     pub async fn with_worker<T>(&self, scope: &Scope, work: impl AsyncFnOnce(&mut Worker) -> Result<T>) -> Result<T> {
         let mut command = scope.command(&self.python);
-        // -I keeps the user's folder off the import path, and -B keeps bytecode out of it.
-        command.args(["-I", "-B", "-u", "-X", "utf8", "-X", "faulthandler"]).arg(&self.code);
+        command.args(self.isolated.then_some("-I")).envs(self.provider.as_ref().map(|it| ("OLIVE_PRESS_PROVIDER", it)));
+        // Started on a folder, Python keeps the working folder off the import path. -B keeps bytecode out of it.
+        command.args(["-B", "-u", "-X", "utf8", "-X", "faulthandler"]).arg(&self.code);
         command.current_dir(&self.working_folder).env("PYTHONDONTWRITEBYTECODE", "1");
         for name in ["TMPDIR", "TEMP", "TMP"] {
             command.env(name, &self.temporary_folder);

@@ -1,10 +1,11 @@
-//! Python environments, the launcher's protocol and process trees. Knows nothing about the queue.
+//! Python environments, hardware, the hub, the launcher's protocol and process trees. Knows nothing about the queue.
 
 pub mod environment;
+pub mod hardware;
+pub mod hub;
 mod launcher;
-mod lock;
+pub mod lock;
 mod log;
-mod machine;
 mod process;
 pub mod protocol;
 mod scope;
@@ -12,9 +13,7 @@ mod turn;
 pub mod variables;
 
 pub use launcher::{Launcher, Worker};
-pub use lock::open_lock;
 pub use log::Log;
-pub use machine::{machine, machine_name};
 pub use process::spawn_detached;
 pub use scope::Scope;
 pub use turn::Turn;

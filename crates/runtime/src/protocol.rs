@@ -2,9 +2,13 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use press_records::{AgreementKind, BaselineOrigin, Error, EvaluatorMetric, Inputs, Model, Samples, StageKind};
+use press_records::{
+    AgreementKind, BaselineOrigin, Error, EvaluatorMetric, Generation, Inputs, Model, Samples, StageKind, Target, Trial,
+};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
+
+use crate::hub::HubModel;
 
 pub const VERSION: u32 = 1;
 
@@ -69,6 +73,9 @@ macro_rules! task {
 }
 
 task!("probe", Probe, Probed);
+task!("prove", Prove<'_>, Value);
+task!("download", Download<'_>, Downloaded);
+task!("generate", Generate<'_>, Vec<Generation>);
 task!("build", Build<'_>, Built);
 task!("verify", Verify<'_>, Verified);
 task!("inputs", Prepare<'_>, Prepared);
@@ -76,12 +83,36 @@ task!("measure", Measure<'_>, Measured);
 task!("memory", Memory<'_>, PeakMemory);
 
 #[derive(Serialize)]
-pub struct Probe {}
+pub struct Probe {
+    /// Whether to import Olive as well as list the packages.
+    pub import: bool,
+}
 
 #[derive(Deserialize)]
 pub struct Probed {
     pub python: String,
     pub packages: BTreeMap<String, String>,
+    /// Whether a package is installed from a folder that can change under the same version.
+    pub editable: bool,
+}
+
+/// Runs a convolution on a provider, and checks the result.
+#[derive(Serialize)]
+pub struct Prove<'a> {
+    pub target: &'a Target,
+    /// Torch must be able to use the GPU too.
+    pub torch_cuda: bool,
+}
+
+#[derive(Serialize)]
+pub struct Download<'a> {
+    pub model: &'a HubModel,
+}
+
+#[derive(Deserialize)]
+pub struct Downloaded {
+    /// The hub did not answer, and the cached model is used.
+    pub offline: bool,
 }
 
 #[derive(Serialize)]
@@ -90,14 +121,23 @@ pub struct Build<'a> {
     pub job_folder: &'a Path,
     pub output_folder: &'a Path,
     pub pass_store: &'a Path,
-    pub environment: &'a str,
+    /// The environment's, which every stored pass depends on.
+    pub packages: &'a BTreeMap<String, String>,
     pub code_digest: Option<&'a str>,
     pub reuse: bool,
+    /// The target is absent, so nothing can be evaluated on it.
+    pub build_only: bool,
 }
 
 #[derive(Deserialize)]
 pub struct Built {
+    /// The main result, or its components.
     pub outputs: Vec<Model>,
+    /// The other models that a search returned.
+    pub alternatives: Vec<Model>,
+    /// Adapter weights that lie beside an ONNX model.
+    pub adapters: Vec<String>,
+    pub trials: Vec<Trial>,
     /// Of all outputs together.
     pub size_bytes: Option<u64>,
     pub baseline: Option<Baseline>,
@@ -111,11 +151,26 @@ pub struct Baseline {
     pub model: Model,
 }
 
+/// How models are loaded.
+#[derive(Serialize)]
+pub struct Placement<'a> {
+    pub target: &'a Target,
+    pub threads: u32,
+    /// ONNX files go to OpenVINO's own runtime, which cannot share a process with ONNX Runtime's provider for it.
+    pub through_openvino: bool,
+}
+
+#[derive(Serialize)]
+pub struct Generate<'a> {
+    pub model: &'a Model,
+    pub on: &'a Placement<'a>,
+}
+
 #[derive(Serialize)]
 pub struct Verify<'a> {
-    pub models: &'a [Model],
+    pub models: Vec<&'a Model>,
     /// None where the provider is absent, so that only the files can be checked.
-    pub provider: Option<&'a str>,
+    pub on: Option<&'a Placement<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -144,13 +199,15 @@ pub struct Prepared {
 pub struct Measure<'a> {
     pub candidate: &'a Model,
     pub baseline: Option<&'a Model>,
-    pub provider: &'a str,
+    pub on: &'a Placement<'a>,
     pub file: &'a Path,
 }
 
 #[derive(Deserialize)]
 pub struct Measured {
     pub runtime: String,
+    /// How many of the inputs were used.
+    pub count: u32,
     pub agreement_kind: Option<AgreementKind>,
     pub labels: Vec<i64>,
     pub candidate: Samples,
@@ -160,7 +217,7 @@ pub struct Measured {
 #[derive(Serialize)]
 pub struct Memory<'a> {
     pub model: &'a Model,
-    pub provider: &'a str,
+    pub on: &'a Placement<'a>,
     pub file: &'a Path,
 }
 

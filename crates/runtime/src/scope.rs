@@ -21,6 +21,13 @@ impl Scope {
         Self { variables, log, cancelled: watch::Sender::new(false) }
     }
 
+    /// The same work, with one more variable for its later processes.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: &str) -> Self {
+        self.variables.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
     pub fn cancel(&self) {
         self.cancelled.send_replace(true);
     }

@@ -8,8 +8,9 @@ use tokio::process::Command;
 pub type Variables = BTreeMap<String, String>;
 
 static CARRIED: LazyLock<Regex> = LazyLock::new(|| {
-    let prefixes = "HF|HUGGING_?FACE|TRANSFORMERS|CUDA|ORT|OMP|MKL|OPENBLAS|TORCH|PYTORCH|UV|PIP|SSL|XDG_CACHE";
-    let names = "PATH|LD_LIBRARY_PATH|(HTTPS?|ALL|NO)_PROXY|(REQUESTS|CURL)_CA_BUNDLE";
+    let prefixes =
+        "HF|HUGGING_?FACE|TRANSFORMERS|CUDA|ORT|OMP|MKL|OPENBLAS|TORCH|PYTORCH|UV|PIP|SSL|XDG_CACHE|CUDNN|TENSORRT|TRT";
+    let names = "PATH|LD_LIBRARY_PATH|(HTTPS?|ALL|NO)_PROXY|(REQUESTS|CURL)_CA_BUNDLE|OLIVE_PRESS_(TORCH|NVIDIA)_INDEX";
     Regex::new(&format!("(?i)^(({prefixes})_.*|{names})$")).expect("a valid pattern")
 });
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {

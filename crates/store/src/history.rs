@@ -1,6 +1,6 @@
 //! Reads jobs.
 
-use press_records::{Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Result, Verdict};
+use press_records::{Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Result, Trial, Usage, Verdict};
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Row, sqlite::SqliteRow};
 
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub metrics: Metrics,
     pub baseline: Metrics,
     pub evaluator: Vec<EvaluatorMetric>,
+    pub trials: Vec<Trial>,
+    pub peak_usage: Option<Usage>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -93,6 +95,8 @@ fn job(row: &SqliteRow) -> Result<Job> {
         baseline: json::<Option<_>>(row, "baseline")?.unwrap_or(outcome.baseline),
         conditions: json(row, "conditions")?,
         evaluator: outcome.evaluator,
+        trials: outcome.trials,
+        peak_usage: outcome.peak_usage,
         output: outcome.outputs.first().cloned(),
         outputs: outcome.outputs,
         verified: outcome.verified,

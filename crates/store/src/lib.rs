@@ -8,6 +8,7 @@ mod lifecycle;
 mod measurements;
 mod open;
 mod queue;
+mod usage;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 

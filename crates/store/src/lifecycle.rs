@@ -90,6 +90,7 @@ impl Store {
         if changed.rows_affected() == 0 {
             return Ok(false);
         }
+        sqlx::query("DELETE FROM usage WHERE job = ?").bind(id).execute(&mut *transaction).await.stored()?;
         furnish()?;
         transaction.commit().await.map(|()| true).stored()
     }

@@ -1,6 +1,6 @@
 use std::{collections::BTreeSet, fs};
 
-use press_records::{Error, JobId, Options, QueueState, Status};
+use press_records::{Error, JobId, QueueState, Status};
 use press_store::{NewJob, Selection, Store};
 use serde_json::json;
 use tempfile::TempDir;
@@ -18,14 +18,11 @@ fn new_job(name: &str, urgent: bool) -> NewJob {
         source: "r.json".into(),
         working_folder: ".".into(),
         recipe: json!({ "z": 1, "a": 2 }),
-        options: Options {
-            provider: "p".into(),
-            measure: true,
-            reuse: true,
-            build_only: false,
-            data: None,
-            code: None,
-        },
+        options: serde_json::from_value(json!({
+            "target": { "provider": "p", "device": "cpu" }, "measure": true, "reuse": true, "build_only": false,
+            "plan": { "environment": "e", "ready": true, "locked": true, "needs": [], "download_bytes": 0, "download_is_partial": false },
+        }))
+        .unwrap(),
         variables: [].into(),
         notes: vec![],
         machine: "m".into(),

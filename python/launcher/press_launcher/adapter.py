@@ -6,6 +6,7 @@ import inspect
 import logging
 import math
 import os
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,7 +19,9 @@ from . import hub
 from .channel import Channel, Json, Stage
 from .content import digest_of
 from .failure import PressError, explain
+from .gpu_libraries import TENSORRT
 from .pass_store import PassStore
+from .trials import Trial
 
 RUN_PASS_PARAMETERS = ["self", "pass_name", "input_model_config", "input_model_id", "accelerator_spec"]
 
@@ -58,10 +61,13 @@ def has_hooks() -> bool:
 class Adapter:
     """Reports each pass, serves it from the pass store, and keeps the failures that Olive swallows."""
 
-    def __init__(self, channel: Channel, store: PassStore, source_key: str, salt: str) -> None:
+    def __init__(self, channel: Channel, store: PassStore, source_key: str, salt: str, loaded: Callable[[], None]) -> None:
+        """`loaded` is called when Olive has read the recipe and turns to its first piece of work."""
         self.failure: PressError | None = None
         self.input_metrics: Json = {}
         self.metrics: dict[str, Json] = {}
+        self.trials: list[Trial] = []
+        self._loaded = loaded
         self._channel = channel
         self._store = store
         self._source_key = source_key
@@ -86,6 +92,8 @@ class Adapter:
                 hooks.enter_context(patch.object(owner, name, _around(getattr(owner, name), hook)))
             # Olive would hash the whole input again, and ask the hub even when everything is cached.
             hooks.enter_context(patch.object(ModelConfig, "get_model_identifier", lambda _: self._source_key))
+            if sys.platform == "win32":
+                hooks.enter_context(_registering_only(os.environ.get("OLIVE_PRESS_PROVIDER")))
             yield
 
     def chain(self, model_id: str) -> list[Step]:
@@ -99,7 +107,12 @@ class Adapter:
             self._engine.cache.save_model(model_id=model_id, output_dir=folder, overwrite=True)
 
     def _run_pass(self, original: Any, engine: Any, name: str, model: Any, model_id: str, accelerator: Any) -> Any:
+        self._loaded()
         self._engine = engine
+        names = list(engine.computed_passes_configs)
+        if engine.search_strategy and name == names[0]:
+            chosen = engine.computed_passes_configs.items()
+            self.trials.append(Trial({key: {"type": it.type, **it.config.to_json()} for key, it in chosen}))
         settings = engine.computed_passes_configs[name]
         subject = f"The pass `{name}`"
         kind = engine.olive_config.import_pass_module(settings.type)
@@ -121,6 +134,8 @@ class Adapter:
                 self._steps[output_id] = Step(name, model_id, output.to_json())
             else:
                 stage.cached = True
+        if self.trials and name == names[-1] and not stage.failed:
+            self.trials[-1].model_id = output_id
         return output, output_id
 
     def _run_or_reuse(self, original: Any, system: Any, the_pass: Any, model: Any, path: str) -> Any:
@@ -157,6 +172,7 @@ class Adapter:
     def _evaluate_model(self, original: Any, engine: Any, model: Any, model_id: str, *rest: Any) -> Any:
         from olive.evaluator.metric_result import MetricResult
 
+        self._loaded()
         is_input = model_id not in self._steps
         which = "input" if is_input else "output"
         with self._channel.stage("evaluation", f"evaluate {which}", "The recipe's evaluator") as stage:
@@ -198,6 +214,21 @@ def copying_instead_of_linking(store: Path, output: Path) -> Iterator[None]:
         link(source, target, **options)
 
     with patch.object(os, "link", guarded):
+        yield
+
+
+@contextmanager
+def _registering_only(provider: str | None) -> Iterator[None]:
+    """On Windows Olive registers every provider library, and TensorRT's aborts a run that has no TensorRT."""
+    import onnxruntime
+
+    register = getattr(onnxruntime, "register_execution_provider_library", None)
+
+    def guarded(name: str, library: str) -> None:
+        if register and (name != TENSORRT or provider == TENSORRT):
+            register(name, library)
+
+    with patch.object(onnxruntime, "register_execution_provider_library", guarded, create=True):
         yield
 
 

@@ -8,10 +8,11 @@ import json
 import os
 import sys
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from . import models
+from . import adjust, models, trials
 from .adapter import Adapter, Step, copying_instead_of_linking, has_hooks
 from .channel import Channel, Json
 from .content import digest_of
@@ -21,46 +22,78 @@ from .pass_store import PassStore
 from .script_reads import ScriptReads
 from .source import Source, prepare_source
 
+SAVED = "model_config.json"
+
 
 def build(request: Json, channel: Channel) -> Json:
     recipe: Json = copy.deepcopy(request["recipe"])
     output_folder = Path(request["output_folder"])
-    with channel.stage("startup", "load Olive"):
-        import olive
+    with ExitStack() as loading:
+        loading.enter_context(channel.stage("startup", "load Olive"))
+        from olive.workflows import run
 
         _check_pass_names(recipe)
+        adjust.tame_model_builder(recipe)
+        if request["build_only"]:
+            adjust.drop_evaluators(recipe, channel)
         store = _open_store(request)
         source = prepare_source(recipe["input_model"], store)
-    recipe["input_model"] = copy.deepcopy(source.model)
+        recipe["input_model"] = copy.deepcopy(source.model)
 
-    adapter = Adapter(channel, store, source.key, _salt(request))
-    hooked = has_hooks()
-    with (
-        copying_instead_of_linking(store.folder, output_folder),
-        adapter.installed() if hooked else channel.stage("pass", "all passes", "This Olive reports no passes"),
-    ):
-        try:
-            result = olive.run(recipe)
-        except Exception as error:
-            raise adapter.failure or explain(error) from error
-        best = result.get_best_candidate() if result else None
-        if best is not None and request["recipe"].get("passes") and not (output_folder / "model_config.json").exists():
-            adapter.save(best.model_id, output_folder)
+        adapter = Adapter(channel, store, source.key, _salt(request), loading.close)
+        if not (hooked := has_hooks()):
+            loading.close()
+        with (
+            copying_instead_of_linking(store.folder, output_folder),
+            adapter.installed() if hooked else channel.stage("pass", "all passes", "This Olive reports no passes"),
+        ):
+            try:
+                result = run(recipe)
+            except Exception as error:
+                raise adapter.failure or explain(error) from error
+            if not request["recipe"].get("passes"):
+                return _evaluation(adapter, hooked)
+            return _results(result, adapter, source, output_folder)
 
-    if not request["recipe"].get("passes"):
-        if hooked and not adapter.input_metrics:
-            raise adapter.failure or PressError("evaluation-failed", "The recipe's evaluator gave no metrics.")
-        return {"outputs": [], "size_bytes": None, "baseline": None, "evaluator": _evaluator(adapter.input_metrics, {})}
-    if best is None:
+
+def _evaluation(adapter: Adapter, hooked: bool) -> Json:
+    if hooked and not adapter.input_metrics:
+        raise adapter.failure or PressError("evaluation-failed", "The recipe's evaluator gave no metrics.")
+    nothing: Json = {"outputs": [], "alternatives": [], "adapters": [], "trials": [], "size_bytes": None, "baseline": None}
+    return {**nothing, "evaluator": _evaluator(adapter.input_metrics, {})}
+
+
+def _results(result: Any, adapter: Adapter, source: Source, folder: Path) -> Json:
+    # Best first. An Olive too old to list them still leaves its best in the output folder.
+    ids = [model.model_id for model in result.get_output_models()] if hasattr(result, "get_output_models") else []
+    if ids and not (folder / SAVED).exists():
+        adapter.save(ids[0], folder)
+    saved = next(iter(sorted(folder.rglob(SAVED), key=lambda file: len(file.parts))), None)
+    if saved is None:
         raise adapter.failure or PressError("no-model", "Olive finished without an error, but made no model.")
+    parts = _saved_parts(saved)
+    outputs = [models.describe(part) for part in parts]
 
-    parts = models.components(json.loads((output_folder / "model_config.json").read_text(encoding="utf-8")))
+    best = ids[0] if ids else ""
+    paths, alternatives = {best: outputs[0]["path"]}, []
+    for number, trial in enumerate(adapter.trials, 1):
+        if trial.model_id in ids and trial.model_id is not None and trial.model_id not in paths:
+            adapter.save(trial.model_id, place := folder / f"trial-{number}")
+            alternatives += (own := [models.describe(part) for part in _saved_parts(place / SAVED)])
+            paths[trial.model_id] = own[0]["path"]
     return {
-        "outputs": [models.describe(part) for part in parts],
+        "outputs": outputs,
+        "alternatives": alternatives,
+        "adapters": [file for part in parts for file in models.adapters(part)],
+        "trials": trials.describe(adapter.trials, adapter.metrics, paths),
         "size_bytes": models.size_of(parts),
-        "baseline": _baseline(source, adapter.chain(best.model_id)[:-1]),
-        "evaluator": _evaluator(adapter.input_metrics, adapter.metrics.get(best.model_id, {})),
+        "baseline": _baseline(source, adapter.chain(best)[:-1]),
+        "evaluator": _evaluator(adapter.input_metrics, adapter.metrics.get(best, {})),
     }
+
+
+def _saved_parts(file: Path) -> list[Json]:
+    return models.components(json.loads(file.read_text(encoding="utf-8")))
 
 
 def _open_store(request: Json) -> PassStore:
@@ -78,7 +111,7 @@ def _salt(request: Json) -> str:
     """What every pass of this job depends on beside its model and settings."""
     # A script may open files by relative paths, so the same script in another folder is another script.
     code = [request["code_digest"], os.getcwd()] if request["code_digest"] else None
-    return digest_of([request["environment"], sys.version, code, None if request["reuse"] else uuid.uuid4().hex])
+    return digest_of([request["packages"], sys.version, code, None if request["reuse"] else uuid.uuid4().hex])
 
 
 def _check_pass_names(recipe: Json) -> None:
@@ -87,12 +120,11 @@ def _check_pass_names(recipe: Json) -> None:
 
     settings = json.loads(Path(OlivePackageConfig.get_default_config_path()).read_text(encoding="utf-8"))
     known = {name.lower(): name for name in settings["passes"]}
-    for name, choices in (recipe.get("passes") or {}).items():
-        for choice in choices if isinstance(choices, list) else [choices]:
-            if (kind := str(choice["type"])).lower() not in known:
-                nearest = difflib.get_close_matches(kind.lower(), known, n=1)
-                hint = f"Did you mean {known[nearest[0]]}?" if nearest else "Check the name in Olive's list of passes."
-                raise PressError("unknown-pass", f"The pass `{name}` has the type {kind}, which Olive lacks.", hint)
+    for name, choice in adjust.passes_of(recipe):
+        if (kind := str(choice["type"])).lower() not in known:
+            nearest = difflib.get_close_matches(kind.lower(), known, n=1)
+            hint = f"Did you mean {known[nearest[0]]}?" if nearest else "Check the name in Olive's list of passes."
+            raise PressError("unknown-pass", f"The pass `{name}` has the type {kind}, which this Olive lacks.", hint)
 
 
 def _baseline(source: Source, earlier: list[Step]) -> Json:

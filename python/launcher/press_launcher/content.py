@@ -58,8 +58,11 @@ class Digests:
         memo = self._folder / digest_of(identity)[:32]
         if memo.exists() and len(known := memo.read_text(encoding="ascii", errors="replace")) == 64:
             return known
+        hasher = hashlib.sha256()
         with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            while block := file.read(1 << 20):
+                hasher.update(block)
+        digest = hasher.hexdigest()
         settled = time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns) > SETTLED_AFTER_NS
         if stat.st_size >= REMEMBER_FROM_BYTES and settled:
             memo.write_text(digest, encoding="ascii")

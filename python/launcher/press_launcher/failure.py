@@ -66,7 +66,7 @@ def _recognise(error: BaseException, subject: str) -> PressError | None:
         return PressError(
             "missing-package",
             f"{subject} needs the Python package `{error.name.partition('.')[0]}`, which its environment lacks.",
-            "docs/environments.md lists what the environment holds.",
+            "Name it in a requirements.txt beside the recipe, or install it if the interpreter is your own.",
         )
     if kinds & HUB_REFUSALS:
         return PressError(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
+import os
+import time
 import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import onnxruntime
 
 from . import quality, sessions
 from .channel import Channel, Json
@@ -14,6 +15,11 @@ from .failure import PressError, brief
 from .input_set import InputSet
 from .sessions import Feed, Session
 from .timing import time_interleaved
+
+# The user's data is always run whole. Other inputs are cut short for a slow model.
+COMPARING_SECONDS = 20
+FEWEST_INPUTS = 16
+RUNTIMES = {"onnx": ("ONNX Runtime", "onnxruntime"), "pytorch": ("PyTorch", "torch"), "openvino": ("OpenVINO", "openvino")}
 
 
 @dataclass
@@ -27,9 +33,11 @@ class Comparison:
 
 
 def measure(request: Json, channel: Channel) -> Json:
+    # Torch's idle threads would spin while the other model is timed.
+    os.environ.update(OMP_WAIT_POLICY="PASSIVE", KMP_BLOCKTIME="0")
     inputs = InputSet.load(Path(request["file"]))
     with channel.stage("measurement", "compare outputs"):
-        candidate = sessions.load(request["candidate"], request["provider"])
+        candidate = sessions.load(request["candidate"], request["on"])
         baseline = _working_baseline(request, inputs.feeds[0], channel)
         task = (request["candidate"]["olive"]["config"].get("model_attributes") or {}).get("hf_task", "")
         comparison = _compare(baseline, candidate, inputs, "classification" in task, channel)
@@ -40,7 +48,8 @@ def measure(request: Json, channel: Channel) -> Json:
         return {"threads": session.threads, "latency_ns": latency, "classes": classes, "agreement": agreement}
 
     return {
-        "runtime": f"ONNX Runtime {onnxruntime.__version__}",
+        "runtime": _runtime(request["candidate"]["format"]),
+        "count": len(inputs.feeds),
         "agreement_kind": comparison.kind,
         "labels": inputs.labels if inputs.labels and comparison.classes else [],
         "candidate": samples(candidate, timings[0], comparison.classes, comparison.agreement),
@@ -48,11 +57,16 @@ def measure(request: Json, channel: Channel) -> Json:
     }
 
 
+def _runtime(model_format: str) -> str:
+    name, module = RUNTIMES[model_format]
+    return f"{name} {importlib.import_module(module).__version__.split('-')[0]}"
+
+
 def _working_baseline(request: Json, feed: Feed, channel: Channel) -> Session | None:
     if request["baseline"] is None:
         return None
     try:
-        session = sessions.load(request["baseline"], request["provider"])
+        session = sessions.load(request["baseline"], request["on"])
         session.bind(feed)()
     except Exception as error:
         traceback.print_exception(error)
@@ -82,7 +96,11 @@ def _compare(
     result = Comparison()
     scores: str | None = None
     pairs: dict[str, str] = {}
+    enough_by = time.monotonic() + COMPARING_SECONDS
     for number, feed in enumerate(inputs.feeds):
+        if inputs.origin != "file" and number >= FEWEST_INPUTS and time.monotonic() > enough_by:
+            del inputs.feeds[number:]
+            break
         channel.progress(number, len(inputs.feeds), f"input {number + 1} of {len(inputs.feeds)}")
         expected = _run(baseline, feed) if baseline else {}
         actual = _run_beside_baseline(candidate, feed, number) if baseline else _run(candidate, feed)

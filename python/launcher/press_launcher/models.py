@@ -10,7 +10,7 @@ from .content import files_under
 from .failure import PressError
 from .onnx_graph import read_graph
 
-FORMATS = {"onnxmodel": "onnx", "hfmodel": "pytorch", "pytorchmodel": "pytorch"}
+FORMATS = {"onnxmodel": "onnx", "hfmodel": "pytorch", "pytorchmodel": "pytorch", "openvinomodel": "openvino"}
 FILES_BESIDE_ONNX = ("external_initializers_file_name", "constant_inputs_file_name")
 
 
@@ -45,6 +45,13 @@ def onnx_files(settings: Json) -> list[Path]:
     """The model file, then every file that it needs in order to load."""
     path = onnx_file(settings)
     return read_graph(path).files + [path.parent / settings[key] for key in FILES_BESIDE_ONNX if settings.get(key)]
+
+
+def adapters(model: Json) -> list[str]:
+    """The files of adapter weights that were extracted from an ONNX model."""
+    settings = model["config"]
+    beside = [settings[key] for key in FILES_BESIDE_ONNX if kind_of(model) == "onnxmodel" and settings.get(key)]
+    return [str(onnx_file(settings).with_name(name)) for name in beside]
 
 
 def folder_of_hf_model(settings: Json) -> Path:

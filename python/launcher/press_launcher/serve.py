@@ -7,17 +7,21 @@ import os
 import sys
 import traceback
 
+from . import gpu_libraries
 from .channel import Channel
 from .failure import explain
 
 # Imported on demand: timing and memory are measured in processes that never load Olive or torch needlessly.
 TASKS = {
     "probe": ("probe", "probe"),
+    "prove": ("prove", "prove"),
+    "download": ("download", "download"),
     "build": ("build", "build"),
     "verify": ("verify", "verify"),
     "inputs": ("inputs", "prepare"),
     "memory": ("memory", "peak_memory"),
     "measure": ("measure", "measure"),
+    "generate": ("generate", "generate"),
 }
 
 # Olive sends a heartbeat before it reads its own switch; only a CI variable stops that.
@@ -33,9 +37,13 @@ NO_TELEMETRY = {
 
 def serve() -> None:
     os.environ.update(NO_TELEMETRY)
+    # The hub client's bars would only repeat the download stage's own progress.
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    gpu_libraries.put_on_path()
     channel = Channel.take_standard_streams()
     while (request := channel.receive()) is not None:
         try:
+            gpu_libraries.load_torch_first()
             module, function = TASKS[request["task"]]
             task = getattr(importlib.import_module(f"{__package__}.{module}"), function)
             channel.send("done", result=task(request, channel))

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import importlib
 import inspect
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import onnxruntime
-import psutil
 from numpy.typing import NDArray
 
 from .channel import Json
 from .failure import PressError
+from .gpu_libraries import NVIDIA_PROVIDERS
+from .providers import nodes_by_provider, open_session
 
-CPU = "CPUExecutionProvider"
+RUNTIMES = {"pytorch": ("olive.model",), "openvino": ("openvino",)}
 NUMPY_NAMES = {"float": "float32", "double": "float64"}
 
 Feed = dict[str, NDArray[Any]]
@@ -32,33 +33,29 @@ class Session(Protocol):
         """What such a call returned, by name."""
 
 
-def default_threads() -> int:
-    """Physical cores, as ONNX Runtime would choose, within those that this process may use."""
-    allowed = len(psutil.Process().cpu_affinity()) if hasattr(psutil.Process, "cpu_affinity") else os.cpu_count()
-    return int(min(psutil.cpu_count(logical=False) or 1, allowed or 1))
-
-
 def import_runtime(model: Json) -> None:
     """Import what loading will need, for a caller that must not count it."""
-    if model["format"] == "pytorch":
-        import olive.model  # noqa: F401
+    for module in RUNTIMES.get(model["format"], ()):
+        importlib.import_module(module)
 
 
-def load(model: Json, provider: str) -> Session:
-    if model["format"] == "onnx":
-        return OnnxSession(model, provider)
+def load(model: Json, on: Json) -> Session:
+    """`on` holds the target and the number of threads."""
+    if model["format"] == "onnx" and not on.get("through_openvino"):
+        return OnnxSession(model, on)
     if model["format"] == "pytorch":
-        return TorchSession(model)
+        return TorchSession(model, on)
+    if model["format"] in ("openvino", "onnx"):
+        return OpenVinoSession(model, on)
     raise PressError("not-run-here", f"A model of type {model['olive']['type']} cannot be run here.", "")
 
 
 class OnnxSession:
-    def __init__(self, model: Json, provider: str) -> None:
-        onnxruntime.disable_telemetry_events()
+    def __init__(self, model: Json, on: Json) -> None:
         settings = model["olive"]["config"]
         folder = Path(model["path"]).parent
         tuned = (settings.get("inference_settings") or {}).get("session_options") or {}
-        self.threads: int = tuned.get("intra_op_num_threads") or default_threads()
+        self.threads: int = tuned.get("intra_op_num_threads") or on["threads"]
         options = _session_options(tuned, self.threads)
         if settings.get("use_ort_extensions"):
             from onnxruntime_extensions import get_library_path
@@ -73,14 +70,8 @@ class OnnxSession:
             options.add_external_initializers(list(self._weights), list(self._weights.values()))
         self._constants = _arrays(folder, settings.get("constant_inputs_file_name"))
 
-        self._session = onnxruntime.InferenceSession(model["path"], options, providers=[provider])
-        self._session.disable_fallback()
-        if (actual := self._session.get_providers()[0]) != provider:
-            raise PressError(
-                "provider-fell-back",
-                f"ONNX Runtime was asked for {provider} and fell back to {actual}.",
-                "The job's log names the library that did not load.",
-            )
+        self._session = open_session(model["path"], options, on["target"], self.threads)
+        self.nodes = nodes_by_provider(self._session)
         self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
         self._names = [item.name for item in self._session.get_outputs()]
 
@@ -97,14 +88,18 @@ class OnnxSession:
 
 
 class TorchSession:
-    def __init__(self, model: Json) -> None:
+    def __init__(self, model: Json, on: Json) -> None:
         import torch
         from olive.model import ModelConfig
 
-        self.threads = default_threads()
+        self.threads: int = on["threads"]
+        self._device = "cuda" if on["target"]["provider"] in NVIDIA_PROVIDERS else "cpu"
         torch.set_num_threads(self.threads)
         torch.set_grad_enabled(False)
-        self._module = ModelConfig.model_validate(model["olive"]).create_model().load_model().eval()
+        self._module = ModelConfig.model_validate(model["olive"]).create_model().load_model().eval().to(self._device)
+        if self._device == "cpu":
+            # Most CPUs emulate half precision, so a baseline left in it would flatter every result.
+            self._module.float()
         self._float = next((weight.dtype for weight in self._module.parameters() if weight.is_floating_point()), None)
         try:
             self._parameters = set(inspect.signature(self._module.forward).parameters)
@@ -115,11 +110,18 @@ class TorchSession:
     def bind(self, feed: Feed) -> Callable[[], Any]:
         import torch
 
-        tensors = {name: torch.from_numpy(array.copy()) for name, array in feed.items()}
+        tensors = {name: torch.from_numpy(array.copy()).to(self._device) for name, array in feed.items()}
         tensors = {name: item.to(self._float) if item.is_floating_point() else item for name, item in tensors.items()}
         named = {name: item for name, item in tensors.items() if name in self._parameters}
         in_order = [] if named else list(tensors.values())
-        return lambda: self._module(*in_order, **named)
+
+        def call() -> Any:
+            result = self._module(*in_order, **named)
+            if self._device == "cuda":
+                torch.cuda.synchronize()
+            return result
+
+        return call
 
     def outputs(self, result: Any) -> Feed:
         import torch
@@ -133,6 +135,31 @@ class TorchSession:
             for name, item in result.items()
             if isinstance(item, torch.Tensor)
         }
+
+
+class OpenVinoSession:
+    def __init__(self, model: Json, on: Json) -> None:
+        import openvino
+
+        self.threads: int = on["threads"]
+        is_target = on["target"]["provider"] == "OpenVINOExecutionProvider"
+        device = on["target"]["device"].upper() if is_target else "CPU"
+        settings = {"INFERENCE_NUM_THREADS": self.threads} if device == "CPU" else {}
+        self._model = openvino.Core().compile_model(openvino_file(Path(model["path"])), device, settings)
+        self._request = self._model.create_infer_request()
+
+    def bind(self, feed: Feed) -> Callable[[], Any]:
+        named = [next((feed[name] for name in port.names if name in feed), None) for port in self._model.inputs]
+        given = [array for array in named if array is not None] or list(feed.values())
+        return lambda: self._request.infer(given)
+
+    def outputs(self, result: Any) -> Feed:
+        return {min(port.names, default=f"#{at}"): array for at, (port, array) in enumerate(result.items())}
+
+
+def openvino_file(path: Path) -> Path:
+    """A folder may hold its tokenizer in the same format."""
+    return next(file for file in sorted(path.glob("*.xml")) if "tokenizer" not in file.name) if path.is_dir() else path
 
 
 def _session_options(tuned: Json, threads: int) -> Any:

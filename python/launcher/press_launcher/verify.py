@@ -2,32 +2,35 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
 
 from . import models, sessions
 from .channel import Channel, Json
 from .content import files_under
 from .failure import PressError, brief
+from .providers import CPU
 
 
 def verify(request: Json, channel: Channel) -> Json:
-    """A null provider means that the target is absent, so only the files can be checked."""
-    provider = request["provider"]
+    """With no placement the target is absent, so only the files can be checked."""
     with channel.stage("verification", "verify"):
-        loaded = [_verify(model, provider) for model in request["models"]]
+        loaded = [_verify(model, request["on"], channel) for model in request["models"]]
     return {"loaded": all(loaded)}
 
 
-def _verify(model: Json, provider: str | None) -> bool:
+def _verify(model: Json, on: Json | None, channel: Channel) -> bool:
+    provider = on["target"]["provider"] if on else None
     path = Path(model["path"])
     try:
         if model["format"] == "onnx":
             _require(models.onnx_files(model["olive"]["config"]))
         elif path.is_absolute():
             _require(files_under(path)[:1] or [path])
-        if provider is None or model["format"] == "other":
+        if on is None or model["format"] == "other":
             return False
-        sessions.load(model, provider)
+        if isinstance(session := sessions.load(model, on), sessions.OnnxSession):
+            check_placement(session.nodes, on["target"]["provider"], channel)
     except PressError:
         raise
     except Exception as error:
@@ -37,6 +40,18 @@ def _verify(model: Json, provider: str | None) -> bool:
             "Remove passes from the end of the recipe to find the one that breaks it.",
         ) from error
     return True
+
+
+def check_placement(nodes: Counter[str], provider: str, channel: Channel) -> None:
+    """A session can name a provider first and still give every node to the CPU."""
+    if nodes and not nodes[provider]:
+        raise PressError(
+            "provider-fell-back",
+            f"{provider} took none of the model's {nodes.total()} nodes, so the model would run on {', '.join(nodes)}.",
+            "Use passes whose operators this provider has, or change the target.",
+        )
+    if provider != CPU and nodes[CPU]:
+        channel.note("partly-on-cpu", f"{nodes[CPU]} of the model's {nodes.total()} nodes run on the CPU, not on {provider}.")
 
 
 def _require(files: list[Path]) -> None:

@@ -145,6 +145,9 @@ impl Desktop {
     /// Saves a picture of the window in the folder that `SCREENSHOTS` names, if it is set.
     pub fn screenshot(&self, name: &str) {
         let Some(folder) = std::env::var_os("SCREENSHOTS") else { return };
+        // The picture is of the last frame that was painted, which can lag behind the page.
+        let frames = "const [done] = arguments; let left = 20; const next = () => left-- ? requestAnimationFrame(next) : done(); next()";
+        self.call("execute/async", Some(json!({ "script": frames, "args": [] }))).unwrap();
         let picture = self.call("screenshot", None).unwrap();
         let bytes = base64::engine::general_purpose::STANDARD.decode(picture.as_str().unwrap()).unwrap();
         std::fs::create_dir_all(&folder).unwrap();

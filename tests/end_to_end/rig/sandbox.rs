@@ -39,6 +39,30 @@ impl Sandbox {
         self.variables.insert(name.to_owned(), value.to_string());
     }
 
+    /// A folder of environments of its own, in which the shared CPU one is ready.
+    pub fn own_environments(&mut self) {
+        let cpu = self.json(&["env", "prepare"], 0);
+        let (shared, id) = (PathBuf::from(&self.variables["OLIVE_PRESS_ENVIRONMENTS"]), cpu["id"].as_str().unwrap());
+        let own = self.scratch("environments");
+        fs::create_dir(&own).unwrap();
+        fs::copy(shared.join(format!("{id}.json")), own.join(format!("{id}.json"))).unwrap();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(shared.join(id), own.join(id)).unwrap();
+        #[cfg(windows)]
+        std::os::windows::fs::symlink_dir(shared.join(id), own.join(id)).unwrap();
+        self.set("OLIVE_PRESS_ENVIRONMENTS", own.display());
+    }
+
+    /// Makes the programs see the two GPUs of `nvml_stand_in.c`.
+    #[cfg(target_os = "linux")]
+    pub fn stand_in_for_nvml(&mut self) {
+        let mut compiler = Command::new("cc");
+        compiler.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror"]);
+        compiler.arg(repository().join("tests/end_to_end/rig/nvml_stand_in.c"));
+        assert!(compiler.arg("-o").arg(self.scratch("libnvidia-ml.so.1")).status().unwrap().success());
+        self.set("LD_LIBRARY_PATH", self.scratch("").display());
+    }
+
     pub fn home(&self) -> PathBuf {
         self.folder.path().join("données v1.0")
     }
@@ -65,6 +89,13 @@ impl Sandbox {
         let mut recipe: Value = serde_json::from_slice(&fs::read(self.path("good.json")).unwrap()).unwrap();
         recipe.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         self.write(name, recipe.to_string())
+    }
+
+    /// Writes a recipe with one pass on `tiny.onnx`, for a provider.
+    pub fn recipe_for(&self, name: &str, device: &str, provider: &str, pass: &str) -> PathBuf {
+        let system =
+            json!({ "type": "LocalSystem", "accelerators": [{ "device": device, "execution_providers": [provider] }] });
+        self.recipe(name, json!({ "systems": { "s": system }, "target": "s", "passes": { "only": { "type": pass } } }))
     }
 
     /// Writes a recipe whose script is run as Olive loads it.

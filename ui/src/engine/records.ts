@@ -5,14 +5,20 @@ export type {
   Changes_Serialize as Changes,
   Code,
   DataChoice_Serialize as DataChoice,
+  EnvironmentState_Serialize as EnvironmentState,
+  Hardware_Serialize as Hardware,
   Job_Serialize as Job,
   Metrics_Serialize as Metrics,
+  Plan,
   Problem,
+  Provider_Serialize as Provider,
   Queue,
   Review_Serialize as Review,
   Settings_Serialize as Settings,
   Stage_Serialize as Stage,
+  Setup_Serialize as Setup,
   Status,
+  Usage_Serialize as Usage,
 } from "../bindings";
 
 export function isActive(status: Status): boolean {

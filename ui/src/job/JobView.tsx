@@ -12,6 +12,7 @@ import { LogView } from "./LogView";
 import { RecipeView } from "./RecipeView";
 import { ResultView } from "./ResultView";
 import { Stages } from "./Stages";
+import { UsageView } from "./UsageView";
 
 export function JobView({ job }: { job: Job }) {
   const attempt = useAttempt();
@@ -58,6 +59,7 @@ export function JobView({ job }: { job: Job }) {
           {completed && <Tab id="result">Result</Tab>}
           <Tab id="stages">Stages</Tab>
           <Tab id="log">Log</Tab>
+          <Tab id="usage">Resources</Tab>
           <Tab id="recipe">Recipe</Tab>
         </TabList>
         <TabPanel id="result" className="panel">
@@ -69,6 +71,9 @@ export function JobView({ job }: { job: Job }) {
         </TabPanel>
         <TabPanel id="log" className="panel filled">
           <LogView job={job.id} />
+        </TabPanel>
+        <TabPanel id="usage" className="panel">
+          <UsageView job={job} />
         </TabPanel>
         <TabPanel id="recipe" className="panel">
           <RecipeView job={job} />

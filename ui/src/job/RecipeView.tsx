@@ -5,7 +5,7 @@ import { counted } from "../parts/units";
 import { Facts } from "./Facts";
 
 export function RecipeView({ job }: { job: Job }) {
-  const { data, code, provider } = job.options;
+  const { data, code, target, plan, gpu } = job.options;
   // As text, because JavaScript reorders keys that are numbers, and the order of passes is their meaning.
   const { data: text } = useQuery({ queryKey: ["recipe", job.id], queryFn: () => commands.recipeText(job.id) });
   const labels = data?.label_column ? `labels from “${data.label_column}”` : "no labels";
@@ -15,7 +15,8 @@ export function RecipeView({ job }: { job: Job }) {
         facts={{
           File: job.source,
           "Working folder": job.working_folder,
-          Provider: provider,
+          Provider: `${target.provider}, on ${gpu === null ? `the ${target.device.toUpperCase()}` : `GPU ${gpu}`}`,
+          Environment: job.environment?.id ?? plan.environment,
           Data: data && `${data.path} (${counted(data.rows, "row")}, ${labels})`,
           "Trusted code": code?.items.map(({ name }) => name).join("\n"),
           Added: new Date(job.created_at).toLocaleString(),

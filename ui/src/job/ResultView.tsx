@@ -2,6 +2,7 @@ import type { Job, Metrics } from "../engine/records";
 import { Notice, Prose } from "../parts/Notice";
 import { bytes, milliseconds, percent, threeFigures } from "../parts/units";
 import { Facts } from "./Facts";
+import { Trials } from "./Trials";
 
 type Value = number | null | undefined;
 
@@ -26,8 +27,11 @@ export function ResultView({ job }: { job: Job }) {
     row("Latency, p95", "latency_p95_ms", milliseconds),
     row("Latency, p99", "latency_p99_ms", milliseconds),
     row("Throughput", "throughput", (value) => `${threeFigures(value)} samples/s`),
+    row("Generation", "tokens_per_second", (value) => `${threeFigures(value)} tokens/s`),
+    row("Time to first token", "time_to_first_token_ms", milliseconds),
     row("Size", "size_bytes", bytes),
     row("Peak memory", "peak_memory_bytes", bytes),
+    row("Peak VRAM", "peak_vram_bytes", bytes),
     row("Accuracy", "accuracy", (share) => percent(share, 2)),
     conditions?.agreement_kind === "cosine"
       ? row("Cosine similarity", "agreement", (value) => value.toFixed(4))
@@ -53,13 +57,14 @@ export function ResultView({ job }: { job: Job }) {
         </p>
       )}
       <Comparison title="The recipe's evaluator" before="Input model" rows={evaluated} />
+      <Trials trials={job.trials} />
       <Facts
         facts={{
           Output: job.outputs.join("\n"),
-          Machine: machine ? [machine.cpu, machine.os].filter(Boolean).join(", ") : job.machine,
+          Machine: machine ? [conditions?.gpu, machine.cpu, machine.os].filter(Boolean).join(", ") : job.machine,
           Software:
             environment &&
-            `Olive ${environment.packages["olive-ai"]}, ONNX Runtime ${environment.packages.onnxruntime}, Python ${environment.python}`,
+            `Olive ${environment.packages["olive-ai"]}, ${conditions ? `${conditions.runtime}, ` : ""}Python ${environment.python}`,
           Finished: job.finished_at !== null && new Date(job.finished_at).toLocaleString(),
         }}
       />

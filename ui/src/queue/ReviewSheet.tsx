@@ -7,6 +7,7 @@ import { Sheet } from "../parts/Sheet";
 import { Tick } from "../parts/Tick";
 import { counted } from "../parts/units";
 import { CodeView } from "./CodeView";
+import { PlanView } from "./PlanView";
 import type { Answer } from "./useIntake";
 
 interface Props {
@@ -35,18 +36,19 @@ export function ReviewSheet({ reviews, blocked, children, onAnswer, onClose }: P
   return (
     <Sheet wide title={hopeless ? "This cannot be queued" : "Before this is queued"} onClose={onClose}>
       {children}
-      {reviews.map(({ path, name, error, code, absent_provider }) => (
+      {reviews.map(({ path, name, error, code, absent_provider, plan }) => (
         <section key={path} className="review field" aria-label={name}>
           <h3 className="one-line">
             {name}
             {code && " would run code"}
           </h3>
           {error && <Notice tone="error" problem={error} />}
+          {plan && !plan.ready && <PlanView plan={plan} />}
           {code && <CodeView key={code.digest} code={code} />}
           {code && <Tick {...tick(code.digest)}>I trust this code</Tick>}
           {absent_provider && <Notice tone="warning" problem={absent_provider} />}
           {absent_provider && <Tick {...tick(path)}>Build it without running it</Tick>}
-          {!error && !code && !absent_provider && <p className="quiet">Ready.</p>}
+          {!error && !code && !absent_provider && plan?.ready && <p className="quiet">Ready.</p>}
         </section>
       ))}
       {send.error && <Notice tone="error" problem={asProblem(send.error)} />}

@@ -14,7 +14,6 @@ export function useExamples() {
 
 export function Welcome({ onChoose, onExample }: Props) {
   const examples = useExamples();
-  const { data: environment } = useQuery({ queryKey: ["environment"], queryFn: commands.environment });
   return (
     <div className="welcome stack">
       <div className="drop-target">
@@ -41,12 +40,6 @@ export function Welcome({ onChoose, onExample }: Props) {
           </li>
         ))}
       </ul>
-      {environment && !environment.ready && (
-        <p className="quiet">
-          The first job builds a private Python environment with Olive. That takes a few minutes, and several GB of
-          downloads and disk.
-        </p>
-      )}
     </div>
   );
 }

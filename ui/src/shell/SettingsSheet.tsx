@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Button, Form, Input, Label, NumberField, Text } from "react-aria-components";
 import { commands } from "../bindings";
@@ -14,8 +14,6 @@ const LIMITS = [
 export function SettingsSheet({ settings, onClose }: { settings: Settings; onClose(): void }) {
   const [draft, setDraft] = useState(settings);
   const save = useMutation({ mutationFn: commands.saveSettings, onSuccess: onClose, networkMode: "always" });
-  const { data: environment } = useQuery({ queryKey: ["environment"], queryFn: commands.environment });
-  const contents = environment?.contents;
 
   return (
     <Sheet title="Settings" onClose={onClose}>
@@ -43,16 +41,6 @@ export function SettingsSheet({ settings, onClose }: { settings: Settings; onClo
             </Text>
           </NumberField>
         ))}
-        {environment && (
-          <div className="field">
-            Python environment
-            <span className="quiet">
-              {contents
-                ? `Python ${contents.python}, Olive ${contents.packages["olive-ai"]}, ONNX Runtime ${contents.packages.onnxruntime}`
-                : "Not built yet. The first job builds it."}
-            </span>
-          </div>
-        )}
         {save.error && <Notice tone="error" problem={asProblem(save.error)} />}
         <div className="buttons">
           <Button onPress={onClose}>Cancel</Button>

@@ -1,11 +1,14 @@
 //! One attempt at one job: environment, build, verification, measurement.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    time::{Duration, Instant},
+};
 
-use press_records::{Context, Error, Job, JobId, Measurement, Metrics, Result, StageKind};
+use press_records::{Context, Error, Job, JobId, Measurement, Metrics, Result, Usage};
 use press_runtime::{
-    Launcher, Log, Scope, Worker,
-    environment::{CPU, Ready},
+    Log, Scope, Worker,
+    hardware::Sampler,
     protocol::{Build, Built, Observer, Verify},
     variables,
 };
@@ -15,16 +18,19 @@ use serde_json::Value;
 use super::{
     TICK,
     measuring::{self, Pair},
-    tracker::{ENVIRONMENT, Report, Tracker},
+    setting_up::{Bench, check_code, set_up},
+    tracker::{Report, Tracker},
 };
-use crate::{Home, home::JobFolder, secrets};
+use crate::{Home, home::JobFolder, planning::Work, secrets, units};
+
+const SAMPLE_EVERY: Duration = Duration::from_secs(1);
 
 pub struct Attempt<'a> {
     pub job: Job,
     pub folder: JobFolder,
     pub scope: Scope,
     pub tracker: Tracker,
-    home: &'a Home,
+    pub home: &'a Home,
 }
 
 /// Fails only if the database does. Whatever else goes wrong is the job's result.
@@ -71,8 +77,17 @@ impl<'a> Attempt<'a> {
             result
         };
         let watch = async {
-            let mut saved = None;
+            let (mut saved, mut sampler, mut sampled) = (None, Sampler::open(), Instant::now());
+            let mut peak: Option<Usage> = None;
             while !ended.get() {
+                if sampled.elapsed() >= SAMPLE_EVERY
+                    && let Some(sample) = sampler.sample()
+                {
+                    let sample = Usage { at: press_store::now(), ..sample };
+                    let _ = store.add_usage(id, &sample).await;
+                    peak = Some(peak.map_or(sample.clone(), |peak| peak.peak(&sample)));
+                    sampled = Instant::now();
+                }
                 // A database that is busy or full for a moment must not end hours of work.
                 let report = self.tracker.report();
                 if saved.as_ref() != Some(&report) && save(&report).await.is_ok() {
@@ -83,15 +98,23 @@ impl<'a> Attempt<'a> {
                 }
                 let _ = tokio::time::timeout(TICK, wake.notified()).await;
             }
+            peak
         };
-        let (result, ()) = tokio::join!(work, watch);
+        let (result, peak) = tokio::join!(work, watch);
 
         self.tracker.settle(&result);
-        let result = result.map_err(|error| self.tracker.redacted(error));
+        let result = result.map_err(|mut error| {
+            if let Some(peak) = peak.as_ref().filter(|_| ["killed", "out-of-memory"].contains(&error.code.as_str())) {
+                error.message += &format!(" It was last seen to peak at {}.", units::bytes(peak.memory_bytes));
+            }
+            self.tracker.redacted(error)
+        });
+        self.tracker.record(|outcome| outcome.peak_usage = peak);
         if let Err(error) = &result {
             self.scope.log.say(&if error.is_cancelled() { error.to_string() } else { format!("Error: {error}") });
             self.tracker.record(|outcome| {
                 (outcome.outputs, outcome.verified) = (Vec::new(), false);
+                outcome.trials.iter_mut().for_each(|trial| trial.output = None);
                 (outcome.metrics, outcome.baseline) = (Metrics::default(), Metrics::default());
             });
         }
@@ -100,67 +123,41 @@ impl<'a> Attempt<'a> {
     }
 
     async fn work(&self) -> Result<Option<Measurement>> {
-        let ready = self.set_up().await?;
-        self.check_code()?;
-        let launcher = Launcher {
-            python: ready.python,
-            code: Launcher::unpack(&self.home.runtime().launchers)?,
-            working_folder: self.job.working_folder.clone().into(),
-            temporary_folder: self.folder.work(),
-        };
+        let bench = set_up(self).await?;
+        // Again, since setting up can take minutes.
+        check_code(self, &Work::of_job(&self.job))?;
         let recipe = press_recipe::confine(&self.job.recipe, &self.folder.output(), &self.folder.work().join("cache"));
         let build = async |worker: &mut Worker<'_>| {
-            let built = self.build(worker, &recipe, &ready.environment.id).await?;
-            if !self.verify(worker, &built).await? || !self.job.options.measure {
+            let built = self.build(worker, &recipe, &bench).await?;
+            if !self.verify(&built, &bench).await? || !self.job.options.measure {
                 return Ok(None);
             }
             // Here, since this process has imported what loading data needs.
             self.optional(Pair::prepare(self, worker, &recipe, built).await)
         };
-        match launcher.with_worker(&self.scope, build).await? {
-            Some(pair) => self.optional(measuring::measure(self, &launcher, pair).await),
+        match bench.launcher.with_worker(&bench.scope, build).await? {
+            Some(pair) => self.optional(measuring::measure(self, &bench, pair).await),
             None => Ok(None),
         }
     }
 
-    async fn set_up(&self) -> Result<Ready> {
-        self.tracker.started(StageKind::Environment, ENVIRONMENT, &CPU.id());
-        let ready = CPU.ensure(&self.home.runtime(), &self.scope, &self.tracker).await?;
-        self.tracker.finished(ready.reused, false);
-        self.tracker.record(|outcome| outcome.environment = Some(ready.environment.clone()));
-        Ok(ready)
-    }
-
-    /// The code may have changed while the job waited.
-    fn check_code(&self) -> Result<()> {
-        let folder = Path::new(&self.job.working_folder);
-        folder.metadata().doing("open the recipe's folder", folder)?;
-        let now = press_recipe::code_of(&self.job.recipe, folder, None)?.map(|code| code.digest);
-        if now.is_some() && now.as_ref() != self.job.options.code.as_ref().map(|code| &code.digest) {
-            return Err(Error::new(
-                "code-changed",
-                "The recipe's code changed after you consented, so it was not run.",
-            )
-            .hint("Read it again, then retry with your consent (--trust)."));
-        }
-        Ok(())
-    }
-
-    async fn build(&self, worker: &mut Worker<'_>, recipe: &Value, environment: &str) -> Result<Built> {
+    async fn build(&self, worker: &mut Worker<'_>, recipe: &Value, bench: &Bench<'_>) -> Result<Built> {
         let code = self.job.options.code.as_ref();
         let task = Build {
             recipe,
             job_folder: &self.folder.0,
             output_folder: &self.folder.output(),
             pass_store: &self.home.pass_store(),
-            environment,
+            packages: &bench.environment.packages,
+            build_only: self.job.options.build_only,
             code_digest: code.map(|code| code.digest.as_str()),
-            reuse: self.job.options.reuse && code.is_none_or(|code| code.pinned),
+            reuse: self.job.options.reuse && bench.is_stable && code.is_none_or(|code| code.pinned),
         };
         let built = worker.ask(&task, &self.tracker).await?;
         let baseline_bytes = built.baseline.as_ref().and_then(|baseline| baseline.model.size_bytes);
         self.tracker.record(|outcome| {
             outcome.evaluator = built.evaluator.clone();
+            outcome.trials = built.trials.clone();
             outcome.baseline.size_bytes = baseline_bytes;
             outcome.metrics.size_bytes = built.size_bytes;
             outcome.metrics.compression = press_analysis::compression(baseline_bytes, built.size_bytes);
@@ -169,20 +166,24 @@ impl<'a> Attempt<'a> {
     }
 
     /// Whether there are outputs, and they were loaded.
-    async fn verify(&self, worker: &mut Worker<'_>, built: &Built) -> Result<bool> {
+    async fn verify(&self, built: &Built, bench: &Bench<'_>) -> Result<bool> {
         if built.outputs.is_empty() {
             return Ok(false);
         }
         let options = &self.job.options;
-        let provider = (!options.build_only).then_some(options.provider.as_str());
-        let loaded = worker.ask(&Verify { models: &built.outputs, provider }, &self.tracker).await?.loaded;
+        let models: Vec<_> = built.outputs.iter().chain(&built.alternatives).collect();
+        let paths = models.iter().map(|model| model.path.clone()).chain(built.adapters.clone()).collect();
+        let task = Verify { models, on: (!options.build_only).then_some(&bench.on) };
+        // A fresh process: a model must load without whatever the build has imported.
+        let verify = async |worker: &mut Worker<'_>| worker.ask(&task, &self.tracker).await;
+        let loaded = bench.launcher.with_worker(&bench.scope, verify).await?.loaded;
         if !loaded {
-            let reason = provider.map_or(options.provider.as_str(), |_| "a runtime for its format");
+            let reason = if options.build_only { &options.target.provider } else { "a runtime for its format" };
             let message = format!("The model's files were checked, but it was not loaded: that takes {reason}.");
             self.tracker.note(Error::new("not-run-here", message));
         }
         self.tracker.record(|outcome| {
-            outcome.outputs = built.outputs.iter().map(|model| model.path.clone()).collect();
+            outcome.outputs = paths;
             outcome.verified = loaded;
         });
         Ok(loaded)

@@ -3,6 +3,7 @@
 mod attempt;
 pub(crate) mod lock;
 mod measuring;
+mod setting_up;
 mod tracker;
 
 use std::{

@@ -1,9 +1,9 @@
 //! Keeps a running job's stages and results, for the runner to store as they change.
 
-use std::{cell::RefCell, time::Instant};
+use std::{cell::RefCell, path::Path, time::Instant};
 
 use press_records::{Error, Options, Result, Stage, StageKind, StageStatus, Status};
-use press_runtime::{Log, protocol::Observer};
+use press_runtime::{Log, hub::HubModel, protocol::Observer};
 use press_store::Outcome;
 use serde_json::Value;
 
@@ -11,10 +11,15 @@ pub const ENVIRONMENT: &str = "environment";
 pub const MEMORY: &str = "memory";
 
 /// The stages that a job is expected to have, so that its progress has a whole. The launcher may add to them.
-pub fn planned_stages(recipe: &Value, options: &Options) -> Vec<Stage> {
-    use StageKind::{Environment, Inputs, Measurement, Pass, Startup, Verification};
+pub fn planned_stages(recipe: &Value, working_folder: &Path, options: &Options) -> Vec<Stage> {
+    use StageKind::{Download, Environment, Inputs, Measurement, Pass, Probe, Startup, Verification};
     let passes = press_recipe::passes(recipe);
-    let mut stages = vec![Stage::pending(Environment, ENVIRONMENT, ""), Stage::pending(Startup, "load Olive", "")];
+    let mut stages = vec![Stage::pending(Environment, ENVIRONMENT, &options.plan.environment)];
+    if !options.build_only && options.target.provider != press_recipe::CPU_PROVIDER {
+        stages.push(Stage::pending(Probe, "prove provider", &options.target.provider));
+    }
+    stages.extend(HubModel::of(recipe, working_folder).map(|model| Stage::pending(Download, "download", &model.name)));
+    stages.push(Stage::pending(Startup, "load Olive", ""));
     stages.extend(passes.iter().map(|pass| Stage::pending(Pass, &pass.name, &pass.kind)));
     if !passes.is_empty() {
         stages.push(Stage::pending(Verification, "verify", ""));
@@ -103,7 +108,7 @@ impl Observer for Tracker {
         };
         self.running.replace(Some((at, Instant::now())));
         report.status = match kind {
-            StageKind::Environment => Status::SettingUp,
+            StageKind::Environment | StageKind::Probe | StageKind::Download => Status::SettingUp,
             StageKind::Inputs | StageKind::Measurement => Status::Measuring,
             StageKind::Startup | StageKind::Pass | StageKind::Evaluation | StageKind::Verification => Status::Running,
         };
@@ -123,6 +128,9 @@ impl Observer for Tracker {
     fn note(&self, note: Error) {
         self.log.say(&note.message);
         let note = self.redacted(note);
-        self.record(|outcome| outcome.notes.push(note));
+        self.record(|outcome| {
+            outcome.notes.retain(|earlier| *earlier != note);
+            outcome.notes.push(note);
+        });
     }
 }

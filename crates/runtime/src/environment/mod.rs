@@ -1,119 +1,198 @@
-//! Builds Python environments from hash-pinned locks.
+//! Python environments: one for each need, named by its content.
 
+mod base;
+mod blueprint;
+mod build;
+mod install;
+mod needs;
+mod packages;
 mod progress;
+mod resolve;
 mod uv;
 
 use std::{
-    fs,
+    fs::{self, File},
     path::{Path, PathBuf},
 };
 
-use press_records::{Context, Environment, Error, Result};
+pub use base::Base;
+pub use blueprint::Blueprint;
+pub use needs::{Needs, target_of};
+use press_records::{Context, Environment, Error, Need, Plan, Result};
 
 use self::uv::Uv;
 use crate::{
-    Launcher, Scope, Turn,
-    lock::hold,
-    protocol::{Observer, Probe},
+    Scope, Turn,
+    lock::{RETRY, attempt},
+    protocol::Observer,
 };
 
 /// Written last. A folder without it is never used.
 const READY: &str = "ready.json";
 
-#[derive(Debug, Clone, Copy)]
-pub struct Plan {
-    pub name: &'static str,
-    /// Requirements, each with its hashes.
-    pub lock: &'static str,
-    pub providers: &'static [&'static str],
-}
-
-pub const CPU: Plan =
-    Plan { name: "cpu", lock: include_str!("../../../../python/locks/cpu.txt"), providers: &["CPUExecutionProvider"] };
-
+/// The folder of environments. Each has a lock there: shared while it is used, exclusive while it is changed.
 #[derive(Debug, Clone)]
-pub struct Folders {
-    pub environments: PathBuf,
+pub struct Environments {
+    pub folder: PathBuf,
     /// For our own uv.
     pub tools: PathBuf,
     pub launchers: PathBuf,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Ready {
     pub python: PathBuf,
     pub environment: Environment,
     /// False if this call built it.
     pub reused: bool,
+    /// Keeps the environment from being removed.
+    pub in_use: Option<File>,
 }
 
-impl Plan {
-    pub fn id(&self) -> String {
-        format!("{}-{}", self.name, &blake3::hash(self.lock.as_bytes()).to_hex()[..8])
+#[derive(Debug, Clone)]
+pub struct Listed {
+    pub id: String,
+    pub blueprint: Blueprint,
+    pub python: PathBuf,
+    /// Absent unless it is ready.
+    pub contents: Option<Environment>,
+    /// A job is using it, or it is being built.
+    pub busy: bool,
+}
+
+impl Environments {
+    /// What building a blueprint would take, given the environments that exist.
+    pub fn plan(&self, blueprint: &Blueprint, needs: Vec<Need>) -> Plan {
+        let (id, locked) = (blueprint.id(), blueprint.is_locked());
+        let ready = self.contents(&id).is_some();
+        let held: Vec<Environment> = self.ids().iter().filter_map(|id| self.contents(id)).collect();
+        let version = |name: &str| held.iter().filter_map(|it| it.packages.get(name)).cloned().collect::<Vec<_>>();
+        let has_cpu_torch = !blueprint.cuda_torch && version("torch").iter().any(|it| it.ends_with("+cpu"));
+        let wanted = blueprint.locked_entries().into_iter().filter(|entry| {
+            let is_spared = has_cpu_torch && (entry.name == "torch" || base::serves_cuda_torch(entry.name));
+            !ready && !is_spared && !version(entry.name).iter().any(|it| it == entry.version)
+        });
+        Plan {
+            environment: id,
+            ready,
+            locked,
+            needs,
+            download_bytes: wanted.filter_map(|entry| entry.bytes).sum(),
+            download_is_partial: !ready && (!locked || blueprint.tensorrt || (cfg!(windows) && blueprint.cuda_torch)),
+        }
     }
 
-    /// The environment, if it has been built and the Python behind it is still there.
-    pub fn ready(&self, folders: &Folders) -> Option<Ready> {
-        let folder = folders.environments.join(self.id());
-        let environment = serde_json::from_slice(&fs::read(folder.join(READY)).ok()?).ok()?;
+    /// Builds the environment unless it is ready. Of several callers, one builds and the others wait.
+    pub async fn ensure(&self, blueprint: &Blueprint, scope: &Scope, observer: &dyn Observer) -> Result<Ready> {
+        let id = blueprint.id();
+        let waiting = || observer.progress(None, "Waiting for another job on this machine");
+        let mut reused = true;
+        loop {
+            if let Some(ready) = self.open(&id)? {
+                return Ok(Ready { reused, ..ready });
+            }
+            match attempt(&self.lock_of(&id), false)? {
+                Some(_changing) if self.contents(&id).is_none() => {
+                    let _turn = scope.unless_cancelled(Turn::take(false, waiting)).await?;
+                    self.build(blueprint, &id, scope, observer).await?;
+                    reused = false;
+                }
+                Some(_) => {}
+                None => {
+                    waiting();
+                    scope.unless_cancelled(async { Ok(tokio::time::sleep(RETRY).await) }).await?;
+                }
+            }
+        }
+    }
+
+    /// Nothing unless it is ready, and no one is changing it.
+    pub fn open(&self, id: &str) -> Result<Option<Ready>> {
+        let Some(in_use) = attempt(&self.lock_of(id), true)? else { return Ok(None) };
+        let python = python_in(&self.folder.join(id));
+        Ok(self.contents(id).map(|environment| Ready { python, environment, reused: true, in_use: Some(in_use) }))
+    }
+
+    pub fn list(&self) -> Vec<Listed> {
+        let listed = self.ids().into_iter().filter_map(|id| {
+            Some(Listed {
+                blueprint: self.blueprint(&id).ok()?,
+                python: python_in(&self.folder.join(&id)),
+                contents: self.contents(&id),
+                busy: attempt(&self.lock_of(&id), false).is_ok_and(|held| held.is_none()),
+                id,
+            })
+        });
+        listed.collect()
+    }
+
+    /// The packages of an environment whose files have been changed or removed.
+    pub fn damaged(&self, id: &str) -> Vec<String> {
+        packages::site_packages(&self.folder.join(id)).map(|folder| packages::damaged(&folder)).unwrap_or_default()
+    }
+
+    /// Builds it again from nothing: two runtimes that overwrote each other cannot be patched apart.
+    pub async fn repair(&self, id: &str, scope: &Scope, observer: &dyn Observer) -> Result<()> {
+        let (blueprint, _changing) = (self.blueprint(id)?, self.lock_unused(id)?);
+        let damaged = self.damaged(id);
+        if !damaged.is_empty() {
+            // Its files are links into uv's cache, which an edit has damaged too.
+            Uv::obtain(self, scope, observer).await?.forget(&damaged).await?;
+        }
+        let _turn = scope.unless_cancelled(Turn::take(false, || {})).await?;
+        self.build(&blueprint, id, scope, observer).await
+    }
+
+    pub fn remove(&self, id: &str) -> Result<()> {
+        self.blueprint(id)?;
+        let _changing = self.lock_unused(id)?;
+        self.clear(id)?;
+        let described = self.folder.join(id).with_extension("json");
+        fs::remove_file(&described).doing("remove", described)
+    }
+
+    fn ids(&self) -> Vec<String> {
+        let names = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut ids: Vec<String> =
+            names.filter_map(|name| Some(name.to_str()?.strip_suffix(".json")?.to_owned())).collect();
+        ids.sort();
+        ids
+    }
+
+    /// Only for an id that is listed, so that no id can name a folder elsewhere.
+    fn blueprint(&self, id: &str) -> Result<Blueprint> {
+        let known = self.ids().iter().any(|listed| listed == id);
+        let text = known.then(|| fs::read(self.folder.join(format!("{id}.json"))).ok()).flatten();
+        text.and_then(|text| serde_json::from_slice(&text).ok()).ok_or_else(|| {
+            Error::new("unknown-environment", format!("There is no environment `{id}`."))
+                .hint("`olive-press env` lists them.")
+        })
+    }
+
+    /// What it holds, if it has been built and the Python behind it is still there.
+    fn contents(&self, id: &str) -> Option<Environment> {
+        let folder = self.folder.join(id);
+        let contents = serde_json::from_slice(&fs::read(folder.join(READY)).ok()?).ok()?;
         let settings = fs::read_to_string(folder.join("pyvenv.cfg")).ok()?;
         let base = settings.lines().find_map(|line| line.strip_prefix("home = "))?;
-        let python = python_in(&folder);
-        (python.exists() && Path::new(base).exists()).then_some(Ready { python, environment, reused: true })
+        (python_in(&folder).exists() && Path::new(base).exists()).then_some(contents)
     }
 
-    pub async fn ensure(&self, folders: &Folders, scope: &Scope, observer: &dyn Observer) -> Result<Ready> {
-        if let Some(ready) = self.ready(folders) {
-            return Ok(ready);
-        }
-        fs::create_dir_all(&folders.environments).doing("create", &folders.environments)?;
-        let folder = folders.environments.join(self.id());
-        let waiting = || observer.progress(None, "Waiting for another job on this machine");
-        let _building = scope.unless_cancelled(hold(&folder.with_extension("lock"), false, waiting)).await?;
-        if let Some(ready) = self.ready(folders) {
-            return Ok(ready);
-        }
-        let _turn = scope.unless_cancelled(Turn::take(false, waiting)).await?;
-        let built = self.build(&folder, folders, scope, observer).await;
-        if built.is_err() {
-            let _ = fs::remove_dir_all(&folder);
-        }
-        built
+    fn lock_of(&self, id: &str) -> PathBuf {
+        self.folder.join(format!("{id}.lock"))
     }
 
-    async fn build(&self, folder: &Path, folders: &Folders, scope: &Scope, observer: &dyn Observer) -> Result<Ready> {
-        if folder.exists() {
-            let _ = fs::remove_file(folder.join(READY));
-            fs::remove_dir_all(folder).doing("remove", folder)?;
-        }
-        scope.log.say(&format!("Building the Python environment {} in {}", self.id(), folder.display()));
-        let uv = Uv::obtain(folders, scope, observer).await?;
-        uv.create(folder, observer).await?;
-        let lock = folder.join("lock.txt");
-        fs::write(&lock, self.lock).doing("write", &lock)?;
-        let python = python_in(folder);
-        uv.install(&python, &lock, observer).await?;
+    fn lock_unused(&self, id: &str) -> Result<File> {
+        attempt(&self.lock_of(id), false)?.ok_or_else(|| {
+            Error::new("environment-in-use", format!("The environment {id} is in use."))
+                .hint("Wait for its job to end, or cancel it.")
+        })
+    }
 
-        observer.progress(None, "Importing Olive");
-        let launcher = Launcher {
-            python: python.clone(),
-            code: Launcher::unpack(&folders.launchers)?,
-            working_folder: folder.to_owned(),
-            temporary_folder: std::env::temp_dir(),
-        };
-        let probed = launcher.with_worker(scope, async |worker| worker.ask(&Probe {}, observer).await).await;
-        let probed = probed.map_err(|error| match error {
-            error if error.is_cancelled() => error,
-            error => Error::new("environment-broken", format!("The new environment cannot import Olive. {error}"))
-                .hint("The log has the traceback. `uv cache clean` removes a damaged download."),
-        })?;
-
-        let environment = Environment { id: self.id(), python: probed.python, packages: probed.packages };
-        let (part, mark) = (folder.join("ready.part"), folder.join(READY));
-        fs::write(&part, serde_json::to_vec(&environment)?)
-            .and_then(|()| fs::rename(&part, &mark))
-            .doing("write", &mark)?;
-        Ok(Ready { python, environment, reused: false })
+    fn clear(&self, id: &str) -> Result<()> {
+        let folder = self.folder.join(id);
+        let _ = fs::remove_file(folder.join(READY));
+        if folder.exists() { fs::remove_dir_all(&folder).doing("remove", &folder) } else { Ok(()) }
     }
 }
 

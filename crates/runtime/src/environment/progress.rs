@@ -17,7 +17,6 @@ impl Installing {
             }
             ["Downloaded" | "Downloading", package] => self.downloads.get_mut(*package)?.1 = true,
             ["Prepared", ..] => return Some((None, "Installing packages".to_owned())),
-            ["Installed", count, ..] => return Some((None, format!("Compiling the bytecode of {count} packages"))),
             _ => return None,
         }
         let total: f64 = self.downloads.values().map(|(size, _)| size).sum();

@@ -9,19 +9,20 @@ use std::{
 use press_records::{Context, Error, Result};
 use tokio::process::Command;
 
-use super::{Folders, progress::Installing};
+use super::{Environments, base::UV_LOCK as LOCK};
 use crate::{
     Scope,
     process::{Finished, run},
     protocol::Observer,
 };
 
-const LOCK: &str = include_str!("../../../../python/locks/uv.txt");
 /// An older uv on the PATH is passed over for our own.
 const OLDEST_UV: (u32, u32) = (0, 9);
 /// The version that uv fetches where none is installed comes first.
 const PYTHONS: [&str; 3] = ["3.11", "3.12", "3.13"];
 const PYTHON_NAMES: [&str; 6] = ["python3.11", "python3.12", "python3.13", "python3", "python", "py"];
+
+const MOST_WORDS: usize = 150;
 
 pub struct Uv<'a> {
     program: PathBuf,
@@ -31,8 +32,8 @@ pub struct Uv<'a> {
 }
 
 impl<'a> Uv<'a> {
-    pub async fn obtain(folders: &'a Folders, scope: &'a Scope, observer: &dyn Observer) -> Result<Self> {
-        let with = |program| Self { program, working_folder: &folders.environments, scope };
+    pub async fn obtain(folders: &'a Environments, scope: &'a Scope, observer: &dyn Observer) -> Result<Self> {
+        let with = |program| Self { program, working_folder: &folders.folder, scope };
         let private = folders.tools.join(LOCK.split_whitespace().next().unwrap_or("uv").replace("==", "-"));
         let own = private.join("bin").join(format!("uv{EXE_SUFFIX}"));
         for program in on_path("uv", scope).into_iter().chain([own.clone()]) {
@@ -47,54 +48,54 @@ impl<'a> Uv<'a> {
 
     /// An empty environment, on a suitable installed Python or else on one that uv fetches.
     pub async fn create(&self, folder: &Path, observer: &dyn Observer) -> Result<()> {
-        let installed = self.installed_python().await?;
-        if installed.is_none() {
+        let (python, installed) = self.python().await?;
+        if !installed {
             observer.progress(None, &format!("Downloading Python {}", PYTHONS[0]));
         }
-        let python = installed.unwrap_or_else(|| request(PYTHONS[0]));
         let mut command = self.command();
         command.args(["venv", "--no-project", "--python", &python]).arg(folder);
         let hint = "Install Python 3.11, 3.12 or 3.13, or check the connection so that one can be downloaded.";
-        require(run(command, self.scope, |_| {}).await?, "Python could not be set up", hint)
+        require(&self.run(command, |_| {}).await?, "Python could not be set up", hint)
     }
 
-    pub async fn install(&self, python: &Path, lock: &Path, observer: &dyn Observer) -> Result<()> {
-        observer.progress(None, "Fetching packages");
-        let mut command = self.command();
-        command.args(["pip", "install", "--require-hashes", "--no-deps", "--compile-bytecode", "--python"]).arg(python);
-        // By name alone, because uv splits a requirements path at spaces.
-        command.arg("--requirement").arg(lock.file_name().unwrap_or_default());
-        command.current_dir(lock.parent().unwrap_or(self.working_folder));
-        let mut installing = Installing::default();
-        let report = |line: &str| {
-            if let Some((fraction, activity)) = installing.read(line) {
-                observer.progress(fraction, &activity);
-            }
-        };
-        let hint = "Check the connection, HTTPS_PROXY and the free disk space, then retry.";
-        require(run(command, self.scope, report).await?, "The Python packages could not be installed", hint)
-    }
-
-    async fn installed_python(&self) -> Result<Option<String>> {
+    /// What to ask uv for, and whether it is installed already.
+    pub async fn python(&self) -> Result<(String, bool)> {
         for version in PYTHONS {
             let mut command = self.command();
             command.args(["python", "find", "--system", "--no-project", &request(version)]);
             if let Some(path) = try_running(command, self.scope).await? {
-                return Ok(Some(path));
+                return Ok((path, true));
             }
         }
-        Ok(None)
+        Ok((request(PYTHONS[0]), false))
     }
 
-    fn command(&self) -> Command {
+    /// Drops packages from uv's cache, so that they are downloaded again.
+    pub async fn forget(&self, packages: &[String]) -> Result<()> {
+        let mut command = self.command();
+        command.args(["cache", "clean"]).args(packages);
+        require(&self.run(command, |_| {}).await?, "uv's cache could not be cleaned", "Run `uv cache clean` yourself.")
+    }
+
+    pub(super) async fn run(&self, command: Command, each: impl FnMut(&str)) -> Result<Finished> {
+        run(command, self.scope, each).await
+    }
+
+    pub(super) async fn run_quietly(&self, command: Command) -> Result<Finished> {
+        run(command, &self.scope.quiet(), |_| {}).await
+    }
+
+    pub fn command(&self) -> Command {
         let mut command = self.scope.command(&self.program);
         command.current_dir(self.working_folder).args(["--color", "never"]);
         // A company's mirror and certificates are usually set for pip alone.
         for (ours, theirs) in [
-            ("UV_DEFAULT_INDEX", ["UV_INDEX_URL", "PIP_INDEX_URL"]),
-            ("SSL_CERT_FILE", ["PIP_CERT", "REQUESTS_CA_BUNDLE"]),
+            ("UV_DEFAULT_INDEX", ["UV_INDEX_URL", "PIP_INDEX_URL"].as_slice()),
+            ("UV_EXTRA_INDEX_URL", &["PIP_EXTRA_INDEX_URL"]),
+            ("SSL_CERT_FILE", &["PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"]),
         ] {
-            let value = [ours].into_iter().chain(theirs).find_map(|name| self.scope.variables.get(name));
+            let value =
+                [ours].into_iter().chain(theirs.iter().copied()).find_map(|name| self.scope.variables.get(name));
             command.envs(value.map(|value| (ours, value)));
         }
         command
@@ -142,7 +143,7 @@ async fn install_privately(folder: &Path, tools: &Path, scope: &Scope) -> Result
         command.arg("--requirement").arg(&lock).arg("--target").arg(&target).current_dir(staging.path());
         command.envs([("PIP_USER", "0"), ("PIP_REQUIRE_VIRTUALENV", "0"), ("PIP_DISABLE_PIP_VERSION_CHECK", "1")]);
         let hint = "Check the connection and HTTPS_PROXY, or install uv yourself: https://docs.astral.sh/uv/";
-        require(run(command, scope, |_| {}).await?, "uv could not be installed", hint)?;
+        require(&run(command, scope, |_| {}).await?, "uv could not be installed", hint)?;
         let _ = fs::remove_dir_all(folder);
         return fs::rename(&target, folder).doing("create", folder);
     }
@@ -150,13 +151,20 @@ async fn install_privately(folder: &Path, tools: &Path, scope: &Scope) -> Result
         .hint("Install uv (https://docs.astral.sh/uv/), or Python with pip (the package python3-pip on Linux)."))
 }
 
-fn require(finished: Finished, what: &str, hint: &str) -> Result<()> {
+pub(super) fn require(finished: &Finished, what: &str, hint: &str) -> Result<()> {
     if finished.succeeded {
         return Ok(());
     }
+    Err(Error::new("environment-failed", format!("{what}. {}", reason_in(finished))).hint(hint))
+}
+
+/// Its own account of a failure, on one line.
+pub(super) fn reason_in(finished: &Finished) -> String {
     let lines = &finished.last_lines;
     let is_error = |line: &String| ["error", "ERROR", "×"].iter().any(|mark| line.trim_start().starts_with(mark));
     let from = lines.iter().position(is_error).unwrap_or(lines.len().saturating_sub(3));
-    let reason = lines[from..].iter().flat_map(|line| line.split_whitespace()).collect::<Vec<_>>().join(" ");
-    Err(Error::new("environment-failed", format!("{what}. {reason}")).hint(hint))
+    let words = lines[from..].iter().flat_map(|line| line.split_whitespace());
+    let words: Vec<&str> =
+        words.filter(|word| !["error:", "×", "╰─▶", "├─▶", "│"].contains(word)).take(MOST_WORDS).collect();
+    words.join(" ").replace(" cause:", ":")
 }

@@ -22,7 +22,7 @@ use crate::Scope;
 
 /// How long a tree has to end by itself before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
-const LAST_LINES: usize = 12;
+const LAST_LINES: usize = 60;
 
 pub(crate) struct Tree(Box<dyn ChildWrapper>);
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..channel import Json
 from ..failure import PressError
 from ..onnx_graph import Dimension, Input, read_graph
-from ..sessions import Feed
+from ..sessions import Feed, openvino_file
 
 SEQUENCE_LENGTH = 32
 IMAGE_SIDE = 224
@@ -56,6 +56,7 @@ class Signature:
 def signature_of(models: list[Json]) -> Signature:
     """Fails where the models cannot be given the same values."""
     lists = [read_graph(Path(model["path"])).inputs for model in models if model["format"] == "onnx"]
+    lists = lists or [_openvino_inputs(Path(model["path"])) for model in models if model["format"] == "openvino"]
     if not lists:
         return Signature(TEXT_ONLY, {})
     merged = {item.name: item for item in lists[0]}
@@ -71,6 +72,19 @@ def signature_of(models: list[Json]) -> Signature:
                 raise _differ(f"one takes {', '.join(merged)} and the other {', '.join(sorted(names))}")
             merged[name] = _narrower(merged[name], item) if name in merged else item
     return Signature(list(merged.values()), aliases)
+
+
+def _openvino_inputs(path: Path) -> list[Input]:
+    import openvino
+
+    return [
+        Input(
+            min(port.names, default=f"#{at}"),
+            np.dtype(port.element_type.to_dtype()).name,
+            tuple(size.get_length() if size.is_static else "" for size in port.partial_shape),
+        )
+        for at, port in enumerate(openvino.Core().read_model(openvino_file(path)).inputs)
+    ]
 
 
 def _narrower(one: Input, other: Input) -> Input:

@@ -1,0 +1,128 @@
+//! Asks Hugging Face about a recipe's model before the job is queued. The launcher does the downloading.
+
+pub mod token;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use press_recipe::walk::{setting, type_of};
+use press_records::{Error, Result};
+use serde::Serialize;
+use serde_json::Value;
+use ureq::{
+    config::RedirectAuthHeaders,
+    tls::{PemItem, RootCerts, TlsConfig},
+};
+
+use crate::variables::Variables;
+
+const PATIENCE: Duration = Duration::from_secs(8);
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct HubModel {
+    pub name: String,
+    pub revision: String,
+    /// A small file that every model of its kind has.
+    pub marker: &'static str,
+}
+
+impl HubModel {
+    /// The recipe's input model, if it comes from the hub.
+    pub fn of(recipe: &Value, working_folder: &Path) -> Option<Self> {
+        let model = &recipe["input_model"];
+        let marker = match type_of(model).as_str() {
+            "hfmodel" => "config.json",
+            "diffusersmodel" => "model_index.json",
+            _ => return None,
+        };
+        let name = setting(model, "model_path").as_str().filter(|name| !working_folder.join(name).exists())?;
+        let revision = setting(model, "load_kwargs")["revision"].as_str().unwrap_or("main");
+        Some(Self { name: name.to_owned(), revision: revision.to_owned(), marker })
+    }
+
+    /// Fails only where the hub itself refuses. With no answer, the job is left to try.
+    pub fn check(&self, variables: &Variables) -> Result<()> {
+        let Self { name, revision, marker } = self;
+        let is_name = name.split('/').count() <= 2
+            && name.split('/').all(|part| !part.is_empty() && !part.starts_with('.'))
+            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
+        if !is_name {
+            return Err(Error::new(
+                "model-not-found",
+                format!("The model `{name}` is neither a folder nor a hub name."),
+            )
+            .hint("A hub name looks like distilbert/distilgpt2."));
+        }
+        if self.is_cached(variables) || variables.get("HF_HUB_OFFLINE").is_some_and(|on| !["", "0"].contains(&&**on)) {
+            return Ok(());
+        }
+        let endpoint = variables.get("HF_ENDPOINT").map_or("https://huggingface.co", |it| it.trim_end_matches('/'));
+        let address = format!("{endpoint}/{name}/resolve/{}/{marker}", revision.replace('/', "%2F"));
+        let token = token::in_use(variables);
+        let mut request = agent(endpoint, variables).head(address);
+        if let Some(token) = &token {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        let Ok(response) = request.call() else { return Ok(()) };
+        let reason = response.headers().get("X-Error-Code").and_then(|code| code.to_str().ok()).unwrap_or_default();
+        let sign_in = match token {
+            Some(_) => "check that your token is valid and may read it",
+            None => "add your Hugging Face token (olive-press token set, or the Machine screen)",
+        };
+        Err(match (response.status().as_u16(), reason) {
+            (_, "GatedRepo") => {
+                Error::new("model-gated", format!("The model `{name}` is gated, and you have no access."))
+                    .hint(format!("Accept its licence at {endpoint}/{name}, and {sign_in}."))
+            }
+            (_, "RevisionNotFound") => {
+                Error::new("model-not-found", format!("The model `{name}` has no revision `{revision}`."))
+            }
+            (_, "EntryNotFound") => return Ok(()),
+            (401 | 403 | 404, _) => {
+                Error::new("model-not-found", format!("Hugging Face has no model `{name}` that you may read."))
+                    .hint(format!("Check the spelling. If it is private, {sign_in}."))
+            }
+            _ => return Ok(()),
+        })
+    }
+
+    fn is_cached(&self, variables: &Variables) -> bool {
+        let cache = variables.get("HF_HUB_CACHE").map_or_else(|| home(variables).join("hub"), PathBuf::from);
+        let folder = cache.join(format!("models--{}", self.name.replace('/', "--")));
+        let commit =
+            fs::read_to_string(folder.join("refs").join(&self.revision)).unwrap_or_else(|_| self.revision.clone());
+        folder.join("snapshots").join(commit.trim()).join(self.marker).exists()
+    }
+}
+
+/// The hub client's own folder, which holds the user's cache and login.
+fn home(variables: &Variables) -> PathBuf {
+    let caches =
+        || variables.get("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cache")));
+    variables.get("HF_HOME").map_or_else(|| caches().unwrap_or_default().join("huggingface"), PathBuf::from)
+}
+
+fn agent(endpoint: &str, variables: &Variables) -> ureq::Agent {
+    let bundle = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"].iter().find_map(|name| variables.get(*name));
+    let roots = bundle.and_then(|file| fs::read(file).ok()).map_or(RootCerts::PlatformVerifier, |pem| {
+        let certificates = ureq::tls::parse_pem(&pem).filter_map(|item| match item {
+            Ok(PemItem::Certificate(certificate)) => Some(certificate),
+            _ => None,
+        });
+        RootCerts::new_with_certs(&certificates.collect::<Vec<_>>())
+    });
+    #[expect(deprecated, reason = "the other provider needs CMake and NASM to build for Windows")]
+    let tls = TlsConfig::builder()
+        .root_certs(roots)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let settings = ureq::Agent::config_builder()
+        .tls_config(tls.build())
+        .https_only(endpoint.starts_with("https"))
+        .redirect_auth_headers(RedirectAuthHeaders::SameHost)
+        .timeout_global(Some(PATIENCE));
+    settings.http_status_as_error(false).build().into()
+}

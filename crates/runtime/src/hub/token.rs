@@ -1,0 +1,62 @@
+//! The user's Hugging Face token: from their variables or their login, or kept by us in the system keyring.
+
+use std::{fs, path::PathBuf};
+
+use keyring::Entry;
+use press_records::{Error, Result};
+
+use crate::variables::Variables;
+
+pub const VARIABLE: &str = "HF_TOKEN";
+
+/// The token that the hub client would use by itself.
+pub fn in_use(variables: &Variables) -> Option<String> {
+    from_variables(variables).or_else(|| from_login(variables))
+}
+
+pub fn from_variables(variables: &Variables) -> Option<String> {
+    [VARIABLE, "HUGGING_FACE_HUB_TOKEN"].iter().find_map(|name| trimmed(variables.get(*name)?))
+}
+
+/// As `hf auth login` leaves it.
+pub fn from_login(variables: &Variables) -> Option<String> {
+    let file = variables.get("HF_TOKEN_PATH").map_or_else(|| super::home(variables).join("token"), PathBuf::from);
+    trimmed(&fs::read_to_string(file).ok()?)
+}
+
+/// `account` tells one data folder's token from another's.
+pub fn save(account: &str, token: &str) -> Result<()> {
+    let token = trimmed(token).filter(|token| token.chars().all(|letter| letter.is_ascii_graphic()));
+    let token = token.ok_or_else(|| {
+        Error::new("invalid-token", "That is not a token: a token is one word, such as hf_….")
+            .hint("Create one at https://huggingface.co/settings/tokens.")
+    })?;
+    entry(account).and_then(|entry| entry.set_password(&token)).map_err(unavailable)
+}
+
+pub fn load(account: &str) -> Result<Option<String>> {
+    match entry(account).and_then(|entry| entry.get_password()) {
+        Err(keyring::Error::NoEntry) => Ok(None),
+        found => found.map(Some).map_err(unavailable),
+    }
+}
+
+pub fn forget(account: &str) -> Result<()> {
+    match entry(account).and_then(|entry| entry.delete_credential()) {
+        Err(keyring::Error::NoEntry) => Ok(()),
+        done => done.map_err(unavailable),
+    }
+}
+
+fn entry(account: &str) -> keyring::Result<Entry> {
+    Entry::new("Olive Press: Hugging Face", account)
+}
+
+fn trimmed(text: &str) -> Option<String> {
+    Some(text.trim().trim_start_matches('\u{feff}').to_owned()).filter(|token| !token.is_empty())
+}
+
+fn unavailable(cause: keyring::Error) -> Error {
+    Error::new("no-keyring", format!("The system keyring cannot be used: {cause}."))
+        .hint("Unlock it, or use HF_TOKEN or `hf auth login`, which need no keyring.")
+}

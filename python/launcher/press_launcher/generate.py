@@ -1,0 +1,50 @@
+"""Times a language model as it generates text, through onnxruntime-genai."""
+
+from __future__ import annotations
+
+import json
+import time
+from pathlib import Path
+from typing import Any
+
+from .channel import Channel, Json
+from .providers import CPU
+
+PROMPT = "Write a short story about a lighthouse keeper who finds a message in a bottle after a storm."
+NEW_TOKENS = 48
+RUNS = 5
+
+
+def generate(request: Json, channel: Channel) -> list[Json]:
+    with channel.stage("measurement", "generate", alone=True):
+        import onnxruntime_genai as genai
+
+        settings = genai.Config(str(Path(request["model"]["path"]).parent))
+        options = {"intra_op_num_threads": request["on"]["threads"]}
+        settings.overlay(json.dumps({"model": {"decoder": {"session_options": options}}}))
+        model = genai.Model(settings)
+        if request["on"]["target"]["provider"] != CPU and model.device_type == "CPU":
+            raise RuntimeError("onnxruntime-genai placed the model on the CPU")
+        prompt = genai.Tokenizer(model).encode(PROMPT)
+        runs = []
+        for number in range(RUNS + 1):
+            channel.progress(number, RUNS + 1, f"{NEW_TOKENS} tokens, run {number + 1} of {RUNS + 1}")
+            runs.append(_run(genai, model, prompt))
+    # The first run is the warm-up.
+    return runs[1:]
+
+
+def _run(genai: Any, model: Any, prompt: Any) -> Json:
+    parameters = genai.GeneratorParams(model)
+    length = len(prompt) + NEW_TOKENS
+    parameters.set_search_options(min_length=length, max_length=length, do_sample=False)
+    generator = genai.Generator(model, parameters)
+    moments = [time.perf_counter_ns()]
+    generator.append_tokens(prompt)
+    while not generator.is_done():
+        generator.generate_next_token()
+        # Reading the token waits for the device.
+        generator.get_next_tokens()
+        moments.append(time.perf_counter_ns())
+    first, *rest = (after - before for before, after in zip(moments, moments[1:], strict=False))
+    return {"first_token_ns": first, "token_ns": rest}

@@ -1,0 +1,88 @@
+"""The adapter against the pinned Olive."""
+
+import shutil
+
+import pytest
+from press_launcher import adjust, build
+from press_launcher.failure import PressError
+
+QUANTIZE = {"type": "OnnxDynamicQuantization"}
+
+
+@pytest.fixture
+def run(tmp_path, tiny, channel, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(passes, model=tiny, packages=None, **settings):
+        job = tmp_path / "job"
+        shutil.rmtree(job, ignore_errors=True)
+        (job / "output").mkdir(parents=True)
+        recipe = {"input_model": {"type": "ONNXModel", "model_path": str(model)}, "passes": passes, **settings}
+        request = {
+            "recipe": {**recipe, "output_dir": str(job / "output"), "cache_dir": str(job / "cache")},
+            "job_folder": str(job),
+            "output_folder": str(job / "output"),
+            "pass_store": str(tmp_path / "store"),
+            "packages": packages or {},
+            "code_digest": None,
+            "reuse": True,
+            "build_only": False,
+        }
+        return build.build(request, channel)
+
+    return run
+
+
+def reused(channel):
+    return channel.events("stage_finished")[-1]["cached"]
+
+
+def test_reuse_ends_with_a_setting_a_package_or_a_deleted_result(run, channel, tmp_path):
+    run({"q": QUANTIZE})
+    run({"renamed": {"type": "onnxdynamicquantization"}})
+    assert reused(channel)
+    run({"q": {**QUANTIZE, "per_channel": True}})
+    assert not reused(channel)
+    run({"q": QUANTIZE}, packages={"onnxruntime": "99"})
+    assert not reused(channel)
+    for model in tmp_path.glob("store/*/model/model.onnx"):
+        model.unlink()
+    assert run({"q": QUANTIZE})["size_bytes"] > 0
+    assert not reused(channel)
+
+
+def test_a_refusal_gives_its_reason_even_when_olive_logs_nothing(run):
+    optimize = {"type": "OrtTransformersOptimization", "model_type": "bert", "float16": True}
+    with pytest.raises(PressError, match=r"`optimize`.*does not support float16") as refused:
+        run({"optimize": optimize}, log_severity_level=4)
+    assert refused.value.code == "pass-refused"
+
+
+def test_a_packaged_result_still_leaves_its_model(run, tmp_path):
+    built = run({"q": QUANTIZE}, packaging_config={"type": "Zipfile", "name": "bundle"})
+    assert built["outputs"][0]["path"] == str(tmp_path / "job/output/model.onnx")
+    assert (tmp_path / "job/output/bundle.zip").exists()
+
+
+def test_an_olive_without_our_hooks_runs_the_recipe_whole(run, channel, monkeypatch):
+    monkeypatch.setattr(build, "has_hooks", lambda: False)
+    assert run({"q": QUANTIZE})["baseline"]["origin"] == "input"
+    assert [stage["name"] for stage in channel.events("stage_started")] == ["load Olive", "all passes"]
+    with pytest.raises(PressError, match="made no model"):
+        run({"o": {"type": "OrtTransformersOptimization", "model_type": "bert", "float16": True}})
+
+
+def test_a_file_that_is_no_model_is_named(run, tmp_path):
+    (pointer := tmp_path / "lfs.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(PressError, match=r"lfs\.onnx is not a readable ONNX model"):
+        run({"q": QUANTIZE}, model=pointer)
+
+
+@pytest.mark.parametrize(
+    ("loading", "options", "trusted"),
+    [({}, {}, False), ({}, {"hf_remote": "false"}, False), ({"trust_remote_code": True}, {}, True)],
+)
+def test_the_model_builder_trusts_remote_code_only_where_the_recipe_does(loading, options, trusted):
+    builder = {"type": "modelbuilder", "extra_options": options}
+    adjust.tame_model_builder({"input_model": {"type": "HfModel", "load_kwargs": loading}, "passes": {"b": builder}})
+    assert builder["extra_options"]["hf_remote"] is trusted

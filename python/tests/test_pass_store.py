@@ -1,0 +1,63 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from press_launcher import content
+from press_launcher.content import Digests
+from press_launcher.pass_store import PassStore
+
+
+def make(folder):
+    (folder / "m").write_text("model")
+    return {"path": str(folder / "m")}
+
+
+def test_a_key_is_built_once_however_many_ask(tmp_path):
+    with ThreadPoolExecutor(6) as threads:
+        entries = list(threads.map(lambda _: PassStore(tmp_path).obtain("k", make), range(6)))
+    assert sorted(entry.reused for entry in entries) == [False] + [True] * 5
+
+
+def test_a_failure_a_half_built_entry_or_an_edited_one_is_never_served(tmp_path):
+    store = PassStore(tmp_path)
+    with pytest.raises(ZeroDivisionError):
+        store.obtain("k", lambda folder: make(folder) and 1 / 0)
+    (tmp_path / "k/model").mkdir(parents=True)
+    make(tmp_path / "k/model")
+    assert not (entry := store.obtain("k", make)).reused
+    Path(entry.model["path"]).write_text("edited")
+    assert not store.obtain("k", make).reused
+    assert store.obtain("k", make).reused
+
+
+def test_a_large_file_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(content, "SETTLED_AFTER_NS", -1)
+    (weights := tmp_path / "w").write_bytes(b"a" * (2 << 20))
+    digests = Digests(tmp_path / "digests")
+    first = digests.of_file(weights)
+    (memo,) = (tmp_path / "digests").iterdir()
+    memo.write_text("f" * 64)
+    assert digests.of_file(weights) == "f" * 64
+
+    # The same size and modification time, as `cp -p` and `rsync` leave them.
+    times = weights.stat()
+    (replacement := tmp_path / "new").write_bytes(b"b" * (2 << 20))
+    os.utime(replacement, ns=(times.st_atime_ns, times.st_mtime_ns))
+    replacement.replace(weights)
+    assert digests.of_file(weights) not in (first, "f" * 64)
+
+
+@pytest.mark.parametrize("setting", [{"data_files": "d/a.json"}, {"data_files": {"train": "d/*.json"}}, {"data_dir": "d"}])
+def test_settings_follow_the_content_of_the_data_that_they_name(tmp_path, monkeypatch, setting):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "d").mkdir()
+    digests = Digests(tmp_path / "digests")
+    (tmp_path / "d/a.json").write_text("one")
+    before = digests.resolve(setting)
+    (tmp_path / "d/a.json").write_text("two")
+    assert digests.resolve(setting) != before
+
+
+def test_a_word_that_happens_to_name_a_folder_is_left_as_a_word(tmp_path):
+    assert Digests(tmp_path).resolve({"separator": "/", "split": "."}) == {"separator": "/", "split": "."}

@@ -1,0 +1,34 @@
+//! For a machine with an NVIDIA GPU. `scripts/test --slow` runs these, and they say so where there is none.
+
+use serde_json::Value;
+
+use crate::rig::Sandbox;
+
+fn run_on(provider: &str, pass: &str) -> Option<(Sandbox, Value)> {
+    let sandbox = Sandbox::new();
+    let found: Value = serde_json::from_str(&sandbox.run(&["doctor", "--json"]).stdout).unwrap();
+    if found["hardware"]["gpus"][0].is_null() {
+        eprintln!("SKIPPED: this machine has no NVIDIA GPU");
+        return None;
+    }
+    sandbox.recipe_for("r.json", "gpu", provider, pass);
+    let job = sandbox.json(&["run", "r.json", "--gpu", "0"], 0)[0].take();
+    assert_eq!((&job["conditions"]["provider"], &job["verdict"]["quality"]), (&provider.into(), &"kept".into()));
+    assert_eq!(job["conditions"]["gpu"], found["hardware"]["gpus"][0]["name"]);
+    Some((sandbox, job))
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_half_precision_model_is_measured_on_cuda_with_its_vram() {
+    let Some((sandbox, job)) = run_on("CUDAExecutionProvider", "OnnxFloatToFloat16") else { return };
+    assert!(job["metrics"]["peak_vram_bytes"].as_u64().unwrap() > 50_000_000);
+    assert_eq!(sandbox.json(&["doctor"], 0)["providers"][1]["state"], "working");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_model_is_measured_on_tensorrt() {
+    let Some((_, job)) = run_on("TensorrtExecutionProvider", "OnnxPeepholeOptimizer") else { return };
+    assert!(job["environment"]["packages"].to_string().contains("tensorrt-cu"));
+}

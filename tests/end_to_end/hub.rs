@@ -1,0 +1,78 @@
+//! What the hub says of a model before its job is queued, and where the user's token is kept.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+};
+
+use serde_json::json;
+
+use crate::rig::Sandbox;
+
+const TOKEN: &str = "hf_theRightOne";
+
+/// A hub on loopback with one gated model, which only `TOKEN` may read.
+fn with_hub() -> Sandbox {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut sandbox = Sandbox::new();
+    sandbox.set("HF_ENDPOINT", format!("http://{}", listener.local_addr().unwrap()));
+    sandbox.set("HF_HOME", sandbox.scratch("hf").display());
+    sandbox.set("HF_TOKEN", "");
+    std::thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let request: String =
+                BufReader::new(&client).lines().map_while(|line| line.ok().filter(|it| !it.is_empty())).collect();
+            let answer = match (request.contains("/org/gated/"), request.contains(TOKEN)) {
+                (true, true) => "200 OK",
+                (true, false) => "401 Unauthorized\r\nX-Error-Code: GatedRepo",
+                (false, _) => "401 Unauthorized\r\nX-Error-Code: RepoNotFound",
+            };
+            let _ = write!(client, "HTTP/1.1 {answer}\r\nConnection: close\r\n\r\n");
+        }
+    });
+    for name in ["gated", "mispelt"] {
+        let model = json!({ "type": "HfModel", "model_path": format!("org/{name}") });
+        sandbox.recipe(
+            &format!("{name}.json"),
+            json!({ "input_model": model, "passes": { "c": { "type": "OnnxConversion" } } }),
+        );
+    }
+    sandbox
+}
+
+#[test]
+fn a_gated_or_misspelt_model_is_refused_before_it_is_queued_and_the_users_login_is_used() {
+    let sandbox = with_hub();
+    assert_eq!(sandbox.json(&["add", "mispelt.json"], 1)["error"]["code"], "model-not-found");
+    assert_eq!(sandbox.json(&["add", "gated.json"], 1)["error"]["code"], "model-gated");
+    std::fs::create_dir(sandbox.scratch("hf")).unwrap();
+    std::fs::write(sandbox.scratch("hf/token"), format!("{TOKEN}\n")).unwrap();
+    assert_eq!(sandbox.json(&["token"], 0)["source"], "login");
+    assert_eq!(sandbox.json(&["add", "gated.json"], 0)[0]["stages"][1]["name"], "download");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_token_lives_in_the_system_keyring_and_nowhere_in_the_data_folder() {
+    let sandbox = with_hub();
+    // A session bus and a keyring of the test's own, which end with the script.
+    let script = "set -e
+        printf secret | gnome-keyring-daemon --unlock --components=secrets >/dev/null
+        echo \"$1\" | \"$0\" token set
+        \"$0\" add gated.json >/dev/null
+        \"$0\" cancel 1
+        \"$0\" token forget
+        \"$0\" add gated.json 2>&1 || true";
+    let mut session = std::process::Command::new("dbus-run-session");
+    sandbox.prepare(session.args(["--", "bash", "-c", script]).arg(crate::rig::program("olive-press")).arg(TOKEN));
+    for name in ["HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"] {
+        session.env(name, sandbox.scratch(""));
+    }
+    let ended = session.output().expect("run scripts/test");
+    let said = String::from_utf8_lossy(&ended.stdout);
+    assert!(ended.status.success(), "{}", String::from_utf8_lossy(&ended.stderr));
+    assert!(said.starts_with("The token in the system keyring is used.") && said.contains("is gated"), "{said}");
+    for (path, content) in Sandbox::files_in(&sandbox.home()) {
+        assert!(!String::from_utf8_lossy(&content).contains(TOKEN), "{}", path.display());
+    }
+}

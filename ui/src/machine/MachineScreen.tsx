@@ -1,0 +1,114 @@
+import "./machine.css";
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { LoaderCircle, RefreshCw } from "lucide-react";
+import { useState } from "react";
+import { Button } from "react-aria-components";
+import { commands, events } from "../bindings";
+import { asProblem, type Hardware } from "../engine/records";
+import { useEvent } from "../engine/useEvent";
+import { Facts } from "../job/Facts";
+import { Meter } from "../parts/Meter";
+import { Notice } from "../parts/Notice";
+import { bytes } from "../parts/units";
+import { Environments } from "./Environments";
+import { HubToken } from "./HubToken";
+import { Providers } from "./Providers";
+
+export interface Chore {
+  title: string;
+  run(): Promise<unknown>;
+  /** It is over too soon to be worth cancelling. */
+  brief?: boolean;
+}
+
+export function MachineScreen({ shown }: { shown: boolean }) {
+  const queries = useQueryClient();
+  const diagnosis = useQuery({
+    queryKey: ["diagnosis"],
+    queryFn: commands.diagnose,
+    enabled: shown,
+    refetchOnWindowFocus: false,
+  });
+  const [progress, setProgress] = useState<{ done: number | null; activity: string }>();
+  const chore = useMutation({
+    mutationFn: ({ run }: Chore) => run(),
+    onMutate: () => setProgress(undefined),
+    onSettled: () => void queries.invalidateQueries(),
+    networkMode: "always",
+  });
+  useEvent(events.choreProgress, setProgress);
+  const found = diagnosis.data;
+  const start = chore.isPending ? undefined : chore.mutate;
+  const repair = (id: string): Chore => ({ title: `Repairing ${id}`, run: () => commands.repairEnvironment(id) });
+  const failures = [diagnosis.error, chore.error].filter(Boolean).map(asProblem);
+
+  return (
+    <>
+      <header className="toolbar">
+        <h1>Machine</h1>
+        <span className="status busy" role="status">
+          {diagnosis.isFetching && <LoaderCircle size={14} aria-hidden />}
+          {diagnosis.isFetching && "Testing providers"}
+        </span>
+        <div className="buttons">
+          <Button isDisabled={diagnosis.isFetching} onPress={() => diagnosis.refetch()}>
+            <RefreshCw size={13} aria-hidden />
+            Test again
+          </Button>
+        </div>
+      </header>
+      {chore.isPending && (
+        <div className="chore" role="status">
+          <span className="status busy">
+            <LoaderCircle size={14} aria-hidden />
+            {chore.variables.title}
+          </span>
+          <span className="quiet one-line">{progress?.activity}</span>
+          {progress?.done != null && <Meter label={progress.activity} done={progress.done} />}
+          <div className="buttons">{!chore.variables.brief && <Button onPress={commands.cancelChore}>Cancel</Button>}</div>
+        </div>
+      )}
+      <div className="machine stack">
+        {failures.map((problem) => problem.code !== "cancelled" && <Notice key={problem.message} tone="error" problem={problem} />)}
+        {found?.problems.map(({ repair: id, ...problem }) => (
+          <Notice key={problem.message} tone="warning" problem={problem}>
+            {id && (
+              <Button isDisabled={!start} onPress={() => start?.(repair(id))}>
+                Repair
+              </Button>
+            )}
+          </Notice>
+        ))}
+        {found && (
+          <>
+            <h2>Hardware</h2>
+            <Facts facts={describe(found.hardware, found.data_folder)} />
+            <h2>Providers</h2>
+            <Providers providers={found.providers} onChore={start} />
+            <h2>Environments</h2>
+            <Environments environments={found.environments} repair={repair} onChore={start} />
+            <h2>Hugging Face</h2>
+            <HubToken source={found.hub_token} onChore={start} />
+          </>
+        )}
+      </div>
+    </>
+  );
+}
+
+function describe({ machine, driver, gpus, ...hardware }: Hardware, dataFolder: string): Record<string, string> {
+  const joined = (...parts: (string | number | null | undefined)[]) => parts.filter(Boolean).join(", ");
+  const free = (amount: number | null) => (amount === null ? null : `${bytes(amount)} free`);
+  const cards = gpus.map(({ index, name, memory_bytes: memory, compute_capability: capability }) => [
+    `GPU ${index}`,
+    joined(name, memory && bytes(memory), capability && `compute capability ${capability.join(".")}`),
+  ]);
+  return {
+    System: joined(machine.name, machine.os),
+    CPU: joined(machine.cpu, machine.cores && `${machine.cores} logical cores`, hardware.cpu_features.join(" ")),
+    Memory: joined(machine.memory_bytes && bytes(machine.memory_bytes), free(hardware.available_memory_bytes)),
+    "Data folder": joined(dataFolder, free(hardware.free_disk_bytes)),
+    "NVIDIA driver": driver ? joined(driver.version, driver.cuda && `up to CUDA ${driver.cuda}`) : "None",
+    ...Object.fromEntries(cards),
+  };
+}

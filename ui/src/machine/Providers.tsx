@@ -1,0 +1,49 @@
+import { CircleCheck, CircleDashed, CircleMinus, CircleX } from "lucide-react";
+import { Button } from "react-aria-components";
+import { commands } from "../bindings";
+import type { Provider } from "../engine/records";
+import { bytes } from "../parts/units";
+import type { Chore } from "./MachineScreen";
+
+const LOOKS = {
+  working: ["Working", CircleCheck, "good"],
+  broken: ["Broken", CircleX, "bad"],
+  not_set_up: ["Not set up", CircleDashed, "quiet"],
+  absent: ["Absent", CircleMinus, "quiet"],
+} as const;
+
+const TITLES: Record<string, string> = { Tensorrt: "TensorRT", Dml: "DirectML", NvTensorRTRTX: "TensorRT for RTX" };
+
+export function Providers({ providers, onChore }: { providers: Provider[]; onChore?(chore: Chore): void }) {
+  return (
+    <ul className="rows">
+      {providers.map(({ name, provider, device, state, detail, download_bytes: download }) => {
+        const [label, Icon, tone] = LOOKS[state];
+        const stem = provider.replace("ExecutionProvider", "");
+        const title = stem === "OpenVINO" ? `${stem} on the ${device.toUpperCase()}` : (TITLES[stem] ?? stem);
+        return (
+          <li key={name}>
+            <strong>{title}</strong>
+            <span className={`status ${tone}`}>
+              <Icon size={14} aria-hidden />
+              {label}
+            </span>
+            <span className="quiet">
+              {detail}
+              {download ? ` That downloads an estimated ${bytes(download)}.` : ""}
+            </span>
+            {state === "not_set_up" && (
+              <Button
+                aria-label={`Set up ${title}`}
+                isDisabled={!onChore}
+                onPress={() => onChore?.({ title: `Setting up ${title}`, run: () => commands.setUpProvider(name) })}
+              >
+                Set up now
+              </Button>
+            )}
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
