@@ -2,7 +2,7 @@
 
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 
-use crate::{commands, events, files};
+use crate::{commands, events, files, recipes};
 
 pub fn builder() -> Builder<tauri::Wry> {
     Builder::new()
@@ -25,7 +25,22 @@ pub fn builder() -> Builder<tauri::Wry> {
             commands::examples,
             commands::unpack_example,
             files::choose_files,
+            files::export_draft,
             files::show_in_folder,
+            recipes::recipe_choices,
+            recipes::survey,
+            recipes::start_draft,
+            recipes::inspect_draft,
+            recipes::edit_draft,
+            recipes::prepare_texts,
+            recipes::review_draft,
+            recipes::submit_draft,
+            recipes::import_recipes,
+            recipes::library,
+            recipes::open_entry,
+            recipes::save_draft,
+            recipes::duplicate_draft,
+            recipes::remove_entry,
         ])
         .events(collect_events![events::Changed, events::LogsGrew, events::Trouble])
         .error_handling(ErrorHandlingMode::Throw)

@@ -1,5 +1,6 @@
 //! The system's file dialog and file manager. The page names a job, never a path to open.
 
+use press_engine::recipes::Draft;
 use press_records::{Context, Error, JobId};
 use serde::Deserialize;
 use specta::Type;
@@ -13,6 +14,9 @@ use crate::state::App;
 pub enum Wanted {
     Recipes,
     Data,
+    Model,
+    AnyFile,
+    Folder,
 }
 
 /// Empty if the user chose nothing.
@@ -33,9 +37,33 @@ pub async fn choose_files(window: WebviewWindow, wanted: Wanted) -> Result<Vec<S
                 filtered("Choose evaluation data", "Text data", &["csv", "CSV", "tsv", "jsonl", "json", "txt"]);
             Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
         }
+        Wanted::Model => {
+            let dialog = filtered("Choose a model", "Models", &["onnx", "ONNX", "pt", "pth"]);
+            Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
+        }
+        Wanted::AnyFile => {
+            let dialog = window.dialog().file().set_parent(&window).set_title("Choose a file");
+            Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
+        }
+        Wanted::Folder => {
+            let dialog = window.dialog().file().set_parent(&window).set_title("Choose a folder");
+            Box::new(|| dialog.blocking_pick_folder().map(|folder| vec![folder]))
+        }
     };
     let picked = tauri::async_runtime::spawn_blocking(pick).await.map_err(Error::internal)?;
     Ok(picked.into_iter().flatten().map(|file| file.to_string()).collect())
+}
+
+/// Asks where to write the recipe, and returns that, or nothing if the user chose no file.
+#[tauri::command]
+#[specta::specta]
+pub async fn export_draft(window: WebviewWindow, draft: Draft) -> Result<Option<String>, Error> {
+    let dialog = window.dialog().file().set_parent(&window).set_title("Export the recipe");
+    let dialog = dialog.add_filter("Olive recipes", &["json"]).set_file_name(draft.file_name());
+    let dialog = if draft.source.is_some() { dialog.set_directory(&draft.folder) } else { dialog };
+    let picked = tauri::async_runtime::spawn_blocking(|| dialog.blocking_save_file()).await.map_err(Error::internal)?;
+    let Some(file) = picked.map(|file| file.to_string()) else { return Ok(None) };
+    draft.export(file.as_ref()).map(|()| Some(file))
 }
 
 /// Selects the job's model in the file manager, or its log if it has no model.

@@ -1,9 +1,20 @@
-//! Reads Olive recipes. Never runs Python, and never touches the database.
+//! Reads, checks and edits Olive recipes. Never runs Python, and never touches the database.
 
+pub mod catalogue;
+mod checks;
 mod code;
 mod confine;
-mod parse;
+pub mod document;
+mod edit;
+mod export;
+mod find;
+mod finding;
+mod model;
+mod outline;
 mod paths;
+mod pointer;
+pub mod presets;
+mod report;
 mod requirements;
 mod shape;
 mod target;
@@ -12,15 +23,22 @@ pub mod walk;
 
 use std::path::{Path, PathBuf};
 
+pub use catalogue::catalogue;
 pub use code::code_of;
 pub use confine::{confine, take_token};
-use press_records::{Context, Error, Result};
+pub use edit::{Edit, edit, edit_text};
+pub use export::export;
+pub use find::{check, find};
+pub use finding::{Finding, Fix, Severity, nearest};
+pub use model::names_a_model;
+pub use outline::{Outline, outline};
+pub use pointer::Pointer;
+use press_records::{Error, Result};
+pub use report::{Checked, Kind, Report, check_file, check_text, text_of};
 pub use requirements::Requirements;
 use serde_json::Value;
 pub use shape::{Pass, passes};
-pub use target::CPU_PROVIDER;
-
-const LIMIT_MB: u64 = 4;
+pub use target::{CPU_PROVIDER, PROVIDERS, Provider};
 
 /// A recipe that plain Olive can run from `working_folder`.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,37 +48,17 @@ pub struct Recipe {
     pub value: Value,
     /// The execution provider that its output is meant for.
     pub provider: String,
-    /// What was changed in reading it.
+    /// The checks' warnings, but for `runs-code`.
     pub notes: Vec<Error>,
 }
 
+/// Fails, naming each of them, if the checks find errors.
 pub fn read(path: &Path) -> Result<Recipe> {
-    if path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("onnx")) && path.is_file() {
-        return Err(Error::new("not-a-recipe", format!("{} is a model, not a recipe.", path.display()))
-            .hint("Write a recipe whose input_model.model_path names it."));
-    }
-    let text = press_text::read(path, "a recipe", LIMIT_MB)?;
-    let source = absolute(path)?;
-    let read = || {
-        let mut value = parse::parse(&text, &source)?;
-        let mut notes = Vec::new();
-        shape::require_recipe(&value)?;
-        upgrade::upgrade(&mut value, &mut notes)?;
-        shape::require_work(&value)?;
-        let provider = target::resolve(&mut value, &mut notes)?;
-        let working_folder = paths::resolve(&mut value, source.parent().unwrap_or(&source))?;
-        Ok(Recipe { source: source.clone(), working_folder, value, provider, notes })
-    };
-    read().map_err(|error: Error| Error { message: format!("{}: {}", path.display(), error.message), ..error })
+    read_with(path, None)
 }
 
-/// The folder is resolved, but not the file: a linked recipe belongs to the folder that holds the link.
-fn absolute(path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(path).doing("read", path)?;
-    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Ok(path) };
-    Ok(dunce::canonicalize(folder).doing("read", folder)?.join(name))
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new("invalid-recipe", message)
+/// `other_olive` says whether another Olive than the pinned one will run it. With `None` its requirements file says.
+pub fn read_with(path: &Path, other_olive: Option<bool>) -> Result<Recipe> {
+    let text = text_of(path)?;
+    check_text(&text, document::Syntax::of(path, &text), path, other_olive).into_recipe()
 }

@@ -1,0 +1,126 @@
+//! What the Recipe screen and the import list can ask of the engine.
+
+use std::path::PathBuf;
+
+use press_engine::{
+    DataChoice, Review, Submission, Trust,
+    recipes::{
+        Catalogue, Draft, Edit, Inspection, LibraryEntry, PRESETS, PROVIDERS, Preset, Provider, Survey, catalogue,
+    },
+};
+use press_records::{Error, JobId};
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use tauri::State;
+
+use crate::state::App;
+
+/// What the form offers.
+#[derive(Serialize, Type)]
+pub struct Choices {
+    catalogue: &'static Catalogue,
+    presets: Vec<Preset>,
+    providers: Vec<Provider>,
+}
+
+#[derive(Deserialize, Type)]
+pub struct DraftRequest {
+    draft: Draft,
+    data: Option<DataChoice>,
+    measure: bool,
+    reuse: bool,
+    build_only: bool,
+    /// The digests of the code that the user was shown, and agreed to run.
+    trusted: Vec<String>,
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn recipe_choices() -> Choices {
+    Choices { catalogue: catalogue::catalogue(), presets: PRESETS.to_vec(), providers: PROVIDERS.to_vec() }
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn survey(app: State<'_, App>, paths: Vec<String>) -> Result<Survey, Error> {
+    app.engine()?.survey(paths).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn start_draft(app: State<'_, App>, given: String) -> Result<Draft, Error> {
+    app.engine()?.start_draft(&given)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn inspect_draft(draft: Draft) -> Inspection {
+    draft.inspect()
+}
+
+/// The new text.
+#[tauri::command]
+#[specta::specta]
+pub async fn edit_draft(mut draft: Draft, edits: Vec<Edit>) -> Result<String, Error> {
+    draft.edit(&edits).map(|()| draft.text)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn prepare_texts(app: State<'_, App>, data: DataChoice) -> Result<Edit, Error> {
+    app.engine()?.prepare_texts(&data)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn review_draft(app: State<'_, App>, draft: Draft) -> Result<Review, Error> {
+    app.engine()?.review_draft(&draft).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn submit_draft(app: State<'_, App>, request: DraftRequest) -> Result<Vec<JobId>, Error> {
+    let DraftRequest { draft, data, measure, reuse, build_only, trusted } = request;
+    let submission =
+        Submission { data, measure, reuse, build_only, trust: Trust::Only(trusted), ..Submission::default() };
+    let engine = app.engine()?;
+    let jobs = engine.submit_drafts(&[draft], &submission).await?;
+    engine.start_queue_unless_halted().await?;
+    Ok(jobs.iter().map(|job| job.id).collect())
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn import_recipes(app: State<'_, App>, paths: Vec<String>) -> Result<Vec<LibraryEntry>, Error> {
+    app.engine()?.import(&paths.into_iter().map(PathBuf::from).collect::<Vec<_>>()).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn library(app: State<'_, App>, search: String) -> Result<Vec<LibraryEntry>, Error> {
+    app.engine()?.library(&search).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn open_entry(app: State<'_, App>, id: i64) -> Result<Draft, Error> {
+    app.engine()?.open_entry(&id.to_string()).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn save_draft(app: State<'_, App>, draft: Draft) -> Result<LibraryEntry, Error> {
+    app.engine()?.save_draft(&draft).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn duplicate_draft(app: State<'_, App>, draft: Draft) -> Result<Draft, Error> {
+    app.engine()?.duplicate_draft(&draft).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn remove_entry(app: State<'_, App>, id: i64) -> Result<(), Error> {
+    app.engine()?.remove_entry(id).await
+}
