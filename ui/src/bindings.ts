@@ -24,8 +24,25 @@ export const commands = {
 	unpackExample: (name: string) => __TAURI_INVOKE<ExampleFiles_Serialize>("unpack_example", { name }),
 	/**  Empty if the user chose nothing. */
 	chooseFiles: (wanted: Wanted) => __TAURI_INVOKE<string[]>("choose_files", { wanted }),
+	/**  Asks where to write the recipe, and returns that, or nothing if the user chose no file. */
+	exportDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<string | null>("export_draft", { draft }),
 	/**  Selects the job's model in the file manager, or its log if it has no model. */
 	showInFolder: (id: number) => __TAURI_INVOKE<null>("show_in_folder", { id }),
+	recipeChoices: () => __TAURI_INVOKE<Choices_Serialize>("recipe_choices"),
+	survey: (paths: string[]) => __TAURI_INVOKE<Survey_Serialize>("survey", { paths }),
+	startDraft: (given: string) => __TAURI_INVOKE<Draft_Serialize>("start_draft", { given }),
+	inspectDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<Inspection_Serialize>("inspect_draft", { draft }),
+	/**  The new text. */
+	editDraft: (draft: Draft_Deserialize, edits: Edit_Deserialize[]) => __TAURI_INVOKE<string>("edit_draft", { draft, edits }),
+	prepareTexts: (data: DataChoice_Deserialize) => __TAURI_INVOKE<Edit_Serialize>("prepare_texts", { data }),
+	reviewDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<Review_Serialize>("review_draft", { draft }),
+	submitDraft: (request: DraftRequest_Deserialize) => __TAURI_INVOKE<number[]>("submit_draft", { request }),
+	importRecipes: (paths: string[]) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("import_recipes", { paths }),
+	library: (search: string) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("library", { search }),
+	openEntry: (id: number) => __TAURI_INVOKE<Draft_Serialize>("open_entry", { id }),
+	saveDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<LibraryEntry_Serialize>("save_draft", { draft }),
+	duplicateDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<Draft_Serialize>("duplicate_draft", { draft }),
+	removeEntry: (id: number) => __TAURI_INVOKE<null>("remove_entry", { id }),
 };
 
 /** Events */
@@ -46,6 +63,34 @@ export type BaselineOrigin =
 { origin: "pass"; pass: string } | 
 /**  The recipe's input, in its own framework. */
 { origin: "framework" };
+
+export type Catalogue = Catalogue_Serialize | Catalogue_Deserialize;
+
+export type Catalogue_Deserialize = {
+	/**  Olive's version. */
+	olive: string,
+	recipe_keys: string[],
+	/**  These may stand at the top of a recipe too. */
+	engine: Parameter_Deserialize[],
+	models: ModelKind[],
+	metric_types: string[],
+	data_containers: string[],
+	surgeons: string[],
+	passes: PassKind_Deserialize[],
+};
+
+export type Catalogue_Serialize = {
+	/**  Olive's version. */
+	olive: string,
+	recipe_keys: string[],
+	/**  These may stand at the top of a recipe too. */
+	engine: Parameter_Serialize[],
+	models: ModelKind[],
+	metric_types: string[],
+	data_containers: string[],
+	surgeons: string[],
+	passes: PassKind_Serialize[],
+};
 
 export type Changed = Changed_Serialize | Changed_Deserialize;
 
@@ -70,6 +115,23 @@ export type Changes_Serialize = {
 	jobs: Job_Serialize[],
 	queue: Queue,
 	settings: Settings_Serialize,
+};
+
+/**  What the form offers. */
+export type Choices = Choices_Serialize | Choices_Deserialize;
+
+/**  What the form offers. */
+export type Choices_Deserialize = {
+	catalogue: Catalogue_Deserialize,
+	presets: Preset[],
+	providers: Provider[],
+};
+
+/**  What the form offers. */
+export type Choices_Serialize = {
+	catalogue: Catalogue_Serialize,
+	presets: Preset[],
+	providers: Provider[],
 };
 
 /**  The code that a recipe would run, which needs the user's consent. */
@@ -170,6 +232,90 @@ export type DataSummary_Serialize = {
 	label_column: string | null,
 };
 
+export type Draft = Draft_Serialize | Draft_Deserialize;
+
+export type DraftRequest = DraftRequest_Serialize | DraftRequest_Deserialize;
+
+export type DraftRequest_Deserialize = {
+	draft: Draft_Deserialize,
+	data?: DataChoice_Deserialize | null,
+	measure: boolean,
+	reuse: boolean,
+	build_only: boolean,
+	/**  The digests of the code that the user was shown, and agreed to run. */
+	trusted: string[],
+};
+
+export type DraftRequest_Serialize = {
+	draft: Draft_Serialize,
+	data: DataChoice_Serialize | null,
+	measure: boolean,
+	reuse: boolean,
+	build_only: boolean,
+	/**  The digests of the code that the user was shown, and agreed to run. */
+	trusted: string[],
+};
+
+export type Draft_Deserialize = {
+	/**  Its entry in the library. */
+	id?: number | null,
+	name: string,
+	/**  JSON or YAML, valid or not. */
+	text: string,
+	/**  It is read as if it were saved here. */
+	folder: string,
+	/**  The file that it came from. */
+	source?: string | null,
+};
+
+export type Draft_Serialize = {
+	/**  Its entry in the library. */
+	id: number | null,
+	name: string,
+	/**  JSON or YAML, valid or not. */
+	text: string,
+	/**  It is read as if it were saved here. */
+	folder: string,
+	/**  The file that it came from. */
+	source: string | null,
+};
+
+export type Edit = Edit_Serialize | Edit_Deserialize;
+
+export type Edit_Deserialize = { op: "set"; at: Pointer; value: Value } | 
+/**  The value as it was typed, in JSON. That keeps 1.0 apart from 1, and keys that are numbers in their order. */
+{ op: "set_json"; at: Pointer; json: string } | { op: "remove"; at: Pointer } | { op: "rename"; at: Pointer; to: string } | 
+/**  Moves a key to a place among its neighbours. */
+{ op: "move"; at: Pointer; place: number } | 
+/**  At the end, unless a place is given. */
+{ op: "add_pass"; kind: string; place?: number | null } | 
+/**  A hub id, a model file or a model's folder. */
+{ op: "set_model"; model: string } | { op: "set_provider"; provider: string } | 
+/**  Replaces the passes. */
+{ op: "apply_preset"; name: string } | 
+/**  The file of texts on which the preset calibrates or trains. */
+{ op: "set_texts"; file: string };
+
+export type Edit_Serialize = { op: "set"; at: Pointer; value: Value } | 
+/**  The value as it was typed, in JSON. That keeps 1.0 apart from 1, and keys that are numbers in their order. */
+{ op: "set_json"; at: Pointer; json: string } | { op: "remove"; at: Pointer } | { op: "rename"; at: Pointer; to: string } | 
+/**  Moves a key to a place among its neighbours. */
+{ op: "move"; at: Pointer; place: number } | 
+/**  At the end, unless a place is given. */
+{ op: "add_pass"; kind: string; place: number | null } | 
+/**  A hub id, a model file or a model's folder. */
+{ op: "set_model"; model: string } | { op: "set_provider"; provider: string } | 
+/**  Replaces the passes. */
+{ op: "apply_preset"; name: string } | 
+/**  The file of texts on which the preset calibrates or trains. */
+{ op: "set_texts"; file: string };
+
+export type Entry = {
+	key: string,
+	at: Pointer,
+	json: string,
+};
+
 export type Environment = {
 	/**  Its folder's name, which holds the digest of its lock. */
 	id: string,
@@ -231,6 +377,51 @@ export type ExampleFiles_Serialize = {
 	data: string | null,
 };
 
+/**  A problem in a recipe. Lines and columns count characters from 1, and the end is the first one past it. */
+export type Finding = Finding_Serialize | Finding_Deserialize;
+
+/**  A problem in a recipe. Lines and columns count characters from 1, and the end is the first one past it. */
+export type Finding_Deserialize = {
+	severity: Severity,
+	code: string,
+	message: string,
+	hint: string,
+	line: number,
+	column: number,
+	end_line: number,
+	end_column: number,
+	pointer: Pointer,
+	fix?: Fix_Deserialize | null,
+};
+
+/**  A problem in a recipe. Lines and columns count characters from 1, and the end is the first one past it. */
+export type Finding_Serialize = {
+	severity: Severity,
+	code: string,
+	message: string,
+	hint: string,
+	line: number,
+	column: number,
+	end_line: number,
+	end_column: number,
+	pointer: Pointer,
+	fix: Fix_Serialize | null,
+};
+
+export type Fix = Fix_Serialize | Fix_Deserialize;
+
+export type Fix_Deserialize = {
+	label: string,
+	/**  None are needed for what reading already mends: writing the recipe out again makes that last. */
+	edits: Edit_Deserialize[],
+};
+
+export type Fix_Serialize = {
+	label: string,
+	/**  None are needed for what reading already mends: writing the recipe out again makes that last. */
+	edits: Edit_Serialize[],
+};
+
 /**  Files that the user handed over, sorted by what they are. */
 export type Handed = Handed_Serialize | Handed_Deserialize;
 
@@ -254,6 +445,20 @@ export type Inputs = {
 };
 
 export type InputsOrigin = "file" | "recipe" | "synthesised";
+
+export type Inspection = Inspection_Serialize | Inspection_Deserialize;
+
+export type Inspection_Deserialize = {
+	report: Report_Deserialize,
+	/**  Absent while the text is not a recipe. */
+	outline?: Outline_Deserialize | null,
+};
+
+export type Inspection_Serialize = {
+	report: Report_Serialize,
+	/**  Absent while the text is not a recipe. */
+	outline: Outline_Serialize | null,
+};
 
 export type Job = Job_Serialize | Job_Deserialize;
 
@@ -341,6 +546,34 @@ export type Job_Serialize = {
 	recipe: Value,
 };
 
+export type Kind = "recipe" | 
+/**  A model and no passes. */
+"evaluation" | "batch" | "other";
+
+export type LibraryEntry = LibraryEntry_Serialize | LibraryEntry_Deserialize;
+
+export type LibraryEntry_Deserialize = {
+	id: number,
+	name: string,
+	model: string,
+	provider: string,
+	passes: string[],
+	/**  The file that it came from. */
+	source?: string | null,
+	saved_at: number,
+};
+
+export type LibraryEntry_Serialize = {
+	id: number,
+	name: string,
+	model: string,
+	provider: string,
+	passes: string[],
+	/**  The file that it came from. */
+	source: string | null,
+	saved_at: number,
+};
+
 export type LogChunk = {
 	/**  Whole lines. Empty once the reader has caught up. */
 	text: string,
@@ -416,6 +649,33 @@ export type Metrics_Serialize = {
 	accuracy?: number | null,
 };
 
+/**  A type of `input_model`. */
+export type ModelKind = {
+	name: string,
+	keys: string[],
+	required: string[],
+};
+
+export type Offer = Offer_Serialize | Offer_Deserialize;
+
+export type Offer_Deserialize = {
+	name: string,
+	report: Report_Deserialize,
+	/**  Whether the library can keep it, errors and all. */
+	is_readable: boolean,
+	/**  Whether this machine has its provider. */
+	runs_here: boolean,
+};
+
+export type Offer_Serialize = {
+	name: string,
+	report: Report_Serialize,
+	/**  Whether the library can keep it, errors and all. */
+	is_readable: boolean,
+	/**  Whether this machine has its provider. */
+	runs_here: boolean,
+};
+
 /**  What was asked for beside the recipe. */
 export type Options = Options_Serialize | Options_Deserialize;
 
@@ -445,6 +705,109 @@ export type Options_Serialize = {
 	code: Code | null,
 };
 
+export type Outline = Outline_Serialize | Outline_Deserialize;
+
+export type Outline_Deserialize = {
+	model: string,
+	is_hub_model: boolean,
+	task: Entry,
+	passes: Step[],
+	/**  The names of its data configs. */
+	data: string[],
+	/**  A preset's file of texts: empty until one is chosen, and absent where none is needed. */
+	texts?: string | null,
+	/**  The other placeholders that must be filled in. */
+	blanks: Entry[],
+};
+
+export type Outline_Serialize = {
+	model: string,
+	is_hub_model: boolean,
+	task: Entry,
+	passes: Step[],
+	/**  The names of its data configs. */
+	data: string[],
+	/**  A preset's file of texts: empty until one is chosen, and absent where none is needed. */
+	texts: string | null,
+	/**  The other placeholders that must be filled in. */
+	blanks: Entry[],
+};
+
+export type Parameter = Parameter_Serialize | Parameter_Deserialize;
+
+export type Parameter_Deserialize = {
+	name?: string,
+	accepts?: Shape[],
+	required?: boolean,
+	default?: Value,
+	/**  The default depends on other parameters. */
+	default_varies?: boolean,
+	/**  In a search, a list of values means "try each". */
+	searchable?: boolean,
+	/**  The values that a search tries by default. Others may be valid. */
+	usual?: Value[],
+	is_path?: boolean,
+	help?: string,
+};
+
+export type Parameter_Serialize = {
+	name: string,
+	accepts: Shape[],
+	required: boolean,
+	default: Value,
+	/**  The default depends on other parameters. */
+	default_varies: boolean,
+	/**  In a search, a list of values means "try each". */
+	searchable: boolean,
+	/**  The values that a search tries by default. Others may be valid. */
+	usual: Value[],
+	is_path: boolean,
+	help: string,
+};
+
+export type PassKind = PassKind_Serialize | PassKind_Deserialize;
+
+export type PassKind_Deserialize = {
+	name: string,
+	group: string,
+	help: string,
+	/**  Model formats. */
+	takes: string[],
+	gives: string[],
+	/**  The targets that its output suits. Empty for any. */
+	providers: string[],
+	/**  Whether it needs a CUDA GPU on the machine that runs it, whatever the target. */
+	needs_gpu?: boolean,
+	parameters: Parameter_Deserialize[],
+};
+
+export type PassKind_Serialize = {
+	name: string,
+	group: string,
+	help: string,
+	/**  Model formats. */
+	takes: string[],
+	gives: string[],
+	/**  The targets that its output suits. Empty for any. */
+	providers: string[],
+	/**  Whether it needs a CUDA GPU on the machine that runs it, whatever the target. */
+	needs_gpu: boolean,
+	parameters: Parameter_Serialize[],
+};
+
+/**  The keys and list positions that lead to a value. */
+export type Pointer = string[];
+
+export type Preset = {
+	name: string,
+	title: string,
+	description: string,
+	/**  It calibrates or trains on a file of texts. */
+	needs_texts: boolean,
+	/**  It works on a Hugging Face language model, not on ONNX. */
+	needs_hub_model: boolean,
+};
+
 /**  What went wrong, the same in the window and on the command line. A job's notes have this shape too. */
 export type Problem = {
 	/**  Stable, for programs. */
@@ -452,6 +815,13 @@ export type Problem = {
 	message: string,
 	/**  The next step; empty where there is none. */
 	hint: string,
+};
+
+export type Provider = {
+	name: string,
+	title: string,
+	/**  The devices with which Olive accepts it, the usual one first. */
+	devices: string[],
 };
 
 export type Quality = "kept" | "degraded" | "unknown";
@@ -470,6 +840,35 @@ export type QueueState =
 "idle" | "running" | 
 /**  Stopped by the user: it takes no further job until it is started. */
 "halted";
+
+/**  What `check` says of one file. */
+export type Report = Report_Serialize | Report_Deserialize;
+
+/**  What `check` says of one file. */
+export type Report_Deserialize = {
+	path: string,
+	kind: Kind,
+	/**  Their types, in the order that they run. */
+	passes: string[],
+	model?: string | null,
+	provider?: string | null,
+	working_folder?: string | null,
+	/**  In the order of their lines. */
+	problems: Finding_Deserialize[],
+};
+
+/**  What `check` says of one file. */
+export type Report_Serialize = {
+	path: string,
+	kind: Kind,
+	/**  Their types, in the order that they run. */
+	passes: string[],
+	model: string | null,
+	provider: string | null,
+	working_folder: string | null,
+	/**  In the order of their lines. */
+	problems: Finding_Serialize[],
+};
 
 export type Request = Request_Serialize | Request_Deserialize;
 
@@ -533,6 +932,14 @@ export type Settings_Serialize = {
 	min_agreement: number | null,
 };
 
+export type Severity = 
+/**  The recipe is sure to fail. */
+"error" | "warning";
+
+export type Shape = { kind: "any" } | { kind: "boolean" } | { kind: "integer" } | { kind: "number" } | { kind: "string" } | { kind: "object" } | 
+/**  The name of one of the recipe's `data_configs`. */
+{ kind: "data" } | { kind: "list"; items: Shape[] } | { kind: "choice"; choices: Value[]; any_case: boolean };
+
 export type Speed = "faster" | "slower" | "same" | "unknown";
 
 /**  One step of a job: a pass, or our own work around the passes. */
@@ -582,6 +989,39 @@ export type Stage_Serialize = {
 
 export type Status = "queued" | "setting_up" | "running" | "measuring" | "completed" | "failed" | "cancelled" | "interrupted";
 
+export type Step = {
+	name: string,
+	kind: string,
+	at: Pointer,
+	/**  Where a parameter that is not yet set goes. */
+	parameters_at: Pointer,
+	parameters: Entry[],
+	/**  How many alternatives a search lists after this one. */
+	alternatives: number,
+};
+
+export type Survey = Survey_Serialize | Survey_Deserialize;
+
+export type Survey_Deserialize = {
+	recipes: Offer_Deserialize[],
+	/**  Files and folders with which a new recipe can be started. */
+	models: string[],
+	/**  Evaluation data. */
+	data: string[],
+	/**  Some recipes were found in folders, so the user has yet to choose among them. */
+	from_folders: boolean,
+};
+
+export type Survey_Serialize = {
+	recipes: Offer_Serialize[],
+	/**  Files and folders with which a new recipe can be started. */
+	models: string[],
+	/**  Evaluation data. */
+	data: string[],
+	/**  Some recipes were found in folders, so the user has yet to choose among them. */
+	from_folders: boolean,
+};
+
 /**  Something is wrong that no request of the page caused. */
 export type Trouble = Problem;
 
@@ -592,7 +1032,7 @@ export type Verdict = {
 	quality: Quality,
 };
 
-export type Wanted = "recipes" | "data";
+export type Wanted = "recipes" | "data" | "model" | "any_file" | "folder";
 
 /* Tauri Specta runtime */
 type EventEmit<T> = [T] extends [null] ? () => Promise<void> : (payload: T) => Promise<void>;

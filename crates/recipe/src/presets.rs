@@ -88,6 +88,7 @@ pub fn apply(recipe: &mut Value, name: &str) -> Result<()> {
             json!({
                 "type": "OnnxStaticQuantization",
                 "data_config": TEXTS,
+                "activation_type": "uint8",
                 "op_types_to_quantize": ["MatMul"],
                 "extra_options": { "MatMulConstBOnly": true, "OpTypesToExcludeOutputQuantization": ["MatMul"] },
             }),

@@ -131,7 +131,6 @@ fn rename_in_pass(pass: &mut Value, at: &Pointer, told: &mut Vec<Finding>) {
         pass["type"] = (*new).into();
     }
     let Some(kind) = catalogue().pass(&type_of(pass)) else { return };
-    pass["type"] = kind.name.as_str().into();
     for key in PASS_KEYS_WITHOUT_EFFECT.into_iter().filter(|key| kind.parameter(key).is_none()) {
         if remove(pass, &Pointer::to(&[key])).is_some() {
             tell(told, &at.join(key), format!("`{key}` was left out: Olive no longer reads it."));

@@ -1,35 +1,36 @@
 import "./queue.css";
 import { ChevronDown, Pause, Play, Plus } from "lucide-react";
-import { useEffect, useEffectEvent, useState } from "react";
+import { useEffect } from "react";
 import { Button, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import { commands } from "../bindings";
 import type { Changes, Queue } from "../engine/records";
 import { JobView } from "../job/JobView";
 import { Tick } from "../parts/Tick";
 import { useAttempt } from "../parts/trouble";
-import { DataPicker, useDataReading } from "./DataPicker";
+import { DataPicker } from "./DataPicker";
 import { inQueueOrder, JobList } from "./JobList";
-import { ReviewSheet } from "./ReviewSheet";
-import { useDrop } from "./useDrop";
-import { useIntake } from "./useIntake";
+import type { Intake } from "./useIntake";
 import { useExamples, Welcome } from "./Welcome";
 
-export function QueueScreen({ history: { jobs, queue } }: { history: Changes }) {
+interface Props {
+  history: Changes;
+  intake: Intake;
+  selected?: number;
+  onSelect(id: number): void;
+}
+
+export function QueueScreen({ history: { jobs, queue }, intake, selected, onSelect }: Props) {
   const attempt = useAttempt();
-  const [selected, setSelected] = useState<number>();
-  const intake = useIntake((ids) => setSelected(ids[0]));
   const { options, setOptions } = intake;
-  const dataIsUnclear = Boolean(useDataReading(options.data)?.error);
-  const over = useDrop((paths) => attempt(() => intake.take(paths)));
-  const choose = () => attempt(async () => intake.take(await commands.chooseFiles("recipes")));
+  const choose = () => attempt(intake.choose);
   const runExample = (name: string) => attempt(() => intake.runExample(name));
-  useShortcut("o", choose);
 
   const job = jobs.find(({ id }) => id === selected) ?? inQueueOrder(jobs)[0];
   // Fixed once shown, so that the view does not jump to another job when this one ends.
-  if (job && selected === undefined) setSelected(job.id);
+  useEffect(() => {
+    if (job && selected === undefined) onSelect(job.id);
+  });
   const canStart = queue.state === "halted" || queue.queued > queue.due;
-  const dataPicker = <DataPicker data={options.data} onChange={(data) => setOptions({ ...options, data })} />;
 
   return (
     <>
@@ -48,6 +49,7 @@ export function QueueScreen({ history: { jobs, queue } }: { history: Changes }) 
             <Pause size={13} aria-hidden />
             Halt
           </Button>
+          <Button onPress={() => attempt(intake.chooseFolder)}>Add a folder…</Button>
           <Button className="primary" onPress={choose}>
             <Plus size={14} aria-hidden />
             Add recipes…
@@ -62,21 +64,15 @@ export function QueueScreen({ history: { jobs, queue } }: { history: Changes }) 
         <Tick checked={options.reuse} onChange={(reuse) => setOptions({ ...options, reuse })}>
           Reuse finished passes
         </Tick>
-        {dataPicker}
+        <DataPicker data={options.data} onChange={(data) => setOptions({ ...options, data })} />
       </section>
       {job ? (
         <div className="split">
-          <JobList jobs={jobs} selected={job.id} onSelect={setSelected} />
+          <JobList jobs={jobs} selected={job.id} onSelect={onSelect} />
           <JobView key={job.id} job={job} />
         </div>
       ) : (
         <Welcome onChoose={choose} onExample={runExample} />
-      )}
-      {over && <div className="drop-here">Drop to add to the queue</div>}
-      {intake.held.length > 0 && (
-        <ReviewSheet reviews={intake.held} blocked={dataIsUnclear} onAnswer={intake.answer} onClose={intake.dismiss}>
-          {options.data && <div className="new-jobs in-sheet">{dataPicker}</div>}
-        </ReviewSheet>
       )}
     </>
   );
@@ -108,17 +104,4 @@ function ExamplesMenu({ onRun }: { onRun(name: string): void }) {
       </Popover>
     </MenuTrigger>
   );
-}
-
-function useShortcut(key: string, action: () => void): void {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
-    if (event.ctrlKey && event.key === key && !event.repeat) {
-      event.preventDefault();
-      action();
-    }
-  });
-  useEffect(() => {
-    window.addEventListener("keydown", onKey);
-    return () => window.removeEventListener("keydown", onKey);
-  }, []);
 }

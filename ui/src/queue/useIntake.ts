@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { commands } from "../bindings";
 import type { DataChoice, Problem, Review } from "../engine/records";
+import type { Draft, Offer } from "../recipe/records";
 
 /** What applies to the recipes that are added next. */
 export interface NewJobOptions {
@@ -14,48 +15,116 @@ export interface Answer {
   trusted: string[];
 }
 
+interface Destinations {
+  /** Whether files that are handed over are to be edited, not queued. */
+  isEditing: boolean;
+  onQueued(ids: number[]): void;
+  onDraft(draft: Draft): void;
+  onImported(): void;
+}
+
+/** Recipes that wait for an answer: files, or else one draft. */
+interface Held {
+  reviews: Review[];
+  draft?: Draft;
+}
+
+export type Intake = ReturnType<typeof useIntake>;
+
 const ONE_DATA_FILE: Problem = {
   code: "several-data-files",
   message: "More than one data file was dropped, and a job is measured on one.",
   hint: "Drop the recipes with one of them.",
 };
 
-/** The way from files to jobs: at once where nothing needs asking, else by way of `held`. */
-export function useIntake(onQueued: (ids: number[]) => void) {
+/** The one way from files and drafts to jobs: at once where nothing needs asking, else by way of `held`. */
+export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinations) {
   const [options, setOptions] = useState<NewJobOptions>({ data: null, measure: true, reuse: true });
-  const [held, setHeld] = useState<Review[]>([]);
+  const [held, setHeld] = useState<Held>({ reviews: [] });
+  const [offers, setOffers] = useState<Offer[]>();
 
-  async function submit({ recipes, trusted }: Answer, chosen: NewJobOptions) {
-    const build_only = recipes.some((recipe) => recipe.absent_provider);
-    onQueued(await commands.submit({ paths: recipes.map(({ path }) => path), ...chosen, build_only, trusted }));
+  function dismiss() {
+    setHeld({ reviews: [] });
+    setOffers(undefined);
+  }
+
+  async function submit({ recipes, trusted }: Answer, chosen: NewJobOptions, draft?: Draft) {
+    const request = { ...chosen, build_only: recipes.some((recipe) => recipe.absent_provider), trusted };
+    const paths = recipes.map(({ path }) => path);
+    onQueued(await (draft ? commands.submitDraft({ ...request, draft }) : commands.submit({ ...request, paths })));
+  }
+
+  async function admit(reviews: Review[], chosen: NewJobOptions, draft?: Draft) {
+    const isNew = ({ path }: Review) => reviews.every((review) => review.path !== path);
+    const earlier = draft || held.draft ? [] : held.reviews.filter(isNew);
+    const dataIsUnclear = chosen.data && (await commands.readData(chosen.data)).error;
+    if (dataIsUnclear || earlier.length > 0 || reviews.some((it) => it.error || it.code || it.absent_provider)) {
+      setHeld({ reviews: [...earlier, ...reviews], draft });
+    } else {
+      await submit({ recipes: reviews, trusted: [] }, chosen, draft);
+      dismiss();
+    }
+    setOffers(undefined);
+  }
+
+  async function start(given: string) {
+    onDraft(await commands.startDraft(given));
+  }
+
+  /** The editor gets the file's own text, so that it shows what an upgrade changes. */
+  async function open(path: string) {
+    const draft = held.draft ?? (await commands.startDraft(path));
+    const { outline } = await commands.inspectDraft(draft);
+    const [entry] = outline && !held.draft ? await commands.importRecipes([path]) : [];
+    dismiss();
+    onDraft({ ...draft, id: entry?.id ?? draft.id });
   }
 
   async function take(paths: string[]) {
-    const { recipes, data } = await commands.review(paths);
+    if (paths.length === 0) return;
+    const { recipes, models, data, from_folders } = await commands.survey(paths);
     if (data.length > 1) throw ONE_DATA_FILE;
     const chosen = data[0] ? { ...options, data: dataAt(data[0]) } : options;
     setOptions(chosen);
-    if (recipes.length === 0) return;
-    const dataIsUnclear = chosen.data && (await commands.readData(chosen.data)).error;
-    if (dataIsUnclear || held.length > 0 || recipes.some((it) => it.error || it.code || it.absent_provider)) {
-      setHeld((before) => [...before.filter(({ path }) => !paths.includes(path)), ...recipes]);
-    } else {
-      await submit({ recipes, trusted: [] }, chosen);
-    }
+    const [first] = recipes;
+    if (!first) return models[0] ? start(models[0]) : undefined;
+    if (from_folders || (isEditing && recipes.length > 1)) return setOffers(recipes);
+    if (isEditing) return open(first.report.path);
+    await commands.importRecipes(recipes.filter((it) => it.is_readable).map(({ report }) => report.path));
+    await admit((await commands.review(recipes.map(({ report }) => report.path))).recipes, chosen);
   }
 
-  async function answer(given: Answer) {
-    await submit(given, options);
-    setHeld([]);
-  }
-
-  async function runExample(name: string) {
-    const files = await commands.unpackExample(name);
-    const { recipes } = await commands.review([files.recipe]);
-    await submit({ recipes, trusted: [] }, { ...options, data: files.data ? dataAt(files.data) : null });
-  }
-
-  return { options, setOptions, held, take, answer, dismiss: () => setHeld([]), runExample };
+  return {
+    options,
+    setOptions,
+    offers,
+    held: held.reviews,
+    take,
+    start,
+    open,
+    dismiss,
+    choose: async () => take(await commands.chooseFiles("recipes")),
+    chooseFolder: async () => take(await commands.chooseFiles("folder")),
+    takeDraft: async (draft: Draft) => admit([await commands.reviewDraft(draft)], options, draft),
+    async keep(paths: string[]) {
+      await commands.importRecipes(paths);
+      dismiss();
+      onImported();
+    },
+    async queue(paths: string[]) {
+      await commands.importRecipes(paths);
+      await admit((await commands.review(paths)).recipes, options);
+    },
+    async answer(given: Answer) {
+      await submit(given, options, held.draft);
+      dismiss();
+    },
+    async runExample(name: string) {
+      const files = await commands.unpackExample(name);
+      const { recipes } = await commands.review([files.recipe]);
+      await submit({ recipes, trusted: [] }, { ...options, data: files.data ? dataAt(files.data) : null });
+    },
+  };
 }
 
 export function dataAt(path: string): DataChoice {

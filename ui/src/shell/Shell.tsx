@@ -1,5 +1,5 @@
 import "./shell.css";
-import { ListOrdered, Settings2, X } from "lucide-react";
+import { FileSliders, ListOrdered, Settings2, X } from "lucide-react";
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import icon from "../../../src-tauri/icons/icon.svg";
@@ -10,12 +10,41 @@ import { useHistory } from "../engine/useHistory";
 import { Notice } from "../parts/Notice";
 import { ReportTrouble } from "../parts/trouble";
 import { QueueScreen } from "../queue/QueueScreen";
+import { useIntake } from "../queue/useIntake";
+import { IntakeSheets } from "../recipe/intake/IntakeSheets";
+import { RecipeScreen } from "../recipe/RecipeScreen";
+import { useDraft } from "../recipe/useDraft";
 import { SettingsSheet } from "./SettingsSheet";
+
+const PLACES = [
+  { name: "Queue", Icon: ListOrdered },
+  { name: "Recipe", Icon: FileSliders },
+] as const;
+
+type Place = (typeof PLACES)[number]["name"];
 
 export function Shell() {
   const { history, problem } = useHistory();
   const [trouble, setTrouble] = useState<Problem>();
   const [inSettings, setInSettings] = useState(false);
+  const [place, setPlace] = useState<Place>("Queue");
+  const [selected, setSelected] = useState<number>();
+  const desk = useDraft();
+  const intake = useIntake({
+    isEditing: place === "Recipe",
+    onQueued([first]) {
+      setSelected(first);
+      setPlace("Queue");
+    },
+    onDraft(draft) {
+      desk.open(draft);
+      setPlace("Recipe");
+    },
+    onImported() {
+      desk.setInLibrary(true);
+      setPlace("Recipe");
+    },
+  });
   useEvent(events.trouble, setTrouble);
   const unfinished = history ? history.queue.queued + history.queue.active : 0;
 
@@ -27,11 +56,18 @@ export function Shell() {
             <img src={icon} alt="" width={22} height={22} />
             Olive Press
           </div>
-          <div className="place" aria-current="page">
-            <ListOrdered size={16} aria-hidden />
-            Queue
-            {unfinished > 0 && <span className="count figure">{unfinished}</span>}
-          </div>
+          {PLACES.map(({ name, Icon }) => (
+            <Button
+              key={name}
+              className="plain place"
+              aria-current={name === place ? "page" : undefined}
+              onPress={() => setPlace(name)}
+            >
+              <Icon size={16} aria-hidden />
+              {name}
+              {name === "Queue" && unfinished > 0 && <span className="count figure">{unfinished}</span>}
+            </Button>
+          ))}
           <Button className="plain settings" isDisabled={!history} onPress={() => setInSettings(true)}>
             <Settings2 size={16} aria-hidden />
             Settings
@@ -46,7 +82,11 @@ export function Shell() {
               </Button>
             </Notice>
           )}
-          {history && <QueueScreen history={history} />}
+          {history && place === "Queue" && (
+            <QueueScreen history={history} intake={intake} selected={selected} onSelect={setSelected} />
+          )}
+          {history && place === "Recipe" && <RecipeScreen desk={desk} intake={intake} />}
+          {history && <IntakeSheets intake={intake} />}
         </main>
       </div>
       {inSettings && history && <SettingsSheet settings={history.settings} onClose={() => setInSettings(false)} />}

@@ -92,7 +92,7 @@ impl<'a> Checks<'a> {
     /// Whether it is an object. Anything else that is set is reported.
     fn expect_object(&mut self, spot: &Spot, example: &str) -> bool {
         if spot.is_set() && !spot.value.is_object() {
-            let message = format!("`{}` is {}, not an object.", spot.at.key(), shown(spot.value));
+            let message = format!("`{}` holds {} where an object belongs.", spot.at.key(), shown(spot.value));
             self.add(Finding::error("wrong-type", &spot.at, message).hint(format!("Write it as {example}.")));
         }
         spot.value.is_object()

@@ -8,6 +8,8 @@ use crate::{Edit, Finding, catalogue, nearest, pointer::Spot, walk::type_of};
 /// A job replaces these, or the upgrade has already reported them.
 const UNCHECKED: [&str; 4] = ["pass_flows", "output_dir", "cache_dir", "cache_config"];
 
+const METRIC: &str = r#"{"name": "latency", "type": "latency", "sub_types": […]}"#;
+
 impl Checks<'_> {
     pub(super) fn outer(&mut self) {
         let root = self.recipe.clone();
@@ -147,10 +149,13 @@ impl Checks<'_> {
 
     pub(super) fn evaluator(&mut self, evaluator: &Spot) {
         for metric in evaluator.get("metrics").items() {
+            if !self.expect_object(&metric, METRIC) {
+                continue;
+            }
             self.reference(&metric.get("data_config"), "data_configs");
             for key in ["name", "type"].into_iter().filter(|key| !metric.get(key).is_set()) {
                 let finding = Finding::error("missing-parameter", &metric.at, format!("This metric has no `{key}`."));
-                self.add(finding.hint(r#"Write it as {"name": "latency", "type": "latency", "sub_types": […]}."#));
+                self.add(finding.hint(format!("Write it as {METRIC}.")));
             }
             let (kind, known) = (metric.get("type"), &catalogue().metric_types);
             if let Some(written) = kind.text().filter(|written| !names(known).any(|name| name == *written)) {

@@ -16,9 +16,7 @@ pub(super) fn mend(text: &str, reading: &mut Reading) -> String {
             mended.push_str(before);
             let key = before.trim_end_matches(['"', ' ', '[']).strip_suffix(':').map(str::trim);
             let is_path = key.is_some_and(|key| names_a_path(if key.is_empty() { previous } else { key }))
-                || string.starts_with(".\\")
-                || string.starts_with("..\\")
-                || (string.starts_with(|drive: char| drive.is_ascii_uppercase()) && string[1..].starts_with(":\\"));
+                || is_plainly_a_path(string);
             if is_path && has_lone_backslash(string) {
                 let message = format!("The backslashes in {string} were read as separators, not as escapes.");
                 let finding = Finding::warning("backslash", &Pointer::default(), message)
@@ -47,6 +45,12 @@ fn next_string(text: &str) -> Option<(&str, &str, &str)> {
         closes
     })?;
     Some((&text[..start], &text[start..start + length], &text[start + length + 1..]))
+}
+
+/// Under another key, "Q:\n" is a prompt, so only what is no escape at all gives a path away.
+fn is_plainly_a_path(string: &str) -> bool {
+    let has_root = [".\\", "..\\"].iter().any(|root| string.starts_with(root)) || string.get(1..3) == Some(":\\");
+    has_root && string.split('\\').skip(1).any(|rest| !rest.starts_with(['b', 'f', 'n', 'r', 't', 'u', 'x', '"']))
 }
 
 fn has_lone_backslash(string: &str) -> bool {

@@ -1,0 +1,147 @@
+import "./recipe.css";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Library, Play } from "lucide-react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { Button } from "react-aria-components";
+import { commands } from "../bindings";
+import { Sheet } from "../parts/Sheet";
+import { useAttempt } from "../parts/trouble";
+import { fileName } from "../parts/units";
+import { useShortcut } from "../parts/useShortcut";
+import type { Intake } from "../queue/useIntake";
+import { Editor, type EditorHandle } from "./editor/Editor";
+import { Form } from "./form/Form";
+import { LibrarySheet } from "./LibrarySheet";
+import { Problems } from "./Problems";
+import { type Draft, type Edit, isError, type Outline } from "./records";
+import type { Desk } from "./useDraft";
+
+interface Props {
+  desk: Desk;
+  intake: Intake;
+}
+
+export function RecipeScreen({ desk, intake }: Props) {
+  const attempt = useAttempt();
+  const { draft, replace, inLibrary, setInLibrary } = desk;
+  const [exported, setExported] = useState<{ text: string; file: string }>();
+  const editor = useRef<EditorHandle>(null);
+  const { data: choices } = useQuery({ queryKey: ["choices"], queryFn: commands.recipeChoices, staleTime: Infinity });
+  const { inspection, outline, isCurrent } = useInspection(draft);
+  const problems = inspection?.report.problems ?? [];
+
+  const begin = useEffectEvent(() => attempt(desk.begin));
+  useEffect(() => begin(), []);
+  const edit = (...edits: Edit[]) => attempt(() => desk.edit(...edits));
+  const save = () => attempt(desk.save);
+  const duplicate = () => attempt(() => desk.inTurn(async (it) => replace(await commands.duplicateDraft(it))));
+  const exportIt = async (current: Draft) => {
+    const file = await commands.exportDraft(current);
+    if (file) setExported({ text: current.text, file });
+  };
+  useShortcut("s", save);
+
+  const state = desk.isDirty ? "Unsaved changes" : draft?.id ? "In the library" : "";
+  const isRecipe = Boolean(inspection?.outline);
+  return (
+    <>
+      <header className="toolbar">
+        <h1>Recipe</h1>
+        <span className="quiet one-line" role="status" title={exported?.file}>
+          {exported && exported.text === draft?.text ? `Exported as ${fileName(exported.file)}` : state}
+        </span>
+        <div className="buttons">
+          <Button className="plain" onPress={() => attempt(async () => desk.open(await commands.startDraft("")))}>
+            New
+          </Button>
+          <Button className="plain" onPress={() => attempt(intake.choose)}>
+            Open…
+          </Button>
+          <Button className="plain" onPress={() => setInLibrary(true)}>
+            <Library size={14} aria-hidden />
+            Library
+          </Button>
+          <Button isDisabled={!isRecipe} onPress={duplicate}>
+            Duplicate
+          </Button>
+          <Button isDisabled={!isRecipe} onPress={() => attempt(() => desk.inTurn(exportIt))}>
+            Export…
+          </Button>
+          <Button isDisabled={!isRecipe} onPress={save}>
+            Save
+          </Button>
+          <Button
+            className="primary"
+            aria-label="Queue this recipe"
+            isDisabled={!isRecipe || problems.some(isError)}
+            onPress={() => attempt(() => desk.inTurn(intake.takeDraft))}
+          >
+            <Play size={13} aria-hidden />
+            Queue
+          </Button>
+        </div>
+      </header>
+      {draft && choices && (
+        <div className="desk" key={desk.opened}>
+          <div className="desk-form">
+            {inspection && !isRecipe && <p className="form-paused">The form waits until the text is a recipe.</p>}
+            {inspection && outline && (
+              <Form
+                {...{ draft, outline, choices, intake, edit }}
+                report={inspection.report}
+                onChange={desk.change}
+                isPaused={!isRecipe}
+              />
+            )}
+          </div>
+          <div className="desk-text">
+            <Editor
+              ref={editor}
+              text={draft.text}
+              problems={isCurrent ? problems : undefined}
+              vocabulary={{ choices, outline }}
+              onChange={(text) => desk.change({ text })}
+              onFix={edit}
+            />
+            {inspection && <Problems problems={problems} onShow={(it) => editor.current?.reveal(it)} onFix={edit} />}
+          </div>
+        </div>
+      )}
+      {inLibrary && <LibrarySheet desk={desk} intake={intake} onClose={() => setInLibrary(false)} />}
+      {desk.waiting && <UnsavedSheet desk={desk} next={desk.waiting} canSave={isRecipe} />}
+    </>
+  );
+}
+
+/** While the text is broken, the outline is the last one that it had. */
+function useInspection(draft: Draft | undefined) {
+  const { data: inspection, isPlaceholderData } = useQuery({
+    queryKey: ["inspection", draft],
+    queryFn: () => commands.inspectDraft(draft as Draft),
+    enabled: Boolean(draft),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const [outline, setOutline] = useState<Outline>();
+  if (inspection?.outline && inspection.outline !== outline) setOutline(inspection.outline);
+  return { inspection, outline, isCurrent: Boolean(inspection) && !isPlaceholderData };
+}
+
+function UnsavedSheet({ desk, next, canSave }: { desk: Desk; next: Draft; canSave: boolean }) {
+  const attempt = useAttempt();
+  return (
+    <Sheet title={`${desk.draft?.name} has unsaved changes`} onClose={desk.stay}>
+      <div className="buttons">
+        <Button onPress={desk.stay}>Cancel</Button>
+        <Button onPress={() => desk.replace(next)}>Discard them</Button>
+        <Button
+          className="primary"
+          isDisabled={!canSave}
+          onPress={() => attempt(() => desk.save().then(() => desk.replace(next)))}
+        >
+          Save to the library
+        </Button>
+      </div>
+    </Sheet>
+  );
+}

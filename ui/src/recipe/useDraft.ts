@@ -1,0 +1,70 @@
+import { useRef, useState } from "react";
+import { commands } from "../bindings";
+import type { Draft, Edit } from "./records";
+
+export type Desk = ReturnType<typeof useDraft>;
+
+/** The recipe on the Recipe screen. Its text is the one truth: the form and the editor both change that. */
+export function useDraft() {
+  const [draft, setShown] = useState<Draft>();
+  /** As it was opened or last saved. */
+  const [clean, setClean] = useState<Draft>();
+  /** Another recipe, which waits until the user has said what becomes of unsaved changes. */
+  const [waiting, setWaiting] = useState<Draft>();
+  /** Counts the recipes opened, so that undo never reaches into the one before. */
+  const [opened, setOpened] = useState(0);
+  const [inLibrary, setInLibrary] = useState(false);
+  const latest = useRef<Draft>(undefined);
+  const turn = useRef<Promise<unknown>>(Promise.resolve());
+  const isDirty = (["name", "text", "folder"] as const).some((key) => draft?.[key] !== clean?.[key]);
+
+  function change(changes: Partial<Draft>) {
+    latest.current = latest.current && { ...latest.current, ...changes };
+    setShown(latest.current);
+  }
+
+  function replace(next: Draft) {
+    latest.current = next;
+    setShown(next);
+    setClean(next);
+    setWaiting(undefined);
+    setOpened((count) => count + 1);
+  }
+
+  /** Leaving a field edits the recipe, and the click that left it must see that edit. */
+  function inTurn<T>(action: (current: Draft) => Promise<T>): Promise<T | undefined> {
+    const result = turn.current.then(() => latest.current && action(latest.current));
+    turn.current = result.catch(() => {});
+    return result;
+  }
+
+  return {
+    draft,
+    opened,
+    isDirty,
+    waiting,
+    inLibrary,
+    setInLibrary,
+    change,
+    replace,
+    inTurn,
+    async begin() {
+      const blank = await commands.startDraft("");
+      if (!latest.current) replace(blank);
+    },
+    open: (next: Draft) => (isDirty ? setWaiting(next) : replace(next)),
+    stay: () => setWaiting(undefined),
+    edit: (...edits: Edit[]) =>
+      inTurn(async (current) => {
+        const text = await commands.editDraft(current, edits);
+        // What was typed meanwhile wins.
+        if (latest.current?.text === current.text) change({ text });
+      }),
+    save: () =>
+      inTurn(async (current) => {
+        const { id } = await commands.saveDraft(current);
+        change({ id });
+        setClean({ ...current, id });
+      }),
+  };
+}
