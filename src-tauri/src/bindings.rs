@@ -2,7 +2,7 @@
 
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 
-use crate::{commands, events, files, recipes};
+use crate::{commands, events, files, machine, recipes};
 
 pub fn builder() -> Builder<tauri::Wry> {
     Builder::new()
@@ -21,12 +21,19 @@ pub fn builder() -> Builder<tauri::Wry> {
             commands::read_log,
             commands::log_size,
             commands::save_settings,
-            commands::environment,
             commands::examples,
             commands::unpack_example,
             files::choose_files,
             files::export_draft,
             files::show_in_folder,
+            machine::diagnose,
+            machine::hardware,
+            machine::set_up_provider,
+            machine::repair_environment,
+            machine::remove_environment,
+            machine::cancel_chore,
+            machine::save_token,
+            machine::usage,
             recipes::recipe_choices,
             recipes::survey,
             recipes::start_draft,
@@ -34,7 +41,6 @@ pub fn builder() -> Builder<tauri::Wry> {
             recipes::edit_draft,
             recipes::prepare_texts,
             recipes::review_draft,
-            recipes::submit_draft,
             recipes::import_recipes,
             recipes::library,
             recipes::open_entry,
@@ -42,7 +48,7 @@ pub fn builder() -> Builder<tauri::Wry> {
             recipes::duplicate_draft,
             recipes::remove_entry,
         ])
-        .events(collect_events![events::Changed, events::LogsGrew, events::Trouble])
+        .events(collect_events![events::Changed, events::LogsGrew, events::Trouble, machine::ChoreProgress])
         .error_handling(ErrorHandlingMode::Throw)
         // Ids, sizes and times in milliseconds all stay far below 2^53.
         .dangerously_cast_bigints_to_number()

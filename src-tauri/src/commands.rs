@@ -4,25 +4,20 @@ use std::path::{Path, PathBuf};
 
 use press_engine::{
     Changes, DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, LogChunk, Review, Setup, Submission,
-    Trust,
+    Trust, recipes::Draft,
 };
 use press_records::{Error, JobId, Settings};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use specta::Type;
 use tauri::State;
 
 use crate::state::App;
 
-/// Files that the user handed over, sorted by what they are.
-#[derive(Serialize, Type)]
-pub struct Handed {
-    recipes: Vec<Review>,
-    data: Vec<String>,
-}
-
 #[derive(Deserialize, Type)]
 pub struct Request {
     paths: Vec<String>,
+    /// In place of the paths.
+    draft: Option<Draft>,
     data: Option<DataChoice>,
     measure: bool,
     reuse: bool,
@@ -40,13 +35,12 @@ pub async fn history(app: State<'_, App>) -> Result<Changes, Error> {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn review(app: State<'_, App>, paths: Vec<String>, setup: Setup) -> Result<Handed, Error> {
-    let (data, recipes): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| Engine::is_data_file(Path::new(path)));
+pub async fn review(app: State<'_, App>, paths: Vec<String>, setup: Setup) -> Result<Vec<Review>, Error> {
     let mut reviews = Vec::new();
-    for path in recipes {
+    for path in paths {
         reviews.push(app.engine()?.review(Path::new(&path), &setup).await?);
     }
-    Ok(Handed { recipes: reviews, data })
+    Ok(reviews)
 }
 
 #[tauri::command]
@@ -70,12 +64,15 @@ pub async fn read_data(choice: DataChoice) -> DataReading {
 #[tauri::command]
 #[specta::specta]
 pub async fn submit(app: State<'_, App>, request: Request) -> Result<Vec<JobId>, Error> {
-    let Request { paths, data, measure, reuse, build_only, setup, trusted } = request;
+    let Request { paths, draft, data, measure, reuse, build_only, setup, trusted } = request;
     let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
     let trust = Trust::Only(trusted);
     let submission = Submission { data, measure, reuse, build_only, setup, trust, ..Submission::default() };
     let engine = app.engine()?;
-    let jobs = engine.submit(&paths, &submission).await?;
+    let jobs = match draft {
+        Some(draft) => engine.submit_drafts(&[draft], &submission).await?,
+        None => engine.submit(&paths, &submission).await?,
+    };
     engine.start_queue_unless_halted().await?;
     Ok(jobs.iter().map(|job| job.id).collect())
 }

@@ -15,6 +15,8 @@ pub enum Wanted {
     Recipes,
     Data,
     Model,
+    Python,
+    Requirements,
     AnyFile,
     Folder,
 }
@@ -41,8 +43,13 @@ pub async fn choose_files(window: WebviewWindow, wanted: Wanted) -> Result<Vec<S
             let dialog = filtered("Choose a model", "Models", &["onnx", "ONNX", "pt", "pth"]);
             Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
         }
-        Wanted::AnyFile => {
-            let dialog = window.dialog().file().set_parent(&window).set_title("Choose a file");
+        Wanted::Requirements => {
+            let dialog = filtered("Choose a requirements file", "Requirements", &["txt", "in"]);
+            Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
+        }
+        Wanted::Python | Wanted::AnyFile => {
+            let title = if matches!(wanted, Wanted::Python) { "Choose a Python interpreter" } else { "Choose a file" };
+            let dialog = window.dialog().file().set_parent(&window).set_title(title);
             Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
         }
         Wanted::Folder => {

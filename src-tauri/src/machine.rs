@@ -38,7 +38,8 @@ pub async fn hardware(app: State<'_, App>) -> Result<Hardware, Error> {
 #[tauri::command]
 #[specta::specta]
 pub async fn set_up_provider(app: AppHandle, name: String) -> Result<(), Error> {
-    chore(app, true, async move |engine, chore| engine.prepare_provider(&target_named(&name)?, chore).await.map(drop)).await
+    chore(app, true, async move |engine, chore| engine.prepare_provider(&target_named(&name)?, chore).await.map(drop))
+        .await
 }
 
 #[tauri::command]
@@ -83,7 +84,8 @@ async fn chore<T: Send + 'static>(
 ) -> Result<T, Error> {
     let run = move || {
         let engine = app.state::<App>().engine()?.clone();
-        let chore = engine.chore(|done, activity| _ = ChoreProgress { done, activity: activity.to_owned() }.emit(&app))?;
+        let chore =
+            engine.chore(|done, activity| _ = ChoreProgress { done, activity: activity.to_owned() }.emit(&app))?;
         if cancellable {
             *CANCEL.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(chore.canceller()));
         }

@@ -6,6 +6,7 @@ mod bindings;
 mod commands;
 mod events;
 mod files;
+mod machine;
 mod recipes;
 mod state;
 

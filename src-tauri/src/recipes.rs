@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use press_engine::{
-    DataChoice, Review, Submission, Trust,
+    DataChoice, Review, Setup,
     recipes::{
         Catalogue, Draft, Edit, Inspection, LibraryEntry, PRESETS, PROVIDERS, Preset, Provider, Survey, catalogue,
     },
 };
-use press_records::{Error, JobId};
-use serde::{Deserialize, Serialize};
+use press_records::Error;
+use serde::Serialize;
 use specta::Type;
 use tauri::State;
 
@@ -21,17 +21,6 @@ pub struct Choices {
     catalogue: &'static Catalogue,
     presets: Vec<Preset>,
     providers: Vec<Provider>,
-}
-
-#[derive(Deserialize, Type)]
-pub struct DraftRequest {
-    draft: Draft,
-    data: Option<DataChoice>,
-    measure: bool,
-    reuse: bool,
-    build_only: bool,
-    /// The digests of the code that the user was shown, and agreed to run.
-    trusted: Vec<String>,
 }
 
 #[tauri::command]
@@ -73,20 +62,8 @@ pub async fn prepare_texts(app: State<'_, App>, data: DataChoice) -> Result<Edit
 
 #[tauri::command]
 #[specta::specta]
-pub async fn review_draft(app: State<'_, App>, draft: Draft) -> Result<Review, Error> {
-    app.engine()?.review_draft(&draft).await
-}
-
-#[tauri::command]
-#[specta::specta]
-pub async fn submit_draft(app: State<'_, App>, request: DraftRequest) -> Result<Vec<JobId>, Error> {
-    let DraftRequest { draft, data, measure, reuse, build_only, trusted } = request;
-    let submission =
-        Submission { data, measure, reuse, build_only, trust: Trust::Only(trusted), ..Submission::default() };
-    let engine = app.engine()?;
-    let jobs = engine.submit_drafts(&[draft], &submission).await?;
-    engine.start_queue_unless_halted().await?;
-    Ok(jobs.iter().map(|job| job.id).collect())
+pub async fn review_draft(app: State<'_, App>, draft: Draft, setup: Setup) -> Result<Review, Error> {
+    app.engine()?.review_draft(&draft, &setup).await
 }
 
 #[tauri::command]

@@ -7,6 +7,7 @@ mod gpu;
 #[cfg(target_os = "linux")]
 mod hardware;
 mod hub;
+mod public_recipes;
 mod queue;
 mod real_environments;
 mod real_models;

@@ -116,7 +116,7 @@ pub struct Following {
 
 #[derive(Args, Default)]
 pub struct Recipes {
-    /// Olive recipes, in JSON or YAML
+    /// Olive recipes in JSON or YAML, or folders that hold some
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Measure on these texts (CSV, TSV, JSONL or one a line). With labels, accuracy is measured too

@@ -116,7 +116,7 @@ async fn environments(engine: &Engine, action: EnvironmentAction, json: bool) ->
     match action {
         EnvironmentAction::Plan { paths, resolve, trust: given, setup } => {
             let (setup, trust, mut plans) = (setup.setup(), trust(given), Vec::new());
-            for path in &paths {
+            for path in &press_engine::recipes::find(&paths)? {
                 let mut planned = Planned { review: engine.review(path, &setup).await?, packages: None };
                 if resolve && planned.review.error.is_none() {
                     match with_chore(engine, async |chore| engine.resolve_recipe(path, &setup, &trust, chore).await)

@@ -33,10 +33,6 @@ impl Engine {
     }
 
     /// The same for a recipe that has already been read, or failed to be.
-    pub(crate) async fn review_recipe(&self, path: &Path, recipe: Result<Recipe>) -> Result<Review> {
-        self.review_with(path, recipe, &Setup::default()).await
-    }
-
     pub(crate) async fn review_with(&self, path: &Path, recipe: Result<Recipe>, setup: &Setup) -> Result<Review> {
         let review = Review { path: path.display().to_string(), name: name_of(path), ..Review::default() };
         let found = recipe.and_then(|recipe| {
@@ -82,8 +78,7 @@ impl Engine {
 }
 
 pub(crate) fn read(path: &Path, setup: &Setup) -> Result<Recipe> {
-    let _ = setup.other_olive();
-    press_recipe::read(path)
+    press_recipe::read_with(path, setup.other_olive())
 }
 
 pub(crate) fn name_of(path: &Path) -> String {

@@ -57,9 +57,10 @@ pub enum Trust {
 type Answers = BTreeMap<HubModel, Result<()>>;
 
 impl Engine {
-    /// Queues every recipe or none. An error names each recipe that stood in the way.
+    /// Queues every recipe, and every recipe in a folder, or none. An error names each recipe that stood in the way.
     pub async fn submit(&self, paths: &[PathBuf], submission: &Submission) -> Result<Vec<Job>> {
-        self.submit_recipes(paths.iter().map(|path| read(path, &submission.setup)).collect(), submission).await
+        let recipes = press_recipe::find(paths)?.into_iter().map(|path| read(&path, &submission.setup));
+        self.submit_recipes(recipes.collect(), submission).await
     }
 
     /// The same for recipes that have already been read, or failed to be.

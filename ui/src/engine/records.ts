@@ -15,8 +15,8 @@ export type {
   Queue,
   Review_Serialize as Review,
   Settings_Serialize as Settings,
-  Stage_Serialize as Stage,
   Setup_Serialize as Setup,
+  Stage_Serialize as Stage,
   Status,
   Usage_Serialize as Usage,
 } from "../bindings";

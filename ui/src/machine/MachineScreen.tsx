@@ -65,11 +65,15 @@ export function MachineScreen({ shown }: { shown: boolean }) {
           </span>
           <span className="quiet one-line">{progress?.activity}</span>
           {progress?.done != null && <Meter label={progress.activity} done={progress.done} />}
-          <div className="buttons">{!chore.variables.brief && <Button onPress={commands.cancelChore}>Cancel</Button>}</div>
+          <div className="buttons">
+            {!chore.variables.brief && <Button onPress={commands.cancelChore}>Cancel</Button>}
+          </div>
         </div>
       )}
       <div className="machine stack">
-        {failures.map((problem) => problem.code !== "cancelled" && <Notice key={problem.message} tone="error" problem={problem} />)}
+        {failures.map(
+          (problem) => problem.code !== "cancelled" && <Notice key={problem.message} tone="error" problem={problem} />,
+        )}
         {found?.problems.map(({ repair: id, ...problem }) => (
           <Notice key={problem.message} tone="warning" problem={problem}>
             {id && (

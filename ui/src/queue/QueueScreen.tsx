@@ -9,6 +9,7 @@ import { Tick } from "../parts/Tick";
 import { useAttempt } from "../parts/trouble";
 import { DataPicker } from "./DataPicker";
 import { inQueueOrder, JobList } from "./JobList";
+import { SetupPicker } from "./SetupPicker";
 import type { Intake } from "./useIntake";
 import { useExamples, Welcome } from "./Welcome";
 
@@ -64,6 +65,7 @@ export function QueueScreen({ history: { jobs, queue }, intake, selected, onSele
         <Tick checked={options.reuse} onChange={(reuse) => setOptions({ ...options, reuse })}>
           Reuse finished passes
         </Tick>
+        <SetupPicker setup={options.setup} onChange={(setup) => setOptions({ ...options, setup })} />
         <DataPicker data={options.data} onChange={(data) => setOptions({ ...options, data })} />
       </section>
       {job ? (

@@ -1,13 +1,15 @@
 import { useState } from "react";
 import { commands } from "../bindings";
-import type { DataChoice, Problem, Review } from "../engine/records";
+import type { DataChoice, Problem, Review, Setup } from "../engine/records";
 import type { Draft, Offer } from "../recipe/records";
+import { AUTOMATIC } from "./SetupPicker";
 
 /** What applies to the recipes that are added next. */
 export interface NewJobOptions {
   data: DataChoice | null;
   measure: boolean;
   reuse: boolean;
+  setup: Setup;
 }
 
 export interface Answer {
@@ -27,6 +29,8 @@ interface Destinations {
 interface Held {
   reviews: Review[];
   draft?: Draft;
+  /** An example brings its own. */
+  options?: NewJobOptions;
 }
 
 export type Intake = ReturnType<typeof useIntake>;
@@ -39,7 +43,7 @@ const ONE_DATA_FILE: Problem = {
 
 /** The one way from files and drafts to jobs: at once where nothing needs asking, else by way of `held`. */
 export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinations) {
-  const [options, setOptions] = useState<NewJobOptions>({ data: null, measure: true, reuse: true });
+  const [options, setOptions] = useState<NewJobOptions>({ data: null, measure: true, reuse: true, setup: AUTOMATIC });
   const [held, setHeld] = useState<Held>({ reviews: [] });
   const [offers, setOffers] = useState<Offer[]>();
 
@@ -51,14 +55,14 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinat
   async function submit({ recipes, trusted }: Answer, chosen: NewJobOptions, draft?: Draft) {
     const request = { ...chosen, build_only: recipes.some((recipe) => recipe.absent_provider), trusted };
     const paths = recipes.map(({ path }) => path);
-    onQueued(await (draft ? commands.submitDraft({ ...request, draft }) : commands.submit({ ...request, paths })));
+    onQueued(await commands.submit({ ...request, paths, draft: draft ?? null }));
   }
 
   async function admit(reviews: Review[], chosen: NewJobOptions, draft?: Draft) {
     const isNew = ({ path }: Review) => reviews.every((review) => review.path !== path);
-    const earlier = draft || held.draft ? [] : held.reviews.filter(isNew);
+    const earlier = draft || held.draft || held.options ? [] : held.reviews.filter(isNew);
     const dataIsUnclear = chosen.data && (await commands.readData(chosen.data)).error;
-    if (dataIsUnclear || earlier.length > 0 || reviews.some((it) => it.error || it.code || it.absent_provider)) {
+    if (dataIsUnclear || earlier.length > 0 || reviews.some(needsAnswer)) {
       setHeld({ reviews: [...earlier, ...reviews], draft });
     } else {
       await submit({ recipes: reviews, trusted: [] }, chosen, draft);
@@ -91,7 +95,13 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinat
     if (from_folders || (isEditing && recipes.length > 1)) return setOffers(recipes);
     if (isEditing) return open(first.report.path);
     await commands.importRecipes(recipes.filter((it) => it.is_readable).map(({ report }) => report.path));
-    await admit((await commands.review(recipes.map(({ report }) => report.path))).recipes, chosen);
+    await admit(
+      await commands.review(
+        recipes.map(({ report }) => report.path),
+        chosen.setup,
+      ),
+      chosen,
+    );
   }
 
   return {
@@ -105,7 +115,7 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinat
     dismiss,
     choose: async () => take(await commands.chooseFiles("recipes")),
     chooseFolder: async () => take(await commands.chooseFiles("folder")),
-    takeDraft: async (draft: Draft) => admit([await commands.reviewDraft(draft)], options, draft),
+    takeDraft: async (draft: Draft) => admit([await commands.reviewDraft(draft, options.setup)], options, draft),
     async keep(paths: string[]) {
       await commands.importRecipes(paths);
       dismiss();
@@ -113,18 +123,24 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinat
     },
     async queue(paths: string[]) {
       await commands.importRecipes(paths);
-      await admit((await commands.review(paths)).recipes, options);
+      await admit(await commands.review(paths, options.setup), options);
     },
     async answer(given: Answer) {
-      await submit(given, options, held.draft);
+      await submit(given, held.options ?? options, held.draft);
       dismiss();
     },
     async runExample(name: string) {
       const files = await commands.unpackExample(name);
-      const { recipes } = await commands.review([files.recipe]);
-      await submit({ recipes, trusted: [] }, { ...options, data: files.data ? dataAt(files.data) : null });
+      const own = { ...options, setup: AUTOMATIC, data: files.data ? dataAt(files.data) : null };
+      const reviews = await commands.review([files.recipe], own.setup);
+      if (reviews.some(needsAnswer)) setHeld({ reviews, options: own });
+      else await submit({ recipes: reviews, trusted: [] }, own);
     },
   };
+}
+
+function needsAnswer({ error, code, absent_provider, plan }: Review): boolean {
+  return Boolean(error || code || absent_provider || (plan && !plan.ready));
 }
 
 export function dataAt(path: string): DataChoice {

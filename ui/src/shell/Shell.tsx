@@ -1,5 +1,5 @@
 import "./shell.css";
-import { FileSliders, ListOrdered, Settings2, X } from "lucide-react";
+import { Cpu, FileSliders, ListOrdered, Settings2, X } from "lucide-react";
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import icon from "../../../src-tauri/icons/icon.svg";
@@ -7,6 +7,7 @@ import { events } from "../bindings";
 import type { Problem } from "../engine/records";
 import { useEvent } from "../engine/useEvent";
 import { useHistory } from "../engine/useHistory";
+import { MachineScreen } from "../machine/MachineScreen";
 import { Notice } from "../parts/Notice";
 import { ReportTrouble } from "../parts/trouble";
 import { QueueScreen } from "../queue/QueueScreen";
@@ -19,6 +20,7 @@ import { SettingsSheet } from "./SettingsSheet";
 const PLACES = [
   { name: "Queue", Icon: ListOrdered },
   { name: "Recipe", Icon: FileSliders },
+  { name: "Machine", Icon: Cpu },
 ] as const;
 
 type Place = (typeof PLACES)[number]["name"];
@@ -86,6 +88,10 @@ export function Shell() {
             <QueueScreen history={history} intake={intake} selected={selected} onSelect={setSelected} />
           )}
           {history && place === "Recipe" && <RecipeScreen desk={desk} intake={intake} />}
+          {/* Kept while it is hidden, since a set-up goes on when the user looks elsewhere. */}
+          <div className="screen" hidden={place !== "Machine"}>
+            {history && <MachineScreen shown={place === "Machine"} />}
+          </div>
           {history && <IntakeSheets intake={intake} />}
         </main>
       </div>

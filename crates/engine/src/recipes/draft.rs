@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specta::Type;
 
-use crate::{DataChoice, Engine, Review, Submission, review::name_of};
+use crate::{DataChoice, Engine, Review, Setup, Submission, review::name_of};
 
 const UNTITLED: &str = "untitled";
 /// Two fixes could undo each other.
@@ -98,7 +98,11 @@ impl Draft {
     }
 
     pub(super) fn check(&self) -> Checked {
-        let mut checked = press_recipe::check_text(&self.text, self.syntax(), &self.path(), None);
+        self.check_for(&Setup::default())
+    }
+
+    fn check_for(&self, setup: &Setup) -> Checked {
+        let mut checked = press_recipe::check_text(&self.text, self.syntax(), &self.path(), setup.other_olive());
         checked.report.path.clone_from(&self.name);
         checked
     }
@@ -182,12 +186,13 @@ impl Engine {
         Ok(Edit::SetTexts { file: file.display().to_string() })
     }
 
-    pub async fn review_draft(&self, draft: &Draft) -> Result<Review> {
-        self.review_recipe(&draft.path(), draft.check().into_recipe()).await
+    pub async fn review_draft(&self, draft: &Draft, setup: &Setup) -> Result<Review> {
+        self.review_with(&draft.path(), draft.check_for(setup).into_recipe(), setup).await
     }
 
     /// Queues every draft or none.
     pub async fn submit_drafts(&self, drafts: &[Draft], submission: &Submission) -> Result<Vec<Job>> {
-        self.submit_recipes(drafts.iter().map(|draft| draft.check().into_recipe()).collect(), submission).await
+        let recipes = drafts.iter().map(|draft| draft.check_for(&submission.setup).into_recipe());
+        self.submit_recipes(recipes.collect(), submission).await
     }
 }

@@ -11,6 +11,7 @@ pub use library::LibraryEntry;
 pub use press_recipe::{
     Edit, Finding, Kind, PROVIDERS, Pointer, Provider, Report, Severity,
     catalogue::{self, Catalogue},
+    find,
     presets::{PRESETS, Preset},
     text_of,
 };

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 use specta::Type;
 
-use crate::{Engine, review::name_of};
+use crate::{Engine, Setup, review::name_of};
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct Survey {
@@ -76,6 +76,6 @@ impl Engine {
             provider: provider.into(),
             notes: vec![],
         };
-        Ok(self.review_recipe(&source, Ok(bare)).await?.absent_provider.is_none())
+        Ok(self.review_with(&source, Ok(bare), &Setup::default()).await?.absent_provider.is_none())
     }
 }
