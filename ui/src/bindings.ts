@@ -6,7 +6,7 @@ import * as __TAURI_EVENT from "@tauri-apps/api/event";
 /** Commands */
 export const commands = {
 	history: () => __TAURI_INVOKE<Changes_Serialize>("history"),
-	review: (paths: string[]) => __TAURI_INVOKE<Handed_Serialize>("review", { paths }),
+	review: (paths: string[], setup: Setup_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review", { paths, setup }),
 	reviewJob: (id: number) => __TAURI_INVOKE<Review_Serialize>("review_job", { id }),
 	sourceOf: (file: string) => __TAURI_INVOKE<string>("source_of", { file }),
 	readData: (choice: DataChoice_Deserialize) => __TAURI_INVOKE<DataReading_Serialize>("read_data", { choice }),
@@ -19,7 +19,6 @@ export const commands = {
 	readLog: (id: number, offset: number) => __TAURI_INVOKE<LogChunk>("read_log", { id, offset }),
 	logSize: (id: number) => __TAURI_INVOKE<number>("log_size", { id }),
 	saveSettings: (settings: Settings_Deserialize) => __TAURI_INVOKE<null>("save_settings", { settings }),
-	environment: () => __TAURI_INVOKE<EnvironmentState_Serialize>("environment"),
 	examples: () => __TAURI_INVOKE<Example[]>("examples"),
 	unpackExample: (name: string) => __TAURI_INVOKE<ExampleFiles_Serialize>("unpack_example", { name }),
 	/**  Empty if the user chose nothing. */
@@ -28,6 +27,15 @@ export const commands = {
 	exportDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<string | null>("export_draft", { draft }),
 	/**  Selects the job's model in the file manager, or its log if it has no model. */
 	showInFolder: (id: number) => __TAURI_INVOKE<null>("show_in_folder", { id }),
+	diagnose: () => __TAURI_INVOKE<Diagnosis_Serialize>("diagnose"),
+	hardware: () => __TAURI_INVOKE<Hardware_Serialize>("hardware"),
+	setUpProvider: (name: string) => __TAURI_INVOKE<null>("set_up_provider", { name }),
+	repairEnvironment: (id: string) => __TAURI_INVOKE<null>("repair_environment", { id }),
+	removeEnvironment: (id: string) => __TAURI_INVOKE<null>("remove_environment", { id }),
+	cancelChore: () => __TAURI_INVOKE<void>("cancel_chore"),
+	/**  No token takes the saved one out of the keyring. */
+	saveToken: (token: string | null) => __TAURI_INVOKE<null>("save_token", { token }),
+	usage: (id: number) => __TAURI_INVOKE<Usage_Serialize[]>("usage", { id }),
 	recipeChoices: () => __TAURI_INVOKE<Choices_Serialize>("recipe_choices"),
 	survey: (paths: string[]) => __TAURI_INVOKE<Survey_Serialize>("survey", { paths }),
 	startDraft: (given: string) => __TAURI_INVOKE<Draft_Serialize>("start_draft", { given }),
@@ -35,8 +43,7 @@ export const commands = {
 	/**  The new text. */
 	editDraft: (draft: Draft_Deserialize, edits: Edit_Deserialize[]) => __TAURI_INVOKE<string>("edit_draft", { draft, edits }),
 	prepareTexts: (data: DataChoice_Deserialize) => __TAURI_INVOKE<Edit_Serialize>("prepare_texts", { data }),
-	reviewDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<Review_Serialize>("review_draft", { draft }),
-	submitDraft: (request: DraftRequest_Deserialize) => __TAURI_INVOKE<number[]>("submit_draft", { request }),
+	reviewDraft: (draft: Draft_Deserialize, setup: Setup_Deserialize) => __TAURI_INVOKE<Review_Serialize>("review_draft", { draft, setup }),
 	importRecipes: (paths: string[]) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("import_recipes", { paths }),
 	library: (search: string) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("library", { search }),
 	openEntry: (id: number) => __TAURI_INVOKE<Draft_Serialize>("open_entry", { id }),
@@ -48,6 +55,7 @@ export const commands = {
 /** Events */
 export const events = {
 	changed: makeEvent<Changed_Serialize, Changed_Deserialize>("changed"),
+	choreProgress: makeEvent<ChoreProgress_Serialize, ChoreProgress_Deserialize>("chore-progress"),
 	logsGrew: makeEvent<LogsGrew, LogsGrew>("logs-grew"),
 	trouble: makeEvent<Trouble, Trouble>("trouble"),
 };
@@ -134,6 +142,18 @@ export type Choices_Serialize = {
 	providers: Provider[],
 };
 
+export type ChoreProgress = ChoreProgress_Serialize | ChoreProgress_Deserialize;
+
+export type ChoreProgress_Deserialize = {
+	done?: number | null,
+	activity: string,
+};
+
+export type ChoreProgress_Serialize = {
+	done: number | null,
+	activity: string,
+};
+
 /**  The code that a recipe would run, which needs the user's consent. */
 export type Code = {
 	/**  Changes when any of the code does. */
@@ -160,6 +180,8 @@ export type Conditions_Deserialize = {
 	inputs: Inputs,
 	agreement_kind?: AgreementKind | null,
 	provider: string,
+	/**  The GPU's name, where it ran on one that NVML knows. */
+	gpu?: string | null,
 	runtime: string,
 	threads: number,
 	rounds: number,
@@ -171,6 +193,8 @@ export type Conditions_Serialize = {
 	inputs: Inputs,
 	agreement_kind: AgreementKind | null,
 	provider: string,
+	/**  The GPU's name, where it ran on one that NVML knows. */
+	gpu: string | null,
 	runtime: string,
 	threads: number,
 	rounds: number,
@@ -232,29 +256,27 @@ export type DataSummary_Serialize = {
 	label_column: string | null,
 };
 
+export type Diagnosis = Diagnosis_Serialize | Diagnosis_Deserialize;
+
+export type Diagnosis_Deserialize = {
+	hardware: Hardware_Deserialize,
+	data_folder: string,
+	providers: ProviderReport_Deserialize[],
+	environments: EnvironmentState_Deserialize[],
+	hub_token?: TokenSource | null,
+	problems: MachineProblem_Deserialize[],
+};
+
+export type Diagnosis_Serialize = {
+	hardware: Hardware_Serialize,
+	data_folder: string,
+	providers: ProviderReport_Serialize[],
+	environments: EnvironmentState_Serialize[],
+	hub_token: TokenSource | null,
+	problems: MachineProblem_Serialize[],
+};
+
 export type Draft = Draft_Serialize | Draft_Deserialize;
-
-export type DraftRequest = DraftRequest_Serialize | DraftRequest_Deserialize;
-
-export type DraftRequest_Deserialize = {
-	draft: Draft_Deserialize,
-	data?: DataChoice_Deserialize | null,
-	measure: boolean,
-	reuse: boolean,
-	build_only: boolean,
-	/**  The digests of the code that the user was shown, and agreed to run. */
-	trusted: string[],
-};
-
-export type DraftRequest_Serialize = {
-	draft: Draft_Serialize,
-	data: DataChoice_Serialize | null,
-	measure: boolean,
-	reuse: boolean,
-	build_only: boolean,
-	/**  The digests of the code that the user was shown, and agreed to run. */
-	trusted: string[],
-};
 
 export type Draft_Deserialize = {
 	/**  Its entry in the library. */
@@ -278,6 +300,20 @@ export type Draft_Serialize = {
 	folder: string,
 	/**  The file that it came from. */
 	source: string | null,
+};
+
+export type Driver = Driver_Serialize | Driver_Deserialize;
+
+export type Driver_Deserialize = {
+	version: string,
+	/**  The newest CUDA that it supports. */
+	cuda?: string | null,
+};
+
+export type Driver_Serialize = {
+	version: string,
+	/**  The newest CUDA that it supports. */
+	cuda: string | null,
 };
 
 export type Edit = Edit_Serialize | Edit_Deserialize;
@@ -328,16 +364,24 @@ export type EnvironmentState = EnvironmentState_Serialize | EnvironmentState_Des
 export type EnvironmentState_Deserialize = {
 	id: string,
 	ready: boolean,
-	/**  Its interpreter and what it holds, once it is ready. */
-	python?: string | null,
+	/**  A job is using it, or it is being built. */
+	busy: boolean,
+	/**  What it was built for. */
+	purpose: string,
+	python: string,
+	/**  What it holds, once it is ready. */
 	contents?: Environment | null,
 };
 
 export type EnvironmentState_Serialize = {
 	id: string,
 	ready: boolean,
-	/**  Its interpreter and what it holds, once it is ready. */
-	python: string | null,
+	/**  A job is using it, or it is being built. */
+	busy: boolean,
+	/**  What it was built for. */
+	purpose: string,
+	python: string,
+	/**  What it holds, once it is ready. */
 	contents: Environment | null,
 };
 
@@ -422,19 +466,80 @@ export type Fix_Serialize = {
 	edits: Edit_Serialize[],
 };
 
-/**  Files that the user handed over, sorted by what they are. */
-export type Handed = Handed_Serialize | Handed_Deserialize;
+export type Gpu = Gpu_Serialize | Gpu_Deserialize;
 
-/**  Files that the user handed over, sorted by what they are. */
-export type Handed_Deserialize = {
-	recipes: Review_Deserialize[],
-	data: string[],
+/**  Of the whole device, whoever uses it. */
+export type GpuUsage = GpuUsage_Serialize | GpuUsage_Deserialize;
+
+/**  Of the whole device, whoever uses it. */
+export type GpuUsage_Deserialize = {
+	index: number,
+	load_percent?: number | null,
+	memory_bytes?: number | null,
+	celsius?: number | null,
+	watts?: number | null,
 };
 
-/**  Files that the user handed over, sorted by what they are. */
-export type Handed_Serialize = {
-	recipes: Review_Serialize[],
-	data: string[],
+/**  Of the whole device, whoever uses it. */
+export type GpuUsage_Serialize = {
+	index: number,
+	load_percent: number | null,
+	memory_bytes: number | null,
+	celsius: number | null,
+	watts: number | null,
+};
+
+export type Gpu_Deserialize = {
+	/**  As nvidia-smi counts. */
+	index: number,
+	uuid?: string | null,
+	name: string,
+	memory_bytes?: number | null,
+	/**  Major and minor. */
+	compute_capability?: [number, number] | null,
+};
+
+export type Gpu_Serialize = {
+	/**  As nvidia-smi counts. */
+	index: number,
+	uuid: string | null,
+	name: string,
+	memory_bytes: number | null,
+	/**  Major and minor. */
+	compute_capability: [number, number] | null,
+};
+
+/**  What this machine has. A fact that it does not report is absent. */
+export type Hardware = Hardware_Serialize | Hardware_Deserialize;
+
+/**  What this machine has. A fact that it does not report is absent. */
+export type Hardware_Deserialize = {
+	machine: Machine_Deserialize,
+	/**  The instruction sets that matter to ONNX Runtime. */
+	cpu_features: string[],
+	available_memory_bytes?: number | null,
+	/**  On the disk of the data folder. */
+	free_disk_bytes?: number | null,
+	/**  Absent where no NVIDIA driver is installed, which is a normal state. */
+	driver?: Driver_Deserialize | null,
+	/**  Set where a driver is installed and does not answer. */
+	driver_problem?: Problem | null,
+	gpus: Gpu_Deserialize[],
+};
+
+/**  What this machine has. A fact that it does not report is absent. */
+export type Hardware_Serialize = {
+	machine: Machine_Serialize,
+	/**  The instruction sets that matter to ONNX Runtime. */
+	cpu_features: string[],
+	available_memory_bytes: number | null,
+	/**  On the disk of the data folder. */
+	free_disk_bytes: number | null,
+	/**  Absent where no NVIDIA driver is installed, which is a normal state. */
+	driver: Driver_Serialize | null,
+	/**  Set where a driver is installed and does not answer. */
+	driver_problem: Problem | null,
+	gpus: Gpu_Serialize[],
 };
 
 export type Inputs = {
@@ -480,6 +585,10 @@ export type Job_Deserialize = {
 	conditions?: Conditions_Deserialize | null,
 	/**  What the recipe's own evaluator reported, under its own names. */
 	evaluator: EvaluatorMetric_Deserialize[],
+	/**  What a search tried. */
+	trials: Trial_Deserialize[],
+	/**  The highest sampled value of each figure, over the whole job. */
+	peak_usage?: Usage_Deserialize | null,
 	/**  The main result. */
 	output?: string | null,
 	/**  Every model, component or adapter. */
@@ -522,6 +631,10 @@ export type Job_Serialize = {
 	conditions: Conditions_Serialize | null,
 	/**  What the recipe's own evaluator reported, under its own names. */
 	evaluator: EvaluatorMetric_Serialize[],
+	/**  What a search tried. */
+	trials: Trial_Serialize[],
+	/**  The highest sampled value of each figure, over the whole job. */
+	peak_usage: Usage_Serialize | null,
 	/**  The main result. */
 	output: string | null,
 	/**  Every model, component or adapter. */
@@ -586,6 +699,18 @@ export type LogsGrew = number[];
 
 export type Machine = Machine_Serialize | Machine_Deserialize;
 
+export type MachineProblem = MachineProblem_Serialize | MachineProblem_Deserialize;
+
+export type MachineProblem_Deserialize = {
+	/**  The environment whose repair should mend it. */
+	repair?: string | null,
+} & Problem;
+
+export type MachineProblem_Serialize = {
+	/**  The environment whose repair should mend it. */
+	repair: string | null,
+} & Problem;
+
 export type Machine_Deserialize = {
 	name: string,
 	os: string,
@@ -623,6 +748,9 @@ export type Metrics_Deserialize = {
 	/**  The baseline's size over this model's. */
 	compression?: number | null,
 	peak_memory_bytes?: number | null,
+	peak_vram_bytes?: number | null,
+	tokens_per_second?: number | null,
+	time_to_first_token_ms?: number | null,
 	agreement?: number | null,
 	accuracy?: number | null,
 };
@@ -645,6 +773,9 @@ export type Metrics_Serialize = {
 	/**  The baseline's size over this model's. */
 	compression?: number | null,
 	peak_memory_bytes?: number,
+	peak_vram_bytes?: number,
+	tokens_per_second?: number | null,
+	time_to_first_token_ms?: number | null,
 	agreement?: number | null,
 	accuracy?: number | null,
 };
@@ -654,6 +785,12 @@ export type ModelKind = {
 	name: string,
 	keys: string[],
 	required: string[],
+};
+
+export type Need = {
+	package: string,
+	/**  What in the recipe asks for it. */
+	reason: string,
 };
 
 export type Offer = Offer_Serialize | Offer_Deserialize;
@@ -681,26 +818,42 @@ export type Options = Options_Serialize | Options_Deserialize;
 
 /**  What was asked for beside the recipe. */
 export type Options_Deserialize = {
-	provider: string,
+	target: Target,
 	measure: boolean,
 	/**  Take pass results from the pass store where it has them. */
 	reuse: boolean,
 	/**  Build even though the provider is absent here. */
 	build_only: boolean,
 	data?: DataSummary_Deserialize | null,
+	/**  The requirements file that is honoured. */
+	requirements?: string | null,
+	/**  The user's own interpreter, in place of an environment of ours. */
+	python?: string | null,
+	/**  The one GPU that the job may use. */
+	gpu?: number | null,
+	/**  The environment, as it was planned when the job was added. */
+	plan: Plan,
 	/**  The code that the user consented to. */
 	code?: Code | null,
 };
 
 /**  What was asked for beside the recipe. */
 export type Options_Serialize = {
-	provider: string,
+	target: Target,
 	measure: boolean,
 	/**  Take pass results from the pass store where it has them. */
 	reuse: boolean,
 	/**  Build even though the provider is absent here. */
 	build_only: boolean,
 	data: DataSummary_Serialize | null,
+	/**  The requirements file that is honoured. */
+	requirements: string | null,
+	/**  The user's own interpreter, in place of an environment of ours. */
+	python: string | null,
+	/**  The one GPU that the job may use. */
+	gpu: number | null,
+	/**  The environment, as it was planned when the job was added. */
+	plan: Plan,
 	/**  The code that the user consented to. */
 	code: Code | null,
 };
@@ -795,6 +948,21 @@ export type PassKind_Serialize = {
 	parameters: Parameter_Serialize[],
 };
 
+/**  The environment that a recipe would get, before anything is installed. */
+export type Plan = {
+	/**  The environment's id, or the path of the user's own interpreter. */
+	environment: string,
+	/**  It exists already, so nothing will be downloaded. */
+	ready: boolean,
+	/**  Every version comes from a committed lock. Otherwise they are resolved when it is built. */
+	locked: boolean,
+	needs: Need[],
+	/**  An upper estimate for the locked packages that no other environment holds. */
+	download_bytes: number,
+	/**  Whether there are further packages, whose size is not known beforehand. */
+	download_is_partial: boolean,
+};
+
 /**  The keys and list positions that lead to a value. */
 export type Pointer = string[];
 
@@ -823,6 +991,32 @@ export type Provider = {
 	/**  The devices with which Olive accepts it, the usual one first. */
 	devices: string[],
 };
+
+export type ProviderReport = ProviderReport_Serialize | ProviderReport_Deserialize;
+
+export type ProviderReport_Deserialize = {
+	name: string,
+	state: ProviderState,
+	/**  Why it is absent or broken, or which environment it works in. */
+	detail: string,
+	/**  An upper estimate of what setting it up would download. */
+	download_bytes?: number | null,
+} & Target;
+
+export type ProviderReport_Serialize = {
+	name: string,
+	state: ProviderState,
+	/**  Why it is absent or broken, or which environment it works in. */
+	detail: string,
+	/**  An upper estimate of what setting it up would download. */
+	download_bytes: number | null,
+} & Target;
+
+export type ProviderState = 
+/**  It has just run a convolution, and got it right. */
+"working" | "broken" | 
+/**  Its hardware is here, and no environment has it yet. */
+"not_set_up" | "absent";
 
 export type Quality = "kept" | "degraded" | "unknown";
 
@@ -874,20 +1068,26 @@ export type Request = Request_Serialize | Request_Deserialize;
 
 export type Request_Deserialize = {
 	paths: string[],
+	/**  In place of the paths. */
+	draft?: Draft_Deserialize | null,
 	data?: DataChoice_Deserialize | null,
 	measure: boolean,
 	reuse: boolean,
 	build_only: boolean,
+	setup: Setup_Deserialize,
 	/**  The digests of the code that the user was shown, and agreed to run. */
 	trusted: string[],
 };
 
 export type Request_Serialize = {
 	paths: string[],
+	/**  In place of the paths. */
+	draft: Draft_Serialize | null,
 	data: DataChoice_Serialize | null,
 	measure: boolean,
 	reuse: boolean,
 	build_only: boolean,
+	setup: Setup_Serialize,
 	/**  The digests of the code that the user was shown, and agreed to run. */
 	trusted: string[],
 };
@@ -903,6 +1103,7 @@ export type Review_Deserialize = {
 	code?: Code | null,
 	/**  Set where it can only be built here, not run. */
 	absent_provider?: Problem | null,
+	plan?: Plan | null,
 };
 
 export type Review_Serialize = {
@@ -914,6 +1115,7 @@ export type Review_Serialize = {
 	code: Code | null,
 	/**  Set where it can only be built here, not run. */
 	absent_provider: Problem | null,
+	plan: Plan | null,
 };
 
 export type Settings = Settings_Serialize | Settings_Deserialize;
@@ -932,6 +1134,29 @@ export type Settings_Serialize = {
 	min_agreement: number | null,
 };
 
+/**  The user's word on a job's environment and GPU. */
+export type Setup = Setup_Serialize | Setup_Deserialize;
+
+/**  The user's word on a job's environment and GPU. */
+export type Setup_Deserialize = {
+	/**  In place of the requirements file that lies with the recipe. */
+	requirements?: string | null,
+	ignore_requirements: boolean,
+	/**  The user's own interpreter or environment folder. Nothing is installed into it. */
+	python?: string | null,
+	gpu?: number | null,
+};
+
+/**  The user's word on a job's environment and GPU. */
+export type Setup_Serialize = {
+	/**  In place of the requirements file that lies with the recipe. */
+	requirements: string | null,
+	ignore_requirements: boolean,
+	/**  The user's own interpreter or environment folder. Nothing is installed into it. */
+	python: string | null,
+	gpu: number | null,
+};
+
 export type Severity = 
 /**  The recipe is sure to fail. */
 "error" | "warning";
@@ -945,7 +1170,7 @@ export type Speed = "faster" | "slower" | "same" | "unknown";
 /**  One step of a job: a pass, or our own work around the passes. */
 export type Stage = Stage_Serialize | Stage_Deserialize;
 
-export type StageKind = "environment" | "startup" | "pass" | "evaluation" | "verification" | "inputs" | "measurement";
+export type StageKind = "environment" | "probe" | "download" | "startup" | "pass" | "evaluation" | "verification" | "inputs" | "measurement";
 
 export type StageStatus = "pending" | "running" | "done" | "failed" | 
 /**  Cancelled or interrupted while it ran. */
@@ -1022,8 +1247,62 @@ export type Survey_Serialize = {
 	from_folders: boolean,
 };
 
+/**  Where a model is meant to run. */
+export type Target = {
+	provider: string,
+	/**  `cpu`, `gpu` or `npu`. */
+	device: string,
+};
+
+/**  In the order in which they are tried. */
+export type TokenSource = "variable" | "keyring" | "login";
+
+/**  One point of a search. */
+export type Trial = Trial_Serialize | Trial_Deserialize;
+
+/**  One point of a search. */
+export type Trial_Deserialize = {
+	/**  The settings that differ between trials, as `pass.parameter`. */
+	settings: { [key in string]: Value },
+	/**  What the recipe's evaluator reported; empty if a pass refused or failed. */
+	metrics: { [key in string]: number | null },
+	/**  Its model, if Olive returned it among the best. */
+	output?: string | null,
+};
+
+/**  One point of a search. */
+export type Trial_Serialize = {
+	/**  The settings that differ between trials, as `pass.parameter`. */
+	settings: { [key in string]: Value },
+	/**  What the recipe's evaluator reported; empty if a pass refused or failed. */
+	metrics: { [key in string]: number | null },
+	/**  Its model, if Olive returned it among the best. */
+	output: string | null,
+};
+
 /**  Something is wrong that no request of the page caused. */
 export type Trouble = Problem;
+
+/**  What a job's processes, and the GPUs, were doing at one moment. */
+export type Usage = Usage_Serialize | Usage_Deserialize;
+
+/**  What a job's processes, and the GPUs, were doing at one moment. */
+export type Usage_Deserialize = {
+	at: number,
+	/**  1 is one core, fully busy. */
+	cpu_cores: number | null,
+	memory_bytes: number,
+	gpus: GpuUsage_Deserialize[],
+};
+
+/**  What a job's processes, and the GPUs, were doing at one moment. */
+export type Usage_Serialize = {
+	at: number,
+	/**  1 is one core, fully busy. */
+	cpu_cores: number | null,
+	memory_bytes: number,
+	gpus: GpuUsage_Serialize[],
+};
 
 export type Value = null | boolean | number | string | Value[] | { [key in string]: Value };
 
@@ -1032,7 +1311,7 @@ export type Verdict = {
 	quality: Quality,
 };
 
-export type Wanted = "recipes" | "data" | "model" | "any_file" | "folder";
+export type Wanted = "recipes" | "data" | "model" | "python" | "requirements" | "any_file" | "folder";
 
 /* Tauri Specta runtime */
 type EventEmit<T> = [T] extends [null] ? () => Promise<void> : (payload: T) => Promise<void>;

@@ -34,14 +34,14 @@ const LOW_DISK_BYTES: u64 = 8_000_000_000;
 pub struct Diagnosis {
     pub hardware: Hardware,
     pub data_folder: String,
-    pub providers: Vec<Provider>,
+    pub providers: Vec<ProviderReport>,
     pub environments: Vec<EnvironmentState>,
     pub hub_token: Option<TokenSource>,
-    pub problems: Vec<Finding>,
+    pub problems: Vec<MachineProblem>,
 }
 
 #[derive(Debug, Clone, Serialize, Type)]
-pub struct Provider {
+pub struct ProviderReport {
     pub name: &'static str,
     #[serde(flatten)]
     pub target: Target,
@@ -64,7 +64,7 @@ pub enum ProviderState {
 }
 
 #[derive(Debug, Clone, Serialize, Type)]
-pub struct Finding {
+pub struct MachineProblem {
     #[serde(flatten)]
     pub problem: Error,
     /// The environment whose repair should mend it.
@@ -84,7 +84,7 @@ impl Engine {
         let hardware = hardware::probe(self.home.root());
         let (folder, mut problems) = (self.home.environments(), Vec::new());
         let mut find = |problem: Error, repair: Option<&str>| {
-            problems.push(Finding { problem, repair: repair.map(str::to_owned) })
+            problems.push(MachineProblem { problem, repair: repair.map(str::to_owned) })
         };
         hardware.driver_problem.iter().for_each(|problem| find(problem.clone(), None));
         if let Some(free) = hardware.free_disk_bytes.filter(|&free| free < LOW_DISK_BYTES) {
@@ -134,7 +134,7 @@ impl Engine {
             };
             let download_bytes =
                 (state == ProviderState::NotSetUp).then(|| folder.plan(&wanted, reasons).download_bytes);
-            providers.push(Provider { name, target, state, detail, download_bytes });
+            providers.push(ProviderReport { name, target, state, detail, download_bytes });
         }
         Ok(Diagnosis {
             data_folder: self.home.root().display().to_string(),

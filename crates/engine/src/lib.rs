@@ -22,7 +22,7 @@ use std::{
 };
 
 pub use data::{DataChoice, DataReading};
-pub use doctor::{Diagnosis, Finding, PROVIDERS, Provider, ProviderState, target_named};
+pub use doctor::{Diagnosis, MachineProblem, PROVIDERS, ProviderReport, ProviderState, target_named};
 pub use environments::{Chore, EnvironmentState};
 pub use examples::{EXAMPLES, Example, ExampleFiles};
 pub use history::Changes;

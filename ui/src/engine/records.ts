@@ -11,7 +11,7 @@ export type {
   Metrics_Serialize as Metrics,
   Plan,
   Problem,
-  Provider_Serialize as Provider,
+  ProviderReport_Serialize as Provider,
   Queue,
   Review_Serialize as Review,
   Settings_Serialize as Settings,
