@@ -45,7 +45,7 @@ def test_reuse_ends_with_a_setting_a_package_or_a_deleted_result(run, channel, t
     assert not reused(channel)
     run({"q": QUANTIZE}, packages={"onnxruntime": "99"})
     assert not reused(channel)
-    for model in tmp_path.glob("store/*/model/model.onnx"):
+    for model in tmp_path.glob("store/*/model/*.onnx"):
         model.unlink()
     assert run({"q": QUANTIZE})["size_bytes"] > 0
     assert not reused(channel)

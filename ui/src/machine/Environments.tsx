@@ -21,7 +21,7 @@ export function Environments({ environments, repair, onChore }: Props) {
 
   return (
     <>
-      <ul className="rows">
+      <ul className="entries">
         {environments.map(({ id, ready, busy, purpose, contents }) => (
           <li key={id}>
             <strong>{id}</strong>

@@ -16,7 +16,7 @@ const TITLES: Record<string, string> = { Tensorrt: "TensorRT", Dml: "DirectML", 
 
 export function Providers({ providers, onChore }: { providers: Provider[]; onChore?(chore: Chore): void }) {
   return (
-    <ul className="rows">
+    <ul className="entries">
       {providers.map(({ name, provider, device, state, detail, download_bytes: download }) => {
         const [label, Icon, tone] = LOOKS[state];
         const stem = provider.replace("ExecutionProvider", "");
