@@ -13,7 +13,7 @@ QUANTIZE = {"type": "OnnxDynamicQuantization"}
 def run(tmp_path, tiny, channel, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(passes, model=tiny, packages=None, **settings):
+    def run(passes, model=tiny, packages=None, only_own=None, **settings):
         job = tmp_path / "job"
         shutil.rmtree(job, ignore_errors=True)
         (job / "output").mkdir(parents=True)
@@ -26,6 +26,7 @@ def run(tmp_path, tiny, channel, monkeypatch):
             "packages": packages or {},
             "code_digest": None,
             "reuse": True,
+            "only_own": only_own,
             "build_only": False,
         }
         return build.build(request, channel)

@@ -2,30 +2,31 @@
 
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 
-use crate::{commands, events, files, machine, recipes};
+use crate::{closing, commands, events, files, logs, machine, recipes, steering};
 
 pub fn builder() -> Builder<tauri::Wry> {
     Builder::new()
         .commands(collect_commands![
-            commands::history,
+            closing::answer_closing,
+            commands::overview,
+            commands::list,
+            commands::job,
+            commands::report,
             commands::review,
-            commands::review_job,
             commands::source_of,
             commands::read_data,
             commands::submit,
-            commands::start_queue,
-            commands::halt_queue,
-            commands::cancel,
-            commands::retry,
             commands::recipe_text,
-            commands::read_log,
-            commands::log_size,
             commands::save_settings,
             commands::examples,
             commands::unpack_example,
             files::choose_files,
             files::export_draft,
             files::show_in_folder,
+            files::save_log,
+            logs::read_log,
+            machine::disk_use,
+            machine::clean,
             machine::diagnose,
             machine::hardware,
             machine::set_up_provider,
@@ -47,8 +48,26 @@ pub fn builder() -> Builder<tauri::Wry> {
             recipes::save_draft,
             recipes::duplicate_draft,
             recipes::remove_entry,
+            steering::start_queue,
+            steering::halt_queue,
+            steering::stop_queue,
+            steering::cancel,
+            steering::review_retry,
+            steering::retry,
+            steering::rerun_of,
+            steering::reorder,
+            steering::rename,
+            steering::pin,
+            steering::limit_time,
+            steering::delete_jobs,
         ])
-        .events(collect_events![events::Changed, events::LogsGrew, events::Trouble, machine::ChoreProgress])
+        .events(collect_events![
+            closing::Closing,
+            events::Changed,
+            events::LogsGrew,
+            events::Trouble,
+            machine::ChoreProgress
+        ])
         .error_handling(ErrorHandlingMode::Throw)
         // Ids, sizes and times in milliseconds all stay far below 2^53.
         .dangerously_cast_bigints_to_number()

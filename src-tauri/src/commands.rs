@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use press_engine::{
-    Changes, DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, LogChunk, Review, Setup, Submission,
+    DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, JobFilter, Overview, Review, Setup, Submission,
     Trust, recipes::Draft,
 };
-use press_records::{Error, JobId, Settings};
+use press_records::{Error, Job, JobId, Settings};
 use serde::Deserialize;
 use specta::Type;
 use tauri::State;
@@ -23,14 +23,29 @@ pub struct Request {
     reuse: bool,
     build_only: bool,
     setup: Setup,
+    /// In place of the one in the settings. 0 is no limit.
+    time_limit_seconds: Option<u32>,
     /// The digests of the code that the user was shown, and agreed to run.
     trusted: Vec<String>,
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn history(app: State<'_, App>) -> Result<Changes, Error> {
-    app.engine()?.changes(None).await
+pub async fn overview(app: State<'_, App>) -> Result<Overview, Error> {
+    app.engine()?.overview().await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn list(app: State<'_, App>, filter: JobFilter) -> Result<Vec<JobId>, Error> {
+    app.engine()?.list(&filter).await
+}
+
+/// Nothing, if it has been deleted.
+#[tauri::command]
+#[specta::specta]
+pub async fn job(app: State<'_, App>, id: JobId) -> Result<Option<Job>, Error> {
+    Ok(app.engine()?.these_jobs(&[id]).await?.pop())
 }
 
 #[tauri::command]
@@ -41,12 +56,6 @@ pub async fn review(app: State<'_, App>, paths: Vec<String>, setup: Setup) -> Re
         reviews.push(app.engine()?.review(Path::new(&path), &setup).await?);
     }
     Ok(reviews)
-}
-
-#[tauri::command]
-#[specta::specta]
-pub async fn review_job(app: State<'_, App>, id: JobId) -> Result<Review, Error> {
-    app.engine()?.review_job(id).await
 }
 
 #[tauri::command]
@@ -64,10 +73,11 @@ pub async fn read_data(choice: DataChoice) -> DataReading {
 #[tauri::command]
 #[specta::specta]
 pub async fn submit(app: State<'_, App>, request: Request) -> Result<Vec<JobId>, Error> {
-    let Request { paths, draft, data, measure, reuse, build_only, setup, trusted } = request;
+    let Request { paths, draft, data, measure, reuse, build_only, setup, time_limit_seconds, trusted } = request;
     let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
     let trust = Trust::Only(trusted);
-    let submission = Submission { data, measure, reuse, build_only, setup, trust, ..Submission::default() };
+    let submission =
+        Submission { data, measure, reuse, build_only, setup, trust, time_limit_seconds, ..Submission::default() };
     let engine = app.engine()?;
     let jobs = match draft {
         Some(draft) => engine.submit_drafts(&[draft], &submission).await?,
@@ -79,44 +89,14 @@ pub async fn submit(app: State<'_, App>, request: Request) -> Result<Vec<JobId>,
 
 #[tauri::command]
 #[specta::specta]
-pub async fn start_queue(app: State<'_, App>) -> Result<(), Error> {
-    app.engine()?.start_queue().await.map(drop)
-}
-
-#[tauri::command]
-#[specta::specta]
-pub async fn halt_queue(app: State<'_, App>) -> Result<(), Error> {
-    app.engine()?.halt_queue().await.map(drop)
-}
-
-#[tauri::command]
-#[specta::specta]
-pub async fn cancel(app: State<'_, App>, id: JobId) -> Result<(), Error> {
-    app.engine()?.cancel(id).await.map(drop)
-}
-
-#[tauri::command]
-#[specta::specta]
-pub async fn retry(app: State<'_, App>, id: JobId, trusted: Vec<String>) -> Result<(), Error> {
-    app.engine()?.retry(id, &Trust::Only(trusted)).await.map(drop)
-}
-
-#[tauri::command]
-#[specta::specta]
 pub async fn recipe_text(app: State<'_, App>, id: JobId) -> Result<String, Error> {
     Ok(format!("{:#}", app.engine()?.job(id).await?.recipe))
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn read_log(app: State<'_, App>, id: JobId, offset: u64) -> Result<LogChunk, Error> {
-    app.engine()?.read_log(id, offset)
-}
-
-#[tauri::command]
-#[specta::specta]
-pub async fn log_size(app: State<'_, App>, id: JobId) -> Result<u64, Error> {
-    Ok(app.engine()?.log_size(id))
+pub async fn report(app: State<'_, App>, id: JobId) -> Result<String, Error> {
+    app.engine()?.report(id).await
 }
 
 #[tauri::command]

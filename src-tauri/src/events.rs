@@ -23,51 +23,46 @@ pub struct LogsGrew(pub Vec<JobId>);
 #[derive(Debug, Clone, Serialize, Type, Event)]
 pub struct Trouble(pub Error);
 
-#[derive(Default)]
 struct Seen {
-    revision: Option<i64>,
+    revision: i64,
+    /// Work is running or due, so its runner needs tending.
+    is_busy: bool,
     /// The log size of each job that is at work.
     logs: BTreeMap<JobId, u64>,
-    trouble: Option<Error>,
 }
 
-pub async fn push_changes(app: AppHandle, engine: Engine) {
-    let mut seen = Seen::default();
+/// `revision` is from before the page was loaded, which reads the state for itself.
+pub async fn push_changes(app: AppHandle, engine: Engine, revision: i64) {
+    let (mut seen, mut reported) = (Seen { revision, is_busy: true, logs: BTreeMap::new() }, None);
     loop {
         let trouble = push(&app, &engine, &mut seen).await.err();
-        if let Some(error) = trouble.clone().filter(|_| trouble != seen.trouble) {
+        if let Some(error) = trouble.clone().filter(|_| trouble != reported) {
             let _ = Trouble(error).emit(&app);
         }
-        seen.trouble = trouble;
-        tokio::time::sleep(if seen.logs.is_empty() { IDLE_TICK } else { BUSY_TICK }).await;
+        reported = trouble;
+        tokio::time::sleep(if seen.is_busy { BUSY_TICK } else { IDLE_TICK }).await;
     }
 }
 
 async fn push(app: &AppHandle, engine: &Engine, seen: &mut Seen) -> Result<()> {
-    let revision = engine.revision().await?;
-    if seen.revision.is_none() {
-        let unfinished = engine.unfinished_jobs().await?;
-        seen.logs = unfinished.iter().filter(|job| job.status.is_active()).map(|job| (job.id, 0)).collect();
-    }
-    // The page loads the history itself, so the first push is only of what has happened since now.
-    let since = *seen.revision.get_or_insert(revision);
-    let mut ended = Vec::new();
-    if revision != since {
-        let changes = engine.changes(Some(since)).await?;
-        seen.revision = Some(changes.revision);
-        for job in changes.jobs.iter().filter(|job| job.started_at.is_some()) {
-            seen.logs.entry(job.id).or_default();
-            ended.extend(job.status.has_ended().then_some(job.id));
-        }
+    if engine.revisions().await?.any != seen.revision {
+        let changes = engine.changes(seen.revision).await?;
+        (seen.revision, seen.is_busy) = (changes.overview.revision, true);
         Changed(changes).emit(app).map_err(Error::internal)?;
     }
-
-    let sizes = seen.logs.iter_mut().map(|(&id, size)| (id, size, engine.log_size(id)));
+    if !seen.is_busy {
+        return Ok(());
+    }
+    // A job's last lines are read when its end is pushed.
+    let logs: BTreeMap<JobId, u64> =
+        engine.active_jobs().await?.into_iter().map(|id| (id, engine.log_size(id))).collect();
     let grown: Vec<JobId> =
-        sizes.filter_map(|(id, size, now)| (std::mem::replace(size, now) != now).then_some(id)).collect();
+        logs.iter().filter(|(id, size)| seen.logs.get(id) != Some(size)).map(|(id, _)| *id).collect();
     if !grown.is_empty() {
         LogsGrew(grown).emit(app).map_err(Error::internal)?;
     }
-    seen.logs.retain(|id, _| !ended.contains(id));
-    engine.tend().await.map(drop)
+    seen.logs = logs;
+    let queue = engine.tend().await?;
+    seen.is_busy = queue.active + queue.due > 0;
+    Ok(())
 }

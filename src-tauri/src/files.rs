@@ -1,11 +1,13 @@
 //! The system's file dialog and file manager. The page names a job, never a path to open.
 
+use std::path::Path;
+
 use press_engine::recipes::Draft;
 use press_records::{Context, Error, JobId};
 use serde::Deserialize;
 use specta::Type;
-use tauri::{State, WebviewWindow};
-use tauri_plugin_dialog::DialogExt;
+use tauri::{State, WebviewWindow, Wry};
+use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
 
 use crate::state::App;
 
@@ -68,9 +70,27 @@ pub async fn export_draft(window: WebviewWindow, draft: Draft) -> Result<Option<
     let dialog = window.dialog().file().set_parent(&window).set_title("Export the recipe");
     let dialog = dialog.add_filter("Olive recipes", &["json"]).set_file_name(draft.file_name());
     let dialog = if draft.source.is_some() { dialog.set_directory(&draft.folder) } else { dialog };
-    let picked = tauri::async_runtime::spawn_blocking(|| dialog.blocking_save_file()).await.map_err(Error::internal)?;
-    let Some(file) = picked.map(|file| file.to_string()) else { return Ok(None) };
-    draft.export(file.as_ref()).map(|()| Some(file))
+    save(dialog, move |file| draft.export(file)).await
+}
+
+/// The same for a job's whole log.
+#[tauri::command]
+#[specta::specta]
+pub async fn save_log(app: State<'_, App>, window: WebviewWindow, id: JobId) -> Result<Option<String>, Error> {
+    let engine = app.engine()?.clone();
+    let dialog = window.dialog().file().set_parent(&window).set_title("Save the log");
+    save(dialog.set_file_name(format!("job-{id}.log")), move |file| engine.save_log(id, file)).await
+}
+
+async fn save(
+    dialog: FileDialogBuilder<Wry>,
+    write: impl FnOnce(&Path) -> Result<(), Error> + Send + 'static,
+) -> Result<Option<String>, Error> {
+    let work = || {
+        let file = dialog.blocking_save_file().map(|file| file.to_string());
+        file.map(|file| write(file.as_ref()).map(|()| file)).transpose()
+    };
+    tauri::async_runtime::spawn_blocking(work).await.map_err(Error::internal)?
 }
 
 /// Selects the job's model in the file manager, or its log if it has no model.
@@ -78,7 +98,8 @@ pub async fn export_draft(window: WebviewWindow, draft: Draft) -> Result<Option<
 #[specta::specta]
 pub async fn show_in_folder(app: State<'_, App>, id: JobId) -> Result<(), Error> {
     let engine = app.engine()?;
-    let path = engine.job(id).await?.output.map_or_else(|| engine.log_path(id), Into::into);
+    let job = engine.job(id).await?;
+    let path = job.output.filter(|_| !job.output_removed).map_or_else(|| engine.log_path(id), Into::into);
     path.metadata().doing("show", &path)?;
     let reveal = move || {
         // Not every Linux desktop has a file manager that can select a file.

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use press_engine::{Chore, Diagnosis, Engine, target_named};
+use press_engine::{Chore, Cleaned, Cleaning, Diagnosis, DiskUse, Engine, target_named};
 use press_records::{Error, Hardware, JobId, Usage};
 use serde::Serialize;
 use specta::Type;
@@ -74,6 +74,18 @@ pub async fn save_token(app: State<'_, App>, token: Option<String>) -> Result<()
 #[specta::specta]
 pub async fn usage(app: State<'_, App>, id: JobId) -> Result<Vec<Usage>, Error> {
     app.engine()?.usage(id, MOST_SAMPLES).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn disk_use(app: State<'_, App>) -> Result<DiskUse, Error> {
+    app.engine()?.disk_use().await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn clean(app: State<'_, App>, cleaning: Cleaning) -> Result<Cleaned, Error> {
+    app.engine()?.clean(&cleaning).await
 }
 
 /// On one thread from start to end, because on Linux the processes that it starts die with their thread.

@@ -5,19 +5,17 @@ import * as __TAURI_EVENT from "@tauri-apps/api/event";
 
 /** Commands */
 export const commands = {
-	history: () => __TAURI_INVOKE<Changes_Serialize>("history"),
+	answerClosing: (close: boolean) => __TAURI_INVOKE<null>("answer_closing", { close }),
+	overview: () => __TAURI_INVOKE<Overview_Serialize>("overview"),
+	list: (filter: JobFilter) => __TAURI_INVOKE<number[]>("list", { filter }),
+	/**  Nothing, if it has been deleted. */
+	job: (id: number) => __TAURI_INVOKE<Job_Serialize | null>("job", { id }),
+	report: (id: number) => __TAURI_INVOKE<string>("report", { id }),
 	review: (paths: string[], setup: Setup_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review", { paths, setup }),
-	reviewJob: (id: number) => __TAURI_INVOKE<Review_Serialize>("review_job", { id }),
 	sourceOf: (file: string) => __TAURI_INVOKE<string>("source_of", { file }),
 	readData: (choice: DataChoice_Deserialize) => __TAURI_INVOKE<DataReading_Serialize>("read_data", { choice }),
 	submit: (request: Request_Deserialize) => __TAURI_INVOKE<number[]>("submit", { request }),
-	startQueue: () => __TAURI_INVOKE<null>("start_queue"),
-	haltQueue: () => __TAURI_INVOKE<null>("halt_queue"),
-	cancel: (id: number) => __TAURI_INVOKE<null>("cancel", { id }),
-	retry: (id: number, trusted: string[]) => __TAURI_INVOKE<null>("retry", { id, trusted }),
 	recipeText: (id: number) => __TAURI_INVOKE<string>("recipe_text", { id }),
-	readLog: (id: number, offset: number) => __TAURI_INVOKE<LogChunk>("read_log", { id, offset }),
-	logSize: (id: number) => __TAURI_INVOKE<number>("log_size", { id }),
 	saveSettings: (settings: Settings_Deserialize) => __TAURI_INVOKE<null>("save_settings", { settings }),
 	examples: () => __TAURI_INVOKE<Example[]>("examples"),
 	unpackExample: (name: string) => __TAURI_INVOKE<ExampleFiles_Serialize>("unpack_example", { name }),
@@ -27,6 +25,12 @@ export const commands = {
 	exportDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<string | null>("export_draft", { draft }),
 	/**  Selects the job's model in the file manager, or its log if it has no model. */
 	showInFolder: (id: number) => __TAURI_INVOKE<null>("show_in_folder", { id }),
+	/**  The same for a job's whole log. */
+	saveLog: (id: number) => __TAURI_INVOKE<string | null>("save_log", { id }),
+	/**  With no `from`, the last lines. */
+	readLog: (id: number, filter: LogFilter, from: number | null, count: number) => __TAURI_INVOKE<LogPage_Serialize>("read_log", { id, filter, from, count }),
+	diskUse: () => __TAURI_INVOKE<DiskUse_Serialize>("disk_use"),
+	clean: (cleaning: Cleaning_Deserialize) => __TAURI_INVOKE<Cleaned>("clean", { cleaning }),
 	diagnose: () => __TAURI_INVOKE<Diagnosis_Serialize>("diagnose"),
 	hardware: () => __TAURI_INVOKE<Hardware_Serialize>("hardware"),
 	setUpProvider: (name: string) => __TAURI_INVOKE<null>("set_up_provider", { name }),
@@ -50,12 +54,26 @@ export const commands = {
 	saveDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<LibraryEntry_Serialize>("save_draft", { draft }),
 	duplicateDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<Draft_Serialize>("duplicate_draft", { draft }),
 	removeEntry: (id: number) => __TAURI_INVOKE<null>("remove_entry", { id }),
+	startQueue: () => __TAURI_INVOKE<null>("start_queue"),
+	haltQueue: () => __TAURI_INVOKE<null>("halt_queue"),
+	stopQueue: () => __TAURI_INVOKE<null>("stop_queue"),
+	cancel: (ids: number[]) => __TAURI_INVOKE<null>("cancel", { ids }),
+	reviewRetry: (ids: number[], how: Retry_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review_retry", { ids, how }),
+	retry: (ids: number[], how: Retry_Deserialize, trusted: string[]) => __TAURI_INVOKE<null>("retry", { ids, how, trusted }),
+	rerunOf: (id: number) => __TAURI_INVOKE<Rerun_Serialize>("rerun_of", { id }),
+	reorder: (ids: number[], to: Destination) => __TAURI_INVOKE<null>("reorder", { ids, to }),
+	rename: (id: number, name: string) => __TAURI_INVOKE<null>("rename", { id, name }),
+	pin: (ids: number[], pinned: boolean) => __TAURI_INVOKE<null>("pin", { ids, pinned }),
+	/**  0 is no limit. */
+	limitTime: (ids: number[], seconds: number) => __TAURI_INVOKE<null>("limit_time", { ids, seconds }),
+	deleteJobs: (ids: number[]) => __TAURI_INVOKE<null>("delete_jobs", { ids }),
 };
 
 /** Events */
 export const events = {
 	changed: makeEvent<Changed_Serialize, Changed_Deserialize>("changed"),
 	choreProgress: makeEvent<ChoreProgress_Serialize, ChoreProgress_Deserialize>("chore-progress"),
+	closing: makeEvent<Closing, Closing>("closing"),
 	logsGrew: makeEvent<LogsGrew, LogsGrew>("logs-grew"),
 	trouble: makeEvent<Trouble, Trouble>("trouble"),
 };
@@ -111,18 +129,14 @@ export type Changes = Changes_Serialize | Changes_Deserialize;
 
 /**  What a front needs in order to catch up. */
 export type Changes_Deserialize = {
-	revision: number,
-	jobs: Job_Deserialize[],
-	queue: Queue,
-	settings: Settings_Deserialize,
+	overview: Overview_Deserialize,
+	jobs: number[],
 };
 
 /**  What a front needs in order to catch up. */
 export type Changes_Serialize = {
-	revision: number,
-	jobs: Job_Serialize[],
-	queue: Queue,
-	settings: Settings_Serialize,
+	overview: Overview_Serialize,
+	jobs: number[],
 };
 
 /**  What the form offers. */
@@ -153,6 +167,40 @@ export type ChoreProgress_Serialize = {
 	done: number | null,
 	activity: string,
 };
+
+export type Cleaned = {
+	removed: DiskItem[],
+	bytes: number,
+	/**  Items that would have gone, but are in use or belong to a pinned job. */
+	kept_items: number,
+	/**  What could not be removed. The rest has gone all the same. */
+	problems: Problem[],
+};
+
+/**  With neither an age nor a size, everything of these kinds goes that can. */
+export type Cleaning = Cleaning_Serialize | Cleaning_Deserialize;
+
+/**  With neither an age nor a size, everything of these kinds goes that can. */
+export type Cleaning_Deserialize = {
+	kinds: DiskKind[],
+	older_than_seconds?: number | null,
+	/**  Of these kinds together. */
+	keep_bytes?: number | null,
+	/**  Only say what would go. */
+	dry_run: boolean,
+};
+
+/**  With neither an age nor a size, everything of these kinds goes that can. */
+export type Cleaning_Serialize = {
+	kinds: DiskKind[],
+	older_than_seconds: number | null,
+	/**  Of these kinds together. */
+	keep_bytes: number | null,
+	/**  Only say what would go. */
+	dry_run: boolean,
+};
+
+export type Closing = null;
 
 /**  The code that a recipe would run, which needs the user's consent. */
 export type Code = {
@@ -256,6 +304,8 @@ export type DataSummary_Serialize = {
 	label_column: string | null,
 };
 
+export type Destination = "first" | "last" | { before: number };
+
 export type Diagnosis = Diagnosis_Serialize | Diagnosis_Deserialize;
 
 export type Diagnosis_Deserialize = {
@@ -274,6 +324,34 @@ export type Diagnosis_Serialize = {
 	environments: EnvironmentState_Serialize[],
 	hub_token: TokenSource | null,
 	problems: MachineProblem_Serialize[],
+};
+
+/**  One environment, stored pass, job's output or job's log. */
+export type DiskItem = {
+	kind: DiskKind,
+	/**  An environment's id, a pass's key or a job's id. */
+	name: string,
+	/**  A file that several items share is counted for the one that was used last. */
+	bytes: number,
+	used_at: number,
+};
+
+export type DiskKind = "environments" | 
+/**  The results of passes. */
+"cache" | "outputs" | "logs";
+
+export type DiskUse = DiskUse_Serialize | DiskUse_Deserialize;
+
+export type DiskUse_Deserialize = {
+	folder: string,
+	free_bytes?: number | null,
+	kinds: KindUse[],
+};
+
+export type DiskUse_Serialize = {
+	folder: string,
+	free_bytes: number | null,
+	kinds: KindUse[],
 };
 
 export type Draft = Draft_Serialize | Draft_Deserialize;
@@ -567,6 +645,16 @@ export type Inspection_Serialize = {
 
 export type Job = Job_Serialize | Job_Deserialize;
 
+/**  A job is listed if it meets every condition that is set. */
+export type JobFilter = {
+	/**  Words that its name, file, recipe or error must hold. */
+	search: string,
+	/**  Any of these. */
+	statuses: Status[],
+	pinned: boolean,
+	degraded: boolean,
+};
+
 export type Job_Deserialize = {
 	id: number,
 	name: string,
@@ -576,6 +664,8 @@ export type Job_Deserialize = {
 	/**  Against what and on what it was measured, in one sentence. */
 	method?: string | null,
 	error?: Problem | null,
+	/**  What Olive Press can do about the error. */
+	remedy?: Remedy | null,
 	/**  What the user should know about a result: what was not measured, and why. */
 	notes: Problem[],
 	verdict: Verdict,
@@ -593,12 +683,22 @@ export type Job_Deserialize = {
 	output?: string | null,
 	/**  Every model, component or adapter. */
 	outputs: string[],
+	/**  A clean-up has taken them. */
+	output_removed: boolean,
 	/**  Whether the outputs were loaded on the recipe's provider. False means built, not run here. */
 	verified: boolean,
 	stages: Stage_Deserialize[],
 	/**  How often it has been started. */
 	attempts: number,
 	cancel_requested: boolean,
+	/**  It is about to go back to the head of the queue. */
+	stop_requested: boolean,
+	/**  Among queued jobs, the lowest runs first. */
+	position: number,
+	/**  For each attempt. */
+	time_limit_seconds?: number | null,
+	/**  Kept by every clean-up. */
+	pinned: boolean,
 	machine: string,
 	environment?: Environment | null,
 	/**  The file that the recipe was read from. */
@@ -622,6 +722,8 @@ export type Job_Serialize = {
 	/**  Against what and on what it was measured, in one sentence. */
 	method: string | null,
 	error: Problem | null,
+	/**  What Olive Press can do about the error. */
+	remedy: Remedy | null,
 	/**  What the user should know about a result: what was not measured, and why. */
 	notes: Problem[],
 	verdict: Verdict,
@@ -639,12 +741,22 @@ export type Job_Serialize = {
 	output: string | null,
 	/**  Every model, component or adapter. */
 	outputs: string[],
+	/**  A clean-up has taken them. */
+	output_removed: boolean,
 	/**  Whether the outputs were loaded on the recipe's provider. False means built, not run here. */
 	verified: boolean,
 	stages: Stage_Serialize[],
 	/**  How often it has been started. */
 	attempts: number,
 	cancel_requested: boolean,
+	/**  It is about to go back to the head of the queue. */
+	stop_requested: boolean,
+	/**  Among queued jobs, the lowest runs first. */
+	position: number,
+	/**  For each attempt. */
+	time_limit_seconds: number | null,
+	/**  Kept by every clean-up. */
+	pinned: boolean,
 	machine: string,
 	environment: Environment | null,
 	/**  The file that the recipe was read from. */
@@ -662,6 +774,21 @@ export type Job_Serialize = {
 export type Kind = "recipe" | 
 /**  A model and no passes. */
 "evaluation" | "batch" | "other";
+
+export type KindUse = {
+	kind: DiskKind,
+	items: number,
+	/**  A file with several links is counted once. */
+	bytes: number,
+	/**  Of those, what is also linked from elsewhere, such as uv's cache, and stays on the disk when ours goes. */
+	shared_bytes: number,
+	/**  Items that no clean-up takes. */
+	kept_items: number,
+};
+
+export type Level = "info" | 
+/**  A line of our own, such as the start of a stage. */
+"stage" | "warning" | "error";
 
 export type LibraryEntry = LibraryEntry_Serialize | LibraryEntry_Deserialize;
 
@@ -687,11 +814,52 @@ export type LibraryEntry_Serialize = {
 	saved_at: number,
 };
 
-export type LogChunk = {
-	/**  Whole lines. Empty once the reader has caught up. */
+export type LogExtent = LogExtent_Serialize | LogExtent_Deserialize;
+
+export type LogExtent_Deserialize = {
+	lines: number,
+	/**  Those that pass the filter. */
+	matches: number,
+	/**  The number of the first line that is an error, in the latest attempt. */
+	first_error?: number | null,
+};
+
+export type LogExtent_Serialize = {
+	lines: number,
+	/**  Those that pass the filter. */
+	matches: number,
+	/**  The number of the first line that is an error, in the latest attempt. */
+	first_error: number | null,
+};
+
+export type LogFilter = {
+	/**  Plain text, in any case. */
+	search: string,
+	/**  The least grave that is shown. */
+	level: Level,
+};
+
+export type LogLine = {
+	/**  In the whole log, from 1. */
+	number: number,
+	level: Level,
 	text: string,
-	/**  The offset to read from next. */
-	next: number,
+};
+
+export type LogPage = LogPage_Serialize | LogPage_Deserialize;
+
+export type LogPage_Deserialize = {
+	extent: LogExtent_Deserialize,
+	/**  How many lines that pass the filter come before these. */
+	from: number,
+	lines: LogLine[],
+};
+
+export type LogPage_Serialize = {
+	extent: LogExtent_Serialize,
+	/**  How many lines that pass the filter come before these. */
+	from: number,
+	lines: LogLine[],
 };
 
 /**  The jobs whose logs have new lines. */
@@ -822,11 +990,15 @@ export type Options_Deserialize = {
 	measure: boolean,
 	/**  Take pass results from the pass store where it has them. */
 	reuse: boolean,
+	/**  When the user asked for no reuse. What the job has built since then is still its own to resume from. */
+	rebuild_from?: number | null,
 	/**  Build even though the provider is absent here. */
 	build_only: boolean,
 	data?: DataSummary_Deserialize | null,
 	/**  The requirements file that is honoured. */
 	requirements?: string | null,
+	/**  Requirements that are installed as well. */
+	extra_packages?: string[],
 	/**  The user's own interpreter, in place of an environment of ours. */
 	python?: string | null,
 	/**  The one GPU that the job may use. */
@@ -843,11 +1015,15 @@ export type Options_Serialize = {
 	measure: boolean,
 	/**  Take pass results from the pass store where it has them. */
 	reuse: boolean,
+	/**  When the user asked for no reuse. What the job has built since then is still its own to resume from. */
+	rebuild_from: number | null,
 	/**  Build even though the provider is absent here. */
 	build_only: boolean,
 	data: DataSummary_Serialize | null,
 	/**  The requirements file that is honoured. */
 	requirements: string | null,
+	/**  Requirements that are installed as well. */
+	extra_packages: string[],
 	/**  The user's own interpreter, in place of an environment of ours. */
 	python: string | null,
 	/**  The one GPU that the job may use. */
@@ -884,6 +1060,27 @@ export type Outline_Serialize = {
 	texts: string | null,
 	/**  The other placeholders that must be filled in. */
 	blanks: Entry[],
+};
+
+/**  The state of everything but the jobs themselves. */
+export type Overview = Overview_Serialize | Overview_Deserialize;
+
+/**  The state of everything but the jobs themselves. */
+export type Overview_Deserialize = {
+	revision: number,
+	/**  Rises when a list of jobs may have changed. */
+	list_revision: number,
+	queue: Queue,
+	settings: Settings_Deserialize,
+};
+
+/**  The state of everything but the jobs themselves. */
+export type Overview_Serialize = {
+	revision: number,
+	/**  Rises when a list of jobs may have changed. */
+	list_revision: number,
+	queue: Queue,
+	settings: Settings_Serialize,
 };
 
 export type Parameter = Parameter_Serialize | Parameter_Deserialize;
@@ -1035,6 +1232,9 @@ export type QueueState =
 /**  Stopped by the user: it takes no further job until it is started. */
 "halted";
 
+/**  The next step after a failure, where Olive Press can take it for the user. */
+export type Remedy = { action: "retry" } | { action: "retry_with_package"; requirement: string } | { action: "retry_without_time_limit" } | { action: "repair_environment"; environment: string } | { action: "add_token" } | { action: "free_space" } | { action: "edit_recipe" };
+
 /**  What `check` says of one file. */
 export type Report = Report_Serialize | Report_Deserialize;
 
@@ -1075,6 +1275,8 @@ export type Request_Deserialize = {
 	reuse: boolean,
 	build_only: boolean,
 	setup: Setup_Deserialize,
+	/**  In place of the one in the settings. 0 is no limit. */
+	time_limit_seconds?: number | null,
 	/**  The digests of the code that the user was shown, and agreed to run. */
 	trusted: string[],
 };
@@ -1088,13 +1290,62 @@ export type Request_Serialize = {
 	reuse: boolean,
 	build_only: boolean,
 	setup: Setup_Serialize,
+	/**  In place of the one in the settings. 0 is no limit. */
+	time_limit_seconds: number | null,
 	/**  The digests of the code that the user was shown, and agreed to run. */
 	trusted: string[],
+};
+
+/**  A job as it was asked for, from which a new one can be made. */
+export type Rerun = Rerun_Serialize | Rerun_Deserialize;
+
+/**  A job as it was asked for, from which a new one can be made. */
+export type Rerun_Deserialize = {
+	draft: Draft_Deserialize,
+	data?: DataChoice_Deserialize | null,
+	measure: boolean,
+	build_only: boolean,
+	setup: Setup_Deserialize,
+	time_limit_seconds?: number | null,
+};
+
+/**  A job as it was asked for, from which a new one can be made. */
+export type Rerun_Serialize = {
+	draft: Draft_Serialize,
+	data: DataChoice_Serialize | null,
+	measure: boolean,
+	build_only: boolean,
+	setup: Setup_Serialize,
+	time_limit_seconds: number | null,
+};
+
+/**  What changes for the next attempt. */
+export type Retry = Retry_Serialize | Retry_Deserialize;
+
+/**  What changes for the next attempt. */
+export type Retry_Deserialize = {
+	/**  Build every pass again. Otherwise it resumes from the last one that it finished. */
+	no_cache: boolean,
+	/**  Requirements to install as well. */
+	extra_packages: string[],
+	/**  In place of the job's own. 0 is no limit. */
+	time_limit_seconds?: number | null,
+};
+
+/**  What changes for the next attempt. */
+export type Retry_Serialize = {
+	/**  Build every pass again. Otherwise it resumes from the last one that it finished. */
+	no_cache: boolean,
+	/**  Requirements to install as well. */
+	extra_packages: string[],
+	/**  In place of the job's own. 0 is no limit. */
+	time_limit_seconds: number | null,
 };
 
 export type Review = Review_Serialize | Review_Deserialize;
 
 export type Review_Deserialize = {
+	/**  Its file, or the id of the job that is to be retried. */
 	path: string,
 	name: string,
 	/**  Why it cannot be queued at all. */
@@ -1103,10 +1354,13 @@ export type Review_Deserialize = {
 	code?: Code | null,
 	/**  Set where it can only be built here, not run. */
 	absent_provider?: Problem | null,
+	/**  Set where it may not fit on the disk. */
+	low_disk?: Problem | null,
 	plan?: Plan | null,
 };
 
 export type Review_Serialize = {
+	/**  Its file, or the id of the job that is to be retried. */
 	path: string,
 	name: string,
 	/**  Why it cannot be queued at all. */
@@ -1115,6 +1369,8 @@ export type Review_Serialize = {
 	code: Code | null,
 	/**  Set where it can only be built here, not run. */
 	absent_provider: Problem | null,
+	/**  Set where it may not fit on the disk. */
+	low_disk: Problem | null,
 	plan: Plan | null,
 };
 
@@ -1125,6 +1381,10 @@ export type Settings_Deserialize = {
 	max_accuracy_drop?: number | null,
 	/**  With no labels, quality is degraded when agreement with the baseline is under this. */
 	min_agreement?: number | null,
+	/**  For new jobs that are given none of their own. */
+	time_limit_seconds?: number | null,
+	/**  Show a desktop notification when the queue ends. */
+	notify?: boolean,
 };
 
 export type Settings_Serialize = {
@@ -1132,6 +1392,10 @@ export type Settings_Serialize = {
 	max_accuracy_drop: number | null,
 	/**  With no labels, quality is degraded when agreement with the baseline is under this. */
 	min_agreement: number | null,
+	/**  For new jobs that are given none of their own. */
+	time_limit_seconds: number | null,
+	/**  Show a desktop notification when the queue ends. */
+	notify: boolean,
 };
 
 /**  The user's word on a job's environment and GPU. */
@@ -1142,6 +1406,8 @@ export type Setup_Deserialize = {
 	/**  In place of the requirements file that lies with the recipe. */
 	requirements?: string | null,
 	ignore_requirements: boolean,
+	/**  Requirements to install as well, such as `transformers<5`. */
+	extra_packages: string[],
 	/**  The user's own interpreter or environment folder. Nothing is installed into it. */
 	python?: string | null,
 	gpu?: number | null,
@@ -1152,6 +1418,8 @@ export type Setup_Serialize = {
 	/**  In place of the requirements file that lies with the recipe. */
 	requirements: string | null,
 	ignore_requirements: boolean,
+	/**  Requirements to install as well, such as `transformers<5`. */
+	extra_packages: string[],
 	/**  The user's own interpreter or environment folder. Nothing is installed into it. */
 	python: string | null,
 	gpu: number | null,

@@ -26,6 +26,17 @@ pub fn seconds(value: f64) -> String {
     }
 }
 
+/// A length of time that someone chose, such as a limit.
+pub fn duration(seconds: u32) -> String {
+    let parts = [(seconds / 3600, "h"), (seconds % 3600 / 60, "min"), (seconds % 60, "s")];
+    parts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, unit)| format!("{count} {unit}"))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
@@ -44,5 +55,6 @@ mod tests {
         assert_eq!([999, 999_600, 67_300_000, 267_000_000].map(bytes), ["999 B", "1.00 MB", "67.3 MB", "267 MB"]);
         assert_eq!([0.0123, 0.9999, 11.24].map(milliseconds), ["12.3 µs", "1.00 ms", "11.2 ms"]);
         assert_eq!([6.14, 59.7, 7260.0].map(seconds), ["6.1 s", "1 min 00 s", "2 h 01 min"]);
+        assert_eq!([5, 7200, 5400].map(duration), ["5 s", "2 h", "1 h 30 min"]);
     }
 }

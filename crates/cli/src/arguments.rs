@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, builder::BoolishValueParser};
 use press_engine::{DataChoice, Setup, Submission, Trust};
-use press_records::JobId;
+use press_records::{JobId, Status};
+
+use crate::amounts;
 
 /// Runs Microsoft Olive recipes in a queue, verifies the models, and measures them against their baseline.
 #[derive(Parser)]
@@ -19,6 +21,8 @@ pub struct Arguments {
 pub enum Command {
     #[command(flatten)]
     Client(Box<ClientCommand>),
+    #[command(flatten)]
+    Steering(crate::steering::SteeringCommand),
     #[command(flatten)]
     Recipe(crate::recipes::RecipeCommand),
     #[command(flatten)]
@@ -43,7 +47,7 @@ pub enum ClientCommand {
     },
     /// Put recipes in the queue, and start nothing
     Add(Recipes),
-    /// Show the queue's state, or start or halt it
+    /// Show the queue's state, or start, halt or stop it
     Queue {
         #[command(subcommand)]
         action: Option<QueueAction>,
@@ -55,8 +59,8 @@ pub enum ClientCommand {
         #[command(flatten)]
         following: Following,
     },
-    /// List every job
-    Jobs,
+    /// List the jobs: the past, and then the queue in its order
+    Jobs(Listing),
     /// Show one job: its result, stages and outputs
     Show {
         id: JobId,
@@ -65,30 +69,18 @@ pub enum ClientCommand {
         samples: bool,
     },
     /// Print a job's log
-    Logs {
-        id: JobId,
-        /// Go on printing until the job ends
-        #[arg(short, long)]
-        follow: bool,
-    },
-    /// Cancel a queued or running job
-    Cancel { id: JobId },
-    /// Run a failed, cancelled or interrupted job again, reusing the passes that it finished
-    Retry {
-        id: JobId,
-        /// Consent to the recipe's code as it is now
-        #[arg(long)]
-        trust: bool,
-        #[command(flatten)]
-        following: Following,
-    },
+    Logs(crate::logs::Logs),
+    /// Print a summary of a job for a bug report, with no secret in it
+    Report { id: JobId },
+    /// Show what the data folder holds, or free some of it. What is in use or pinned always stays
+    Clean(crate::disk::Clean),
     /// List the built-in examples, or run one
     Example {
         name: Option<String>,
         #[command(flatten)]
         following: Following,
     },
-    /// Show or change the limits past which quality is called degraded
+    /// Show or change the settings
     Settings {
         /// The largest fall in accuracy that is still accepted
         #[arg(long, value_name = "POINTS")]
@@ -96,6 +88,12 @@ pub enum ClientCommand {
         /// With no labels, the least agreement with the baseline that is still accepted
         #[arg(long, value_name = "0..1")]
         min_agreement: Option<f64>,
+        /// For new jobs that are given none of their own: 2h, say, or none
+        #[arg(long, value_name = "TIME", value_parser = amounts::time_limit)]
+        time_limit: Option<u32>,
+        /// Whether a desktop notification says when the queue ends
+        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+        notify: Option<bool>,
     },
 }
 
@@ -105,6 +103,31 @@ pub enum QueueAction {
     Start,
     /// Let the running job end, and start no other
     Halt,
+    /// Halt, and put the running job back at the head of the queue. It keeps its finished passes
+    Stop,
+}
+
+#[derive(Args)]
+pub struct Listing {
+    /// Only those whose name, file, recipe or error holds every word
+    #[arg(value_name = "WORD")]
+    pub words: Vec<String>,
+    /// Only those with one of these statuses
+    #[arg(long, value_delimiter = ',', value_parser = status)]
+    pub status: Vec<Status>,
+    /// Only those whose quality is degraded
+    #[arg(long)]
+    pub degraded: bool,
+    /// Only those that are pinned
+    #[arg(long)]
+    pub pinned: bool,
+    /// Only the last so many
+    #[arg(long, value_name = "N")]
+    pub last: Option<usize>,
+}
+
+fn status(written: &str) -> Result<Status, serde_json::Error> {
+    serde_json::from_value(written.to_lowercase().replace(['-', ' '], "_").into())
 }
 
 #[derive(Args, Clone, Copy)]
@@ -143,6 +166,9 @@ pub struct Recipes {
     /// Build a model for a provider that is absent here, without running it
     #[arg(long)]
     pub build_only: bool,
+    /// Fail a job that takes longer than this: 2h, say, or none
+    #[arg(long, value_name = "TIME", value_parser = amounts::time_limit)]
+    pub time_limit: Option<u32>,
     #[command(flatten)]
     pub setup: SetupFlags,
 }
@@ -155,6 +181,9 @@ pub struct SetupFlags {
     /// Pass over a requirements file that lies with the recipe
     #[arg(long)]
     pub no_requirements: bool,
+    /// Install this as well, as in 'transformers<5'
+    #[arg(long, value_name = "PACKAGE", conflicts_with = "python")]
+    pub with: Vec<String>,
     /// Use your own interpreter or environment folder. Nothing is installed into it
     #[arg(long, value_name = "PATH")]
     pub python: Option<String>,
@@ -166,7 +195,13 @@ pub struct SetupFlags {
 impl SetupFlags {
     pub fn setup(&self) -> Setup {
         let (requirements, python) = (self.requirements.clone(), self.python.clone());
-        Setup { requirements, ignore_requirements: self.no_requirements, python, gpu: self.gpu }
+        Setup {
+            requirements,
+            ignore_requirements: self.no_requirements,
+            extra_packages: self.with.clone(),
+            python,
+            gpu: self.gpu,
+        }
     }
 }
 
@@ -181,6 +216,7 @@ impl Recipes {
             build_only: self.build_only,
             setup: self.setup.setup(),
             trust: trust(self.trust),
+            time_limit_seconds: self.time_limit,
             urgent,
         }
     }

@@ -1,12 +1,12 @@
-use press_engine::{EXAMPLES, Engine};
-use press_records::{Job, JobId, Result, Status};
+use press_engine::{EXAMPLES, Engine, JobFilter};
+use press_records::{Job, JobId, Result, Settings, Status};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    arguments::{ClientCommand, Following, QueueAction, Recipes, trust},
-    follow::{self, TICK},
-    machine_report, print, report,
+    arguments::{ClientCommand, Following, Listing, QueueAction, Recipes},
+    disk, follow, logs, machine_report, print, report,
+    steering::until_stopped,
 };
 
 pub struct Client {
@@ -21,12 +21,7 @@ impl Client {
         match *command {
             ClientCommand::Run { recipes, following } => return self.run_recipes(recipes, following).await,
             ClientCommand::Wait { ids, following } => return self.wait(&ids, following).await,
-            ClientCommand::Retry { id, trust: given, following } => {
-                engine.retry(id, &trust(given)).await?;
-                let job = follow::own_jobs(engine, &[id], following).await?.remove(0);
-                self.print(&job, || report::result(&job));
-                return Ok(job.status == Status::Completed);
-            }
+            ClientCommand::Clean(asked) => return disk::run(engine, asked, self.json).await,
             ClientCommand::Example { name: Some(name), following } => {
                 let files = engine.unpack_example(&name)?;
                 let recipes = Recipes { paths: vec![files.recipe.into()], data: files.data, ..Recipes::default() };
@@ -42,14 +37,16 @@ impl Client {
                 let queue = match action {
                     Some(QueueAction::Start) => engine.start_queue().await?,
                     Some(QueueAction::Halt) => engine.halt_queue().await?,
+                    Some(QueueAction::Stop) => {
+                        engine.stop_queue().await?;
+                        until_stopped(engine, async |id| Ok(engine.job(id).await?.stop_requested)).await?;
+                        engine.queue().await?
+                    }
                     None => engine.queue().await?,
                 };
                 self.print(&queue, || report::queue(&queue));
             }
-            ClientCommand::Jobs => {
-                let jobs = engine.jobs().await?;
-                self.print(&jobs, || report::jobs(&jobs));
-            }
+            ClientCommand::Jobs(listing) => self.list(listing).await?,
             ClientCommand::Show { id, samples } => {
                 let job = engine.job(id).await?;
                 let mut document = serde_json::to_value(&job)?;
@@ -59,13 +56,20 @@ impl Client {
                 }
                 self.print(&document, || report::job(&job, &engine.log_path(id)));
             }
-            ClientCommand::Logs { id, follow } => self.logs(id, follow).await?,
-            ClientCommand::Cancel { id } => self.cancel(id).await?,
-            ClientCommand::Settings { max_accuracy_drop, min_agreement } => {
-                let mut settings = engine.settings().await?;
-                if max_accuracy_drop.or(min_agreement).is_some() {
-                    settings.max_accuracy_drop = max_accuracy_drop.unwrap_or(settings.max_accuracy_drop);
-                    settings.min_agreement = min_agreement.unwrap_or(settings.min_agreement);
+            ClientCommand::Logs(asked) => logs::run(engine, asked, self.json).await?,
+            ClientCommand::Report { id } => {
+                let text = engine.report(id).await?;
+                self.print(&json!({ "id": id, "report": text }), || text.clone());
+            }
+            ClientCommand::Settings { max_accuracy_drop, min_agreement, time_limit, notify } => {
+                let was = engine.settings().await?;
+                let settings = Settings {
+                    max_accuracy_drop: max_accuracy_drop.unwrap_or(was.max_accuracy_drop),
+                    min_agreement: min_agreement.unwrap_or(was.min_agreement),
+                    time_limit_seconds: time_limit.or(was.time_limit_seconds).filter(|&seconds| seconds > 0),
+                    notify: notify.unwrap_or(was.notify),
+                };
+                if settings != was {
                     engine.save_settings(&settings).await?;
                 }
                 self.print(&settings, || report::settings(&settings));
@@ -74,21 +78,43 @@ impl Client {
         Ok(true)
     }
 
-    /// Says which environments will be built, before the jobs start on them.
     async fn submit(&self, recipes: &Recipes, urgent: bool) -> Result<Vec<Job>> {
-        let jobs = self.engine.submit(&recipes.paths, &recipes.submission(urgent)).await?;
+        self.engine.submit(&recipes.paths, &recipes.submission(urgent)).await.inspect(|jobs| self.say_plans(jobs))
+    }
+
+    /// Says which environments will be built, and what may not fit, before the jobs start.
+    pub fn say_plans(&self, jobs: &[Job]) {
         let plans = jobs.iter().map(|job| &job.options.plan).filter(|plan| !plan.ready);
         for plan in plans.map(|plan| (&plan.environment, plan)).collect::<std::collections::BTreeMap<_, _>>().values() {
             print::aside(&format!("{}\n", machine_report::plan(plan)));
         }
-        Ok(jobs)
+        let mut warnings = jobs.iter().flat_map(|job| job.notes.iter().map(move |note| (job, note)));
+        if let Some((job, note)) = warnings.find(|(_, note)| note.code == "low-disk") {
+            print::aside(&format!("warning: Job {} ({}). {} {}", job.id, job.name, note.message, note.hint));
+        }
+    }
+
+    async fn list(&self, Listing { words, status, degraded, pinned, last }: Listing) -> Result<()> {
+        let mut ids =
+            self.engine.list(&JobFilter { search: words.join(" "), statuses: status, pinned, degraded }).await?;
+        ids.sort_unstable();
+        let jobs = self.engine.these_jobs(&ids[ids.len().saturating_sub(last.unwrap_or(usize::MAX))..]).await?;
+        let is_new = jobs.is_empty() && self.engine.list(&JobFilter::default()).await?.is_empty();
+        self.print(&jobs, || {
+            if is_new { "There are no jobs yet. Try: olive-press example tiny".to_owned() } else { report::jobs(&jobs) }
+        });
+        Ok(())
     }
 
     async fn run_recipes(&self, recipes: Recipes, following: Following) -> Result<bool> {
-        let ids: Vec<JobId> = self.submit(&recipes, true).await?.iter().map(|job| job.id).collect();
+        self.follow_new(&self.submit(&recipes, true).await?, following).await
+    }
+
+    pub async fn follow_new(&self, jobs: &[Job], following: Following) -> Result<bool> {
+        let ids: Vec<JobId> = jobs.iter().map(|job| job.id).collect();
         let jobs = follow::own_jobs(&self.engine, &ids, following).await?;
         self.print(&jobs, || report::results(&jobs));
-        Ok(jobs.iter().all(|job| job.status == Status::Completed))
+        Ok(follow::all_completed(&ids, &jobs))
     }
 
     async fn wait(&self, ids: &[JobId], following: Following) -> Result<bool> {
@@ -108,44 +134,10 @@ impl Client {
         }
         let is_fine =
             |job: &Job| job.status == Status::Completed || (ids.is_empty() && job.status == Status::Cancelled);
-        Ok(jobs.iter().all(is_fine))
+        Ok(jobs.iter().all(is_fine) && (ids.is_empty() || follow::all_completed(ids, &jobs)))
     }
 
-    async fn logs(&self, id: JobId, follow: bool) -> Result<()> {
-        let (mut offset, mut whole) = (0, String::new());
-        loop {
-            // Looked at before the log is read, so that the last lines are not missed.
-            let ended = self.engine.job(id).await?.status.has_ended();
-            follow::drain_log(&self.engine, id, &mut offset, |text| {
-                if self.json { whole.push_str(text) } else { print::raw(text) }
-            })?;
-            if ended || !follow {
-                break;
-            }
-            tokio::time::sleep(TICK).await;
-            self.engine.tend().await?;
-        }
-        if self.json {
-            print::json(
-                &json!({ "id": id, "path": self.engine.log_path(id), "lines": whole.lines().collect::<Vec<_>>() }),
-            );
-        }
-        Ok(())
-    }
-
-    /// Returns when the job's processes have gone.
-    async fn cancel(&self, id: JobId) -> Result<()> {
-        let mut job = self.engine.cancel(id).await?;
-        while job.status.is_active() && job.cancel_requested {
-            tokio::time::sleep(TICK).await;
-            self.engine.tend().await?;
-            job = self.engine.job(id).await?;
-        }
-        self.print(&job, || report::cancelled(&job));
-        Ok(())
-    }
-
-    fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) {
+    pub fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) {
         print::either(self.json, value, text);
     }
 }

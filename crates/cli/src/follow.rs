@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use press_engine::Engine;
+use press_engine::{Engine, JobFilter, LogFilter, LogReader};
 use press_records::{Job, JobId, Result, StageStatus, Status};
 
 use crate::{arguments::Following, print, progress::Progress, report};
@@ -19,10 +19,7 @@ pub async fn own_jobs(engine: &Engine, ids: &[JobId], following: Following) -> R
             return std::future::pending().await;
         }
         print::aside("Cancelling.");
-        // Last first, so that the runner does not start the next job in between.
-        for &id in ids.iter().rev() {
-            engine.cancel(id).await?;
-        }
+        engine.cancel(ids).await?;
         let _ = tokio::signal::ctrl_c().await;
         engine.these_jobs(ids).await
     };
@@ -32,55 +29,53 @@ pub async fn own_jobs(engine: &Engine, ids: &[JobId], following: Following) -> R
     }
 }
 
+/// One that was deleted meanwhile has not completed.
+pub fn all_completed(ids: &[JobId], jobs: &[Job]) -> bool {
+    let completed: BTreeSet<JobId> =
+        jobs.iter().filter(|job| job.status == Status::Completed).map(|job| job.id).collect();
+    ids.iter().all(|id| completed.contains(id))
+}
+
 /// Until they have ended, or the rest are held in a queue that is not running.
 pub async fn jobs(engine: &Engine, ids: &[JobId], following: Following) -> Result<Vec<Job>> {
-    let mut view = View::new(engine, following);
-    loop {
-        let queue = engine.tend().await?;
-        let jobs = engine.these_jobs(ids).await?;
-        view.show(&jobs)?;
-        let at_rest = queue.active + queue.due == 0 && !jobs.iter().any(|job| job.status.is_active());
-        if at_rest || jobs.iter().all(|job| job.status.has_ended()) {
-            return Ok(jobs);
-        }
-        tokio::time::sleep(TICK).await;
-    }
+    watch(engine, Some(ids.iter().copied().collect()), following).await?;
+    engine.these_jobs(ids).await
 }
 
 /// Until nothing is running or due. Returns what ended meanwhile, or else since the queue was last started.
 pub async fn queue(engine: &Engine, following: Following) -> Result<Vec<Job>> {
-    let mut view = View::new(engine, following);
-    let mut revision = engine.revision().await?;
-    let mut watched: BTreeMap<JobId, Job> =
-        engine.unfinished_jobs().await?.into_iter().map(|job| (job.id, job)).collect();
-    let mut ended = BTreeSet::new();
-    loop {
-        let queue = engine.tend().await?;
-        let changes = engine.changes(Some(revision)).await?;
-        revision = changes.revision;
-        watched.extend(changes.jobs.into_iter().map(|job| (job.id, job)));
-        view.show(watched.values())?;
-        ended.extend(watched.extract_if(.., |_, job| job.status.has_ended()).map(|(id, _)| id));
-        if queue.active + queue.due == 0 {
-            break;
-        }
-        tokio::time::sleep(TICK).await;
-    }
+    let mut ended = watch(engine, None, following).await?;
     let round: BTreeSet<JobId> = engine.latest_round().await?.iter().map(|job| job.id).collect();
     if ended.is_empty() || !ended.is_disjoint(&round) {
         ended.extend(round);
     }
-    engine.these_jobs(&Vec::from_iter(ended)).await
+    let mut jobs = engine.these_jobs(&Vec::from_iter(ended)).await?;
+    jobs.retain(|job| job.status.has_ended());
+    Ok(jobs)
 }
 
-pub fn drain_log(engine: &Engine, id: JobId, offset: &mut u64, mut each: impl FnMut(&str)) -> Result<()> {
+/// Shows some jobs, or else all, until none of them will change by itself. Returns those that it saw unfinished.
+async fn watch(engine: &Engine, only: Option<BTreeSet<JobId>>, following: Following) -> Result<BTreeSet<JobId>> {
+    let is_watched = |id: &JobId| only.as_ref().is_none_or(|only| only.contains(id));
+    let statuses = vec![Status::Queued, Status::SettingUp, Status::Running, Status::Measuring];
+    let (filter, mut view) = (JobFilter { statuses, ..JobFilter::default() }, View::new(engine, following));
+    let (mut seen, mut listed, mut has_unfinished) = (BTreeSet::new(), None, true);
     loop {
-        let chunk = engine.read_log(id, *offset)?;
-        if chunk.next <= *offset {
-            return Ok(());
+        // Before the queue, so that a job whose runner has died is seen too.
+        let revision = Some(engine.revisions().await?.list);
+        if listed != revision {
+            let unfinished: Vec<JobId> = engine.list(&filter).await?.into_iter().filter(is_watched).collect();
+            (listed, has_unfinished) = (revision, !unfinished.is_empty());
+            seen.extend(unfinished);
         }
-        *offset = chunk.next;
-        each(&chunk.text);
+        let queue = engine.tend().await?;
+        // Only those at work are read whole, so that following a long queue does not load the machine.
+        let shown = engine.active_jobs().await?.into_iter().filter(is_watched).chain(view.shown.keys().copied());
+        view.show(&engine.these_jobs(&Vec::from_iter(shown)).await?, has_unfinished)?;
+        if queue.active + queue.due == 0 || !has_unfinished {
+            return Ok(seen);
+        }
+        tokio::time::sleep(TICK).await;
     }
 }
 
@@ -92,11 +87,10 @@ struct View<'a> {
 }
 
 /// How much of a job has been printed.
-#[derive(Default)]
 struct Shown {
     stages: usize,
-    log_offset: u64,
-    last_line: String,
+    /// With `--verbose`.
+    log: Option<LogReader>,
 }
 
 impl<'a> View<'a> {
@@ -104,16 +98,10 @@ impl<'a> View<'a> {
         Self { engine, following, progress: Progress::new(), shown: BTreeMap::new() }
     }
 
-    fn show<'j>(&mut self, jobs: impl IntoIterator<Item = &'j Job>) -> Result<()> {
-        let (mut waiting, mut working) = (false, false);
-        for job in jobs {
-            waiting |= job.status == Status::Queued;
-            working |= job.status.is_active();
-            if job.status.is_active() || self.shown.contains_key(&job.id) {
-                self.show_job(job)?;
-            }
-        }
-        if waiting && !working {
+    fn show(&mut self, jobs: &[Job], has_unfinished: bool) -> Result<()> {
+        jobs.iter().try_for_each(|job| self.show_job(job))?;
+        self.shown.retain(|id, _| jobs.iter().any(|job| job.id == *id && job.status.is_active()));
+        if has_unfinished && self.shown.is_empty() {
             self.progress.spin("queued");
         }
         Ok(())
@@ -121,24 +109,23 @@ impl<'a> View<'a> {
 
     fn show_job(&mut self, job: &Job) -> Result<()> {
         let progress = &self.progress;
+        let log = self.following.verbose.then(|| self.engine.open_log(job.id, &LogFilter::default())).transpose()?;
         let shown = self.shown.entry(job.id).or_insert_with(|| {
             progress.line(&format!("Job {}: {}", job.id, job.name));
-            Shown::default()
+            Shown { stages: 0, log }
         });
-        drain_log(self.engine, job.id, &mut shown.log_offset, |text| {
-            if self.following.verbose {
-                progress.line(text.trim_end_matches('\n'));
-            }
-            text.lines().next_back().unwrap_or_default().clone_into(&mut shown.last_line);
-        })?;
+        if let Some(log) = &mut shown.log {
+            progress.above(|| log.catch_up(|_, _, line| print::aside(line)))?;
+        }
         for stage in job.stages.iter().skip(shown.stages) {
             match stage.status {
                 StageStatus::Pending => break,
                 StageStatus::Running => {
                     let place = format!("{}/{} {}", shown.stages + 1, job.stages.len(), stage.name);
+                    let done = shown.stages as f64 / job.stages.len() as f64;
                     match &stage.activity {
                         Some(activity) => progress.show(&place, stage.progress, activity),
-                        None => progress.draw(&place, shown.stages as f64 / job.stages.len() as f64, &shown.last_line),
+                        None => progress.draw(&place, done, &self.engine.last_logged(job.id)),
                     }
                     break;
                 }

@@ -1,14 +1,18 @@
 //! The command line. It parses, calls the engine and prints; `docs/cli.md` is its contract.
 
+mod amounts;
 mod arguments;
 mod commands;
+mod disk;
 mod follow;
+mod logs;
 mod machine;
 mod machine_report;
 mod print;
 mod progress;
 mod recipes;
 mod report;
+mod steering;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -37,6 +41,7 @@ async fn run(command: Command, json: bool) -> Result<bool> {
         Command::Runner { detach: false } => runner::serve(&Home::locate()?).await.map(|()| true),
         Command::Machine(command) => machine::run(&open_engine().await?, command, json).await,
         Command::Recipe(command) => recipes::run(command, json).await,
+        Command::Steering(command) => commands::Client { engine: open_engine().await?, json }.steer(command).await,
         Command::Client(command) => commands::Client { engine: open_engine().await?, json }.run(command).await,
     }
 }

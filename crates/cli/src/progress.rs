@@ -46,7 +46,11 @@ impl Progress {
     /// A line that stays, above the bar.
     pub fn line(&self, text: &str) {
         self.last_line.set(Instant::now());
-        self.bar.suspend(|| print::aside(text));
+        self.above(|| print::aside(text));
+    }
+
+    pub fn above<T>(&self, write: impl FnOnce() -> T) -> T {
+        self.bar.suspend(write)
     }
 }
 

@@ -10,6 +10,7 @@ use std::{
 };
 
 use changes::Changes;
+pub use changes::setting;
 use clap::Subcommand;
 use press_engine::recipes::{self, Draft, PRESETS, Report, catalogue::catalogue};
 use press_records::{Context, Result};

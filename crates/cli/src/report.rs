@@ -4,7 +4,9 @@ use std::path::Path;
 
 use console::{Alignment, measure_text_width, pad_str};
 use press_engine::{Example, units};
-use press_records::{AgreementKind, Job, Metrics, Queue, QueueState, Settings, Stage, StageStatus, Status, Timestamp};
+use press_records::{
+    AgreementKind, Job, JobId, Metrics, Queue, QueueState, Remedy, Settings, Stage, StageStatus, Status, Timestamp,
+};
 
 type Figure = fn(&Metrics) -> Option<String>;
 
@@ -17,11 +19,15 @@ pub fn result(job: &Job) -> String {
     parts.extend(job.summary.clone());
     if let Some(error) = &job.error {
         parts.push(format!("{}\n{}", error.message, error.hint).trim_end().to_owned());
-        parts.push(format!("The log: olive-press logs {}", job.id));
+        parts.extend(job.remedy.as_ref().map(|remedy| format!("Next: olive-press {}", next_step(remedy, job.id))));
+        parts.push(format!("The log: olive-press logs {0}. For a bug report: olive-press report {0}", job.id));
     }
     let mut text = parts.join("\n");
     let notes = job.notes.iter().map(|note| format!("Note: {} {}", note.message, note.hint).trim_end().to_owned());
-    let outputs = job.outputs.iter().map(|output| format!("Output: {output}"));
+    let outputs = job
+        .outputs
+        .iter()
+        .map(|output| format!("Output{}: {output}", if job.output_removed { " (removed by a clean-up)" } else { "" }));
     let facts: Vec<String> = job.method.clone().into_iter().chain(notes).chain(outputs).collect();
     for section in
         [figures(job), evaluator(job), trials(job), facts.join("\n")].iter().filter(|section| !section.is_empty())
@@ -31,12 +37,25 @@ pub fn result(job: &Job) -> String {
     text
 }
 
+fn next_step(remedy: &Remedy, id: JobId) -> String {
+    match remedy {
+        Remedy::Retry => format!("retry {id}"),
+        Remedy::RetryWithPackage { requirement } => format!("retry {id} --with \"{requirement}\""),
+        Remedy::RetryWithoutTimeLimit => format!("retry {id} --time-limit none"),
+        Remedy::RepairEnvironment { environment } => format!("env repair {environment}"),
+        Remedy::AddToken => "token set".to_owned(),
+        Remedy::FreeSpace => "clean".to_owned(),
+        Remedy::EditRecipe => format!("rerun {id} --set PATH=VALUE"),
+    }
+}
+
 pub fn job(job: &Job, log: &Path) -> String {
     let row = |name: &str, value: String| vec![format!("  {name}"), value];
     let mut facts = vec![row("Recipe", job.source.clone()), row("Added", time(job.created_at))];
     facts.extend(job.options.data.as_ref().map(|data| row("Data", format!("{} ({} rows)", data.path, data.rows))));
     facts.extend(job.environment.as_ref().map(|it| row("Environment", format!("{}, Python {}", it.id, it.python))));
     facts.extend(job.peak_usage.as_ref().map(|peak| row("Peak use", crate::machine_report::usage(peak))));
+    facts.extend(job.time_limit_seconds.map(|limit| row("Time limit", units::duration(limit))));
     facts.extend([row("Machine", job.machine.clone()), row("Log", log.display().to_string())]);
     let stages: Vec<String> = job.stages.iter().map(stage).collect();
     format!("{}\n\n{}\n\n{}", result(job), stages.join("\n"), table(&facts))
@@ -56,13 +75,23 @@ pub fn stage(stage: &Stage) -> String {
 
 pub fn jobs(jobs: &[Job]) -> String {
     if jobs.is_empty() {
-        return "There are no jobs yet. Try: olive-press example tiny".to_owned();
+        return "No job matches.".to_owned();
     }
+    // The past, and then the queue in the order in which it will run.
+    let mut jobs = Vec::from_iter(jobs);
+    jobs.sort_by_key(|job| (!job.status.has_ended(), (job.status == Status::Queued).then_some(job.position)));
     let rows = jobs.iter().map(|job| {
         let running = job.stages.iter().find(|stage| stage.status == StageStatus::Running).map(|stage| &stage.name);
         let result = job.summary.as_ref().or(job.error.as_ref().map(|error| &error.message)).or(running);
         let result = console::truncate_str(result.map_or("", String::as_str), 120, "…").into_owned();
-        vec![job.id.to_string(), job.name.clone(), job.status.label().to_owned(), result]
+        let mut state = vec![job.status.label().to_owned()];
+        state.extend(
+            job.time_limit_seconds
+                .filter(|_| !job.status.has_ended())
+                .map(|it| format!("limit {}", units::duration(it))),
+        );
+        state.extend(job.pinned.then(|| "pinned".to_owned()));
+        vec![job.id.to_string(), job.name.clone(), state.join(", "), result]
     });
     table(
         &std::iter::once(["ID", "Name", "Status", "Result"].map(str::to_owned).to_vec())
@@ -101,8 +130,14 @@ pub fn examples(examples: &[Example]) -> String {
 
 pub fn settings(settings: &Settings) -> String {
     format!(
-        "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.",
-        settings.max_accuracy_drop, settings.min_agreement
+        "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.\n\
+         New jobs have {}.\nThe end of the queue is {}announced on the desktop.",
+        settings.max_accuracy_drop,
+        settings.min_agreement,
+        settings
+            .time_limit_seconds
+            .map_or("no time limit".to_owned(), |it| format!("a time limit of {}", units::duration(it))),
+        if settings.notify { "" } else { "not " },
     )
 }
 

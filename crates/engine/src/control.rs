@@ -1,11 +1,11 @@
-//! Starts, halts and cancels, and sees to it that due work has a runner.
+//! Starts, halts and stops the queue, and sees to it that due work has a runner.
 
 use std::{
     sync::PoisonError,
     time::{Duration, Instant},
 };
 
-use press_records::{Error, Job, JobId, Queue, QueueState, Result, Settings};
+use press_records::{Error, Queue, QueueState, Result, Settings};
 
 use crate::{Engine, runner};
 
@@ -42,12 +42,10 @@ impl Engine {
         self.queue().await
     }
 
-    /// A running job ends a moment later, when its processes have gone.
-    pub async fn cancel(&self, id: JobId) -> Result<Job> {
-        if self.store.cancel(id).await? {
-            self.home.job(id).tidy();
-        }
-        self.job(id).await
+    /// Halts, and returns the running job to the head of the queue a moment later. It keeps its finished passes.
+    pub async fn stop_queue(&self) -> Result<Queue> {
+        self.store.stop_queue().await?;
+        self.queue().await
     }
 
     pub async fn settings(&self) -> Result<Settings> {

@@ -8,7 +8,7 @@ use specta::Type;
 use crate::Engine;
 
 /// An evaluation data file, and which of its columns to read where that is not plain.
-#[derive(Debug, Clone, Default, Deserialize, Type)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, Type)]
 pub struct DataChoice {
     pub path: String,
     pub text_columns: Vec<String>,

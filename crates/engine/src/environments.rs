@@ -53,7 +53,7 @@ impl Engine {
 
     pub fn chore<'a>(&self, progress: impl Fn(Option<f64>, &str) + 'a) -> Result<Chore<'a>> {
         let variables = variables::current();
-        let log = Log::append_to(&self.home.environment_log(), variables::secret_values(&variables))?;
+        let log = Log::append_to(&self.home.environment_log(), &variables::secret_values(&variables))?;
         Ok(Chore { scope: Scope::new(variables, log), progress: Box::new(progress) })
     }
 
@@ -118,7 +118,7 @@ impl Engine {
         let (name, recipe) = (name_of(path), read(path, setup)?);
         let work = Work::new(&name, &recipe, setup)?;
         // Even resolving a requirement can run its build script.
-        if let Some(code) = work.code()?.filter(|_| work.requirements.is_some()) {
+        if let Some(code) = work.code(&self.home)?.filter(|_| work.requirements.is_some()) {
             self.require_consent(&name, &code, trust).await?;
         }
         work.plan(&self.home, self.hardware(), &variables::current())?.blueprint.ok_or_else(|| {
@@ -142,7 +142,7 @@ impl Engine {
 }
 
 fn state(listed: Listed) -> EnvironmentState {
-    let Listed { id, blueprint, python, contents, busy } = listed;
+    let Listed { id, blueprint, python, contents, busy, .. } = listed;
     let mut parts = vec![blueprint.runtime];
     parts.extend(blueprint.tensorrt.then(|| "TensorRT".to_owned()));
     parts.extend(blueprint.packages);

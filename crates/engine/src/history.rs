@@ -1,31 +1,72 @@
 //! Jobs as the fronts show them: with a verdict and a sentence.
 
-use press_records::{Job, JobId, Measurement, Queue, Result, Settings, Status, Usage};
-use press_store::Selection;
-use serde::Serialize;
+use std::collections::HashSet;
+
+use press_records::{Job, JobId, Measurement, Quality, Queue, Result, Settings, Status, Usage};
+use press_store::{Revisions, Selection};
+use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::Engine;
+use crate::{Engine, diagnosis};
 
-/// What a front needs in order to catch up.
+/// Verdicts are worked out from whole jobs, which are read this many at a time.
+const AT_A_TIME: usize = 200;
+
+/// The state of everything but the jobs themselves.
 #[derive(Debug, Clone, Serialize, Type)]
-pub struct Changes {
+pub struct Overview {
     pub revision: i64,
-    pub jobs: Vec<Job>,
+    /// Rises when a list of jobs may have changed.
+    pub list_revision: i64,
     pub queue: Queue,
     pub settings: Settings,
 }
 
+/// What a front needs in order to catch up.
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct Changes {
+    pub overview: Overview,
+    pub jobs: Vec<JobId>,
+}
+
+/// A job is listed if it meets every condition that is set.
+#[derive(Debug, Clone, Default, Deserialize, Type)]
+pub struct JobFilter {
+    /// Words that its name, file, recipe or error must hold.
+    pub search: String,
+    /// Any of these.
+    pub statuses: Vec<Status>,
+    pub pinned: bool,
+    pub degraded: bool,
+}
+
 impl Engine {
-    /// Oldest first.
-    pub async fn jobs(&self) -> Result<Vec<Job>> {
-        self.select(Selection::All).await
+    /// What is at work, then what is next, then the past from its latest end.
+    pub async fn list(&self, filter: &JobFilter) -> Result<Vec<JobId>> {
+        let mut listed = self.store.list().await?;
+        listed.retain(|job| job.pinned || !filter.pinned);
+        listed.retain(|job| filter.statuses.is_empty() || filter.statuses.contains(&job.status));
+        if !filter.search.trim().is_empty() {
+            let found: HashSet<JobId> = self.store.search(&filter.search).await?.into_iter().collect();
+            listed.retain(|job| found.contains(&job.id));
+        }
+        let mut ids: Vec<JobId> = listed.iter().map(|job| job.id).collect();
+        if filter.degraded {
+            let mut degraded = HashSet::new();
+            for some in ids.chunks(AT_A_TIME) {
+                let jobs = self.these_jobs(some).await?;
+                degraded.extend(jobs.iter().filter(|job| job.verdict.quality == Quality::Degraded).map(|job| job.id));
+            }
+            ids.retain(|id| degraded.contains(id));
+        }
+        Ok(ids)
     }
 
     pub async fn job(&self, id: JobId) -> Result<Job> {
         Ok(judge(self.store.job(id).await?, &self.settings().await?))
     }
 
+    /// Oldest first, without those that have been deleted.
     pub async fn these_jobs(&self, ids: &[JobId]) -> Result<Vec<Job>> {
         self.select(Selection::These(ids)).await
     }
@@ -51,16 +92,23 @@ impl Engine {
         Ok(groups.map(|group| group.iter().fold(group[0].clone(), Usage::peak)).collect())
     }
 
-    pub async fn revision(&self) -> Result<i64> {
-        self.store.revision().await
+    pub async fn active_jobs(&self) -> Result<Vec<JobId>> {
+        self.store.active().await
     }
 
-    /// The jobs that changed after a revision; all of them for none.
-    pub async fn changes(&self, since: Option<i64>) -> Result<Changes> {
+    pub async fn revisions(&self) -> Result<Revisions> {
+        self.store.revisions().await
+    }
+
+    pub async fn overview(&self) -> Result<Overview> {
         // Read first: a change that comes in between is then reported twice, not never.
-        let revision = self.revision().await?;
-        let jobs = self.select(since.map_or(Selection::All, Selection::ChangedSince)).await?;
-        Ok(Changes { revision, jobs, queue: self.queue().await?, settings: self.settings().await? })
+        let Revisions { any: revision, list: list_revision } = self.revisions().await?;
+        Ok(Overview { revision, list_revision, queue: self.queue().await?, settings: self.settings().await? })
+    }
+
+    /// A deleted job is not among them: it shows in the list's revision.
+    pub async fn changes(&self, since: i64) -> Result<Changes> {
+        Ok(Changes { overview: self.overview().await?, jobs: self.store.changed_since(since).await? })
     }
 
     pub(crate) async fn select(&self, selection: Selection<'_>) -> Result<Vec<Job>> {
@@ -70,7 +118,8 @@ impl Engine {
 }
 
 /// Verdicts are not stored, so that they follow the user's limits.
-fn judge(mut job: Job, settings: &Settings) -> Job {
+pub(crate) fn judge(mut job: Job, settings: &Settings) -> Job {
+    job.remedy = diagnosis::remedy(&job);
     if job.status != Status::Completed {
         return job;
     }

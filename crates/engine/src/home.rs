@@ -61,6 +61,15 @@ impl Home {
         self.root.join("passes")
     }
 
+    /// The digests of large files, which the launcher keeps there too.
+    pub(crate) fn digests(&self) -> PathBuf {
+        self.pass_store().join("digests")
+    }
+
+    pub(crate) fn reserve(&self) -> PathBuf {
+        self.root.join("reserve")
+    }
+
     pub(crate) fn examples(&self) -> PathBuf {
         self.root.join("examples")
     }
@@ -80,6 +89,12 @@ impl Home {
 
     pub(crate) fn job(&self, id: JobId) -> JobFolder {
         JobFolder(self.root.join("jobs").join(id.to_string()))
+    }
+
+    /// The job whose folder holds a path that has no links in it.
+    pub(crate) fn job_of(&self, path: &Path) -> Option<JobId> {
+        let jobs = fs::canonicalize(self.root.join("jobs")).ok()?;
+        path.strip_prefix(jobs).ok()?.iter().next()?.to_str()?.parse().ok()
     }
 }
 
@@ -110,6 +125,12 @@ impl JobFolder {
     pub fn tidy(&self) {
         let _ = fs::remove_file(self.secrets());
         let _ = fs::remove_dir_all(self.work());
+    }
+
+    /// For an attempt that did not complete: a model that was not verified must not be mistaken for a result.
+    pub fn discard(&self) {
+        self.tidy();
+        let _ = fs::remove_dir_all(self.output());
     }
 }
 

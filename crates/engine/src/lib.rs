@@ -2,6 +2,8 @@
 
 mod control;
 mod data;
+mod diagnosis;
+mod disk;
 mod doctor;
 mod environments;
 mod examples;
@@ -11,9 +13,11 @@ mod hub_token;
 mod logs;
 mod planning;
 pub mod recipes;
+mod report;
 mod review;
 pub mod runner;
 mod secrets;
+mod steering;
 mod submit;
 
 use std::{
@@ -22,18 +26,21 @@ use std::{
 };
 
 pub use data::{DataChoice, DataReading};
+pub use disk::{Cleaned, Cleaning, DiskItem, DiskKind, DiskUse, KindUse};
 pub use doctor::{Diagnosis, MachineProblem, PROVIDERS, ProviderReport, ProviderState, target_named};
 pub use environments::{Chore, EnvironmentState};
 pub use examples::{EXAMPLES, Example, ExampleFiles};
-pub use history::Changes;
+pub use history::{Changes, JobFilter, Overview};
 pub use home::Home;
 pub use hub_token::TokenSource;
-pub use logs::LogChunk;
+pub use logs::{Level, LogExtent, LogFilter, LogLine, LogReader};
 pub use planning::Setup;
 pub use press_analysis::units;
 use press_records::{Hardware, Result};
 use press_store::Store;
+pub use press_store::{Place, Revisions};
 pub use review::Review;
+pub use steering::{Rerun, Retry};
 pub use submit::{Submission, Trust};
 
 /// Starts a runner process for a data folder and returns at once. Each front has its own way.
@@ -53,7 +60,14 @@ pub struct Engine {
 impl Engine {
     /// Starts no work, but marks the jobs of a runner that has died as interrupted.
     pub async fn open(home: Home, start_runner: Arc<StartRunner>) -> Result<Self> {
-        let store = Store::open(&home.database()).await?;
+        let store = match Store::open(&home.database()).await {
+            // Even reading needs a little room, and the user must be able to read and clean up.
+            Err(error) if error.code == "disk-full" => {
+                runner::reserve::release(&home);
+                Store::open(&home.database()).await?
+            }
+            opened => opened?,
+        };
         let engine = Self {
             home,
             store,

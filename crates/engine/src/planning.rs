@@ -9,18 +9,20 @@ use press_runtime::{
     hardware::{NO_RUNTIME, absence, usable_gpus},
     variables::Variables,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
 use crate::Home;
 
 /// The user's word on a job's environment and GPU.
-#[derive(Debug, Clone, Default, Deserialize, Type)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, Type)]
 pub struct Setup {
     /// In place of the requirements file that lies with the recipe.
     pub requirements: Option<String>,
     pub ignore_requirements: bool,
+    /// Requirements to install as well, such as `transformers<5`.
+    pub extra_packages: Vec<String>,
     /// The user's own interpreter or environment folder. Nothing is installed into it.
     pub python: Option<String>,
     pub gpu: Option<u32>,
@@ -33,6 +35,7 @@ pub(crate) struct Work<'a> {
     pub working_folder: &'a Path,
     pub target: Target,
     pub requirements: Option<PathBuf>,
+    pub extra_packages: Vec<String>,
     pub python: Option<PathBuf>,
     pub gpu: Option<u32>,
 }
@@ -60,6 +63,7 @@ impl Setup {
 
 impl<'a> Work<'a> {
     pub fn new(name: &'a str, recipe: &'a Recipe, setup: &Setup) -> Result<Self> {
+        check_packages(&setup.extra_packages)?;
         let python = setup.python.as_deref().map(|given| interpreter(Path::new(given))).transpose()?;
         let requirements = match &setup.requirements {
             _ if python.is_some() || setup.ignore_requirements => None,
@@ -73,6 +77,7 @@ impl<'a> Work<'a> {
             working_folder: &recipe.working_folder,
             target,
             requirements,
+            extra_packages: setup.extra_packages.clone(),
             python,
             gpu: setup.gpu,
         })
@@ -85,13 +90,15 @@ impl<'a> Work<'a> {
             working_folder: job.working_folder.as_ref(),
             target: job.options.target.clone(),
             requirements: job.options.requirements.as_ref().map(PathBuf::from),
+            extra_packages: job.options.extra_packages.clone(),
             python: job.options.python.as_ref().map(PathBuf::from),
             gpu: job.options.gpu,
         }
     }
 
-    pub fn code(&self) -> Result<Option<Code>> {
-        press_recipe::code_of(self.recipe, self.working_folder, self.read_requirements()?.as_ref())
+    pub fn code(&self, home: &Home) -> Result<Option<Code>> {
+        let requirements = self.read_requirements()?;
+        press_recipe::code_of(self.recipe, self.working_folder, requirements.as_ref(), Some(&home.digests()))
     }
 
     /// Fails where the recipe cannot even be built here.
@@ -102,7 +109,12 @@ impl<'a> Work<'a> {
             return Err(Error::new("unknown-gpu", format!("This machine has no GPU {index}."))
                 .hint("`olive-press doctor` and the Machine screen list its GPUs."));
         }
-        let needs = Needs::of(self.recipe, self.working_folder);
+        let mut needs = Needs::of(self.recipe, self.working_folder);
+        needs.add(&self.extra_packages.iter().map(String::as_str).collect::<Vec<_>>(), "your request");
+        if self.python.is_some() && !self.extra_packages.is_empty() {
+            return Err(Error::new("own-interpreter", "Olive Press installs nothing into your own interpreter.")
+                .hint("Install the packages yourself, or let Olive Press build the environment."));
+        }
         let cuda = Target { provider: "CUDAExecutionProvider".to_owned(), device: "gpu".to_owned() };
         if let (Some(pass), Some(reason)) = (&needs.gpu_pass, absence(&cuda, hardware, &gpus)) {
             return Err(Error::new(
@@ -149,6 +161,18 @@ impl<'a> Work<'a> {
 
     fn read_requirements(&self) -> Result<Option<Requirements>> {
         self.requirements.as_deref().map(Requirements::read).transpose()
+    }
+}
+
+/// Names with versions only: an address or a path belongs in a requirements file, which is shown for consent.
+pub(crate) fn check_packages(packages: &[String]) -> Result<()> {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.[],<>=!~*+ ".contains(letter);
+    match packages.iter().find(|it| !it.starts_with(char::is_alphanumeric) || !it.chars().all(is_plain)) {
+        Some(odd) => {
+            Err(Error::new("invalid-package", format!("`{odd}` is not a package's name, with or without a version."))
+                .hint("Write it as timm, or as transformers<5."))
+        }
+        None => Ok(()),
     }
 }
 

@@ -8,13 +8,14 @@ use press_runtime::variables;
 use serde::Serialize;
 use specta::Type;
 
-use crate::{Engine, Setup, planning::Work};
+use crate::{Engine, Retry, Setup, disk::Room, planning::Work};
 
 const LISTED_ITEMS: usize = 5;
 const SOURCE_LIMIT_MB: u64 = 2;
 
 #[derive(Debug, Clone, Default, Serialize, Type)]
 pub struct Review {
+    /// Its file, or the id of the job that is to be retried.
     pub path: String,
     pub name: String,
     /// Why it cannot be queued at all.
@@ -23,6 +24,8 @@ pub struct Review {
     pub code: Option<Code>,
     /// Set where it can only be built here, not run.
     pub absent_provider: Option<Error>,
+    /// Set where it may not fit on the disk.
+    pub low_disk: Option<Error>,
     pub plan: Option<Plan>,
 }
 
@@ -37,10 +40,15 @@ impl Engine {
         let review = Review { path: path.display().to_string(), name: name_of(path), ..Review::default() };
         let found = recipe.and_then(|recipe| {
             let work = Work::new(&review.name, &recipe, setup)?;
-            Ok((work.plan(&self.home, self.hardware(), &variables::current())?, work.code()?))
+            let mut variables = variables::current();
+            let planned = work.plan(&self.home, self.hardware(), &variables)?;
+            variables.insert("HF_HUB_OFFLINE".to_owned(), "1".to_owned());
+            let low_disk = Room::of(&self.home).take(work.recipe, work.working_folder, &planned.plan, &variables);
+            Ok((planned, work.code(&self.home)?, low_disk))
         });
         Ok(match found {
-            Ok((planned, code)) => Review {
+            Ok((planned, code, low_disk)) => Review {
+                low_disk,
                 code: self.unconsented(code).await?,
                 absent_provider: planned.absent,
                 plan: Some(planned.plan),
@@ -50,11 +58,13 @@ impl Engine {
         })
     }
 
-    /// The same for a job that is to be retried, whose code may have changed.
-    pub async fn review_job(&self, id: JobId) -> Result<Review> {
-        let job = self.store.job(id).await?;
-        let code = self.unconsented(Work::of_job(&job).code()?).await?;
-        Ok(Review { path: job.source, name: job.name, code, ..Review::default() })
+    /// The same for a job that is to be retried, whose code may have changed and whose environment may have gone.
+    pub async fn review_retry(&self, id: JobId, how: &Retry) -> Result<Review> {
+        let job = how.applied_to(self.store.job(id).await?)?;
+        let work = Work::of_job(&job);
+        let plan = Some(work.plan(&self.home, self.hardware(), &variables::current())?.plan);
+        let code = self.unconsented(work.code(&self.home)?).await?;
+        Ok(Review { path: id.to_string(), name: job.name, code, plan, ..Review::default() })
     }
 
     /// The text of a script that a review has listed, for the user to read before consenting. No other file is read.

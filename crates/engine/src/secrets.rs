@@ -1,15 +1,44 @@
-//! A job's secret variables wait in a file that only its owner can read, until the job ends.
+//! A job's secret variables wait in a file that only its owner can read, until the job starts.
 
 use std::{fs, io::Write};
 
 use press_records::{Context, Result};
-use press_runtime::variables::{self, Variables};
+use press_runtime::{
+    hub::token,
+    variables::{self, Variables},
+};
+use serde_json::Value;
 
 use crate::home::JobFolder;
 
 /// This process's variables that bear on a job: those that may be stored, and the secret ones.
 pub fn capture() -> (Variables, Variables) {
-    variables::current().into_iter().partition(|(name, value)| !variables::is_secret(name, value))
+    split(variables::current())
+}
+
+pub fn split(all: Variables) -> (Variables, Variables) {
+    all.into_iter().partition(|(name, value)| !variables::is_secret(name, value))
+}
+
+/// Takes out of a recipe, which is stored, its token and the secret variables of its systems. They inherit the job's.
+pub fn take_from(recipe: &mut Value) -> Variables {
+    let mut secrets = Variables::new();
+    take_variables(recipe, &mut secrets);
+    secrets.extend(press_recipe::take_token(recipe).map(|own| (token::VARIABLE.to_owned(), own)));
+    secrets
+}
+
+fn take_variables(owner: &mut Value, secrets: &mut Variables) {
+    for (key, value) in owner.as_object_mut().into_iter().flatten() {
+        match value.as_object_mut().filter(|_| key == "environment_variables") {
+            Some(all) => all.retain(|name, value| {
+                let secret = value.as_str().filter(|text| variables::is_secret(name, text));
+                secrets.extend(secret.map(|text| (name.clone(), text.to_owned())));
+                secret.is_none()
+            }),
+            None => take_variables(value, secrets),
+        }
+    }
 }
 
 pub fn save(job: &JobFolder, secrets: &Variables) -> Result<()> {

@@ -17,10 +17,12 @@ use serde_json::Value;
 
 use crate::{
     DataChoice, Engine, Setup,
+    disk::{self, Room},
     planning::Work,
     review::{name_of, needs_consent, read},
     runner::planned_stages,
     secrets,
+    steering::{job_name, limit_or},
 };
 
 #[derive(Debug, Clone)]
@@ -33,6 +35,8 @@ pub struct Submission {
     pub build_only: bool,
     pub setup: Setup,
     pub trust: Trust,
+    /// In place of the one in the settings. 0 is no limit.
+    pub time_limit_seconds: Option<u32>,
     /// Run these even if the queue has not been started.
     pub urgent: bool,
 }
@@ -40,7 +44,17 @@ pub struct Submission {
 impl Default for Submission {
     fn default() -> Self {
         let (setup, trust) = (Setup::default(), Trust::Only(Vec::new()));
-        Self { name: None, data: None, measure: true, reuse: true, build_only: false, setup, trust, urgent: false }
+        Self {
+            name: None,
+            data: None,
+            measure: true,
+            reuse: true,
+            build_only: false,
+            setup,
+            trust,
+            time_limit_seconds: None,
+            urgent: false,
+        }
     }
 }
 
@@ -72,11 +86,15 @@ impl Engine {
         let mut faults = Vec::new();
         let data = submission.data.as_ref().and_then(|data| data.read().map_err(|fault| faults.push(fault)).ok());
         let (mut jobs, mut secrets, mut answers) = (Vec::new(), Vec::new(), Answers::new());
+        let time_limit_seconds = limit_or(submission.time_limit_seconds, self.settings().await?.time_limit_seconds);
+        let mut room = Room::of(&self.home);
         for recipe in recipes {
             match self.admit(recipe, submission, &mut answers).await {
                 Ok((mut job, own_secrets)) => {
                     job.options.data = data.as_ref().map(|data| data.summary.clone());
-                    jobs.push(job);
+                    let all = job.variables.clone().into_iter().chain(own_secrets.clone()).collect();
+                    job.notes.extend(room.take(&job.recipe, job.working_folder.as_ref(), &job.options.plan, &all));
+                    jobs.push(NewJob { time_limit_seconds, ..job });
                     secrets.push(own_secrets);
                 }
                 Err(fault) => faults.push(fault),
@@ -101,29 +119,6 @@ impl Engine {
         self.select(Selection::These(&ids)).await
     }
 
-    /// Runs a failed, cancelled or interrupted job again, with this process's variables. Finished passes are reused.
-    pub async fn retry(&self, id: JobId, trust: &Trust) -> Result<Job> {
-        let job = self.store.job(id).await?;
-        let code = Work::of_job(&job).code()?;
-        if let Some(code) = &code {
-            self.require_consent(&job.name, code, trust).await?;
-            self.store.remember_consent(code).await?;
-        }
-        let (options, folder) = (Options { code, ..job.options }, Path::new(&job.working_folder));
-        let (variables, secrets) = self.variables_for(&job.recipe, folder).await?;
-        let furnish = || secrets::save(&self.home.job(id), &secrets);
-        if !self
-            .store
-            .requeue(id, &options, &variables, &planned_stages(&job.recipe, folder, &options), furnish)
-            .await?
-        {
-            let message = format!("Job {id} is {}, so it cannot be retried.", job.status.label());
-            return Err(Error::new("wrong-status", message).hint("Run its recipe to get a new job."));
-        }
-        self.tend().await?;
-        self.job(id).await
-    }
-
     /// The job, and its secrets.
     async fn admit(
         &self,
@@ -132,18 +127,18 @@ impl Engine {
         answers: &mut Answers,
     ) -> Result<(NewJob, Variables)> {
         let mut recipe = recipe?;
-        let own_token = press_recipe::take_token(&mut recipe.value);
+        let own_secrets = secrets::take_from(&mut recipe.value);
         let (variables, mut secrets) = self.variables_for(&recipe.value, &recipe.working_folder).await?;
-        secrets.extend(own_token.map(|own| (token::VARIABLE.to_owned(), own)));
+        secrets.extend(own_secrets);
 
-        let given = asked.name.as_deref().map(str::trim).filter(|name| !name.is_empty());
-        let name = given.map_or_else(|| name_of(&recipe.source), str::to_owned).replace(char::is_control, " ");
+        let given = job_name(asked.name.as_deref().unwrap_or_default())?;
+        let name = given.unwrap_or_else(|| name_of(&recipe.source).replace(char::is_control, " "));
         let work = Work::new(&name, &recipe, &asked.setup)?;
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         if let Some(absent) = planned.absent.clone().filter(|_| !asked.build_only) {
             return Err(absent);
         }
-        let code = work.code()?;
+        let code = work.code(&self.home)?;
         if let Some(code) = &code {
             self.require_consent(&name, code, &asked.trust).await?;
         }
@@ -156,11 +151,13 @@ impl Engine {
         let options = Options {
             measure: asked.measure,
             reuse: asked.reuse,
+            rebuild_from: (!asked.reuse).then(press_store::now),
             build_only: planned.absent.is_some(),
             data: None,
             gpu: work.gpu,
             target: work.target,
             requirements: work.requirements.map(text),
+            extra_packages: work.extra_packages,
             python: work.python.map(text),
             plan: planned.plan,
             code,
@@ -173,6 +170,7 @@ impl Engine {
             recipe: recipe.value,
             notes: recipe.notes,
             machine: self.hardware().machine.name.clone(),
+            time_limit_seconds: None,
             name,
             options,
             variables,
@@ -181,7 +179,7 @@ impl Engine {
     }
 
     /// Those that may be stored, and the secret ones, with the keyring's token where the recipe may need it.
-    async fn variables_for(&self, recipe: &Value, working_folder: &Path) -> Result<(Variables, Variables)> {
+    pub(crate) async fn variables_for(&self, recipe: &Value, working_folder: &Path) -> Result<(Variables, Variables)> {
         let (variables, mut secrets) = secrets::capture();
         if HubModel::of(recipe, working_folder).is_some() || recipe.get("data_configs").is_some() {
             // A keyring that is locked or out of reach must not stop a job on a public model.
@@ -199,14 +197,16 @@ impl Engine {
         if given || self.store.has_consent(code).await? { Ok(()) } else { Err(needs_consent(name, code)) }
     }
 
-    /// A new job's folder exists only if the database was replaced, and then its models are set aside, not lost.
+    /// A new job's folder exists only if a client died while adding, or if the database was replaced. In that case it
+    /// has a log, and its models are set aside, not lost.
     fn make_room(&self, id: JobId) -> Result<()> {
-        let folder = self.home.job(id).0;
-        if folder.exists() {
-            let aside = folder.with_extension(format!("before-{}", press_store::now()));
-            fs::rename(&folder, aside).doing("move", &folder)?;
+        let folder = self.home.job(id);
+        if folder.log().exists() || folder.output().exists() {
+            let aside = folder.0.with_extension(format!("before-{}", press_store::now()));
+            fs::rename(&folder.0, aside).doing("move", &folder.0)?;
         }
-        fs::create_dir_all(&folder).doing("create", &folder)
+        disk::remove(&folder.0)?;
+        fs::create_dir_all(&folder.0).doing("create", &folder.0)
     }
 }
 

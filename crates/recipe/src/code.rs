@@ -1,16 +1,13 @@
 //! Finds the code that a recipe would run, and gives it a digest that consent can be tied to.
 
-use std::{
-    fs::File,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use press_records::{Code, CodeItem, CodeKind, Context, Error, Result};
 use serde_json::{Map, Value};
 use walkdir::WalkDir;
 
 use crate::{
-    Requirements,
+    Requirements, digests,
     paths::SCRIPT_KEYS,
     walk::{objects, setting, type_of},
 };
@@ -20,8 +17,14 @@ const IMPORTABLE: [&str; 5] = ["py", "pyw", "pyc", "pyd", "so"];
 const MOST_ENTRIES: usize = 50_000;
 
 /// Nothing, if the recipe runs only Olive's own code. Requirements count, since installing a package runs its code.
-pub fn code_of(recipe: &Value, working_folder: &Path, requirements: Option<&Requirements>) -> Result<Option<Code>> {
-    let mut search = Search { working_folder, items: Vec::new(), digest: blake3::Hasher::new(), pinned: true };
+/// `memory` is a folder in which the digests of large files are remembered.
+pub fn code_of(
+    recipe: &Value,
+    working_folder: &Path,
+    requirements: Option<&Requirements>,
+    memory: Option<&Path>,
+) -> Result<Option<Code>> {
+    let mut search = Search { working_folder, memory, items: Vec::new(), digest: blake3::Hasher::new(), pinned: true };
     let all = objects(recipe);
     // The scripts come first, since they are what the user should read.
     let mut folders = Vec::new();
@@ -51,6 +54,7 @@ pub fn code_of(recipe: &Value, working_folder: &Path, requirements: Option<&Requ
 
 struct Search<'a> {
     working_folder: &'a Path,
+    memory: Option<&'a Path>,
     items: Vec<CodeItem>,
     digest: blake3::Hasher,
     pinned: bool,
@@ -147,11 +151,10 @@ impl Search<'_> {
         if !path.metadata().doing("read", path)?.is_file() {
             return Err(Error::new("not-a-file", format!("{name} is not a regular file.")));
         }
-        let mut content = blake3::Hasher::new();
-        File::open(path).and_then(|file| content.update_reader(file).map(drop)).doing("read", path)?;
+        let content = digests::of_file(path, self.memory).doing("read", path)?;
         // Relative, so that a copy of the same code elsewhere is the same code.
         let relative = path.strip_prefix(self.working_folder).unwrap_or(path).to_string_lossy();
-        self.add(kind, name, &relative, content.finalize().as_bytes());
+        self.add(kind, name, &relative, content.as_bytes());
         Ok(())
     }
 

@@ -41,6 +41,10 @@ pub fn inputs(recipe: &Value) -> Vec<Spot<'_>> {
     })
 }
 
+pub fn input_paths(recipe: &Value) -> Vec<&str> {
+    inputs(recipe).iter().filter_map(Spot::text).collect()
+}
+
 fn is_one_path(path: &str) -> bool {
     !path.is_empty() && !path.contains(['*', '?']) && !path.contains("://")
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
-use crate::{Code, Conditions, Error, Metrics, Plan, Stage, Target, Usage, Verdict};
+use crate::{Code, Conditions, Error, Metrics, Plan, Remedy, Stage, Target, Usage, Verdict};
 
 pub type JobId = i64;
 
@@ -57,6 +57,8 @@ pub struct Job {
     /// Against what and on what it was measured, in one sentence.
     pub method: Option<String>,
     pub error: Option<Error>,
+    /// What Olive Press can do about the error.
+    pub remedy: Option<Remedy>,
     /// What the user should know about a result: what was not measured, and why.
     pub notes: Vec<Error>,
     pub verdict: Verdict,
@@ -74,12 +76,22 @@ pub struct Job {
     pub output: Option<String>,
     /// Every model, component or adapter.
     pub outputs: Vec<String>,
+    /// A clean-up has taken them.
+    pub output_removed: bool,
     /// Whether the outputs were loaded on the recipe's provider. False means built, not run here.
     pub verified: bool,
     pub stages: Vec<Stage>,
     /// How often it has been started.
     pub attempts: u32,
     pub cancel_requested: bool,
+    /// It is about to go back to the head of the queue.
+    pub stop_requested: bool,
+    /// Among queued jobs, the lowest runs first.
+    pub position: i64,
+    /// For each attempt.
+    pub time_limit_seconds: Option<u32>,
+    /// Kept by every clean-up.
+    pub pinned: bool,
     pub machine: String,
     pub environment: Option<Environment>,
     /// The file that the recipe was read from.
@@ -101,11 +113,17 @@ pub struct Options {
     pub measure: bool,
     /// Take pass results from the pass store where it has them.
     pub reuse: bool,
+    /// When the user asked for no reuse. What the job has built since then is still its own to resume from.
+    #[serde(default)]
+    pub rebuild_from: Option<Timestamp>,
     /// Build even though the provider is absent here.
     pub build_only: bool,
     pub data: Option<DataSummary>,
     /// The requirements file that is honoured.
     pub requirements: Option<String>,
+    /// Requirements that are installed as well.
+    #[serde(default)]
+    pub extra_packages: Vec<String>,
     /// The user's own interpreter, in place of an environment of ours.
     pub python: Option<String>,
     /// The one GPU that the job may use.

@@ -10,6 +10,7 @@ mod job;
 mod measurement;
 mod plan;
 mod queue;
+mod remedy;
 mod stage;
 
 pub use code::{Code, CodeItem, CodeKind};
@@ -22,4 +23,5 @@ pub use measurement::{
 };
 pub use plan::{Need, Plan, Target};
 pub use queue::{Queue, QueueState, Settings};
+pub use remedy::Remedy;
 pub use stage::{Stage, StageKind, StageStatus};

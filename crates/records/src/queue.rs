@@ -30,11 +30,15 @@ pub struct Settings {
     pub max_accuracy_drop: f64,
     /// With no labels, quality is degraded when agreement with the baseline is under this.
     pub min_agreement: f64,
+    /// For new jobs that are given none of their own.
+    pub time_limit_seconds: Option<u32>,
+    /// Show a desktop notification when the queue ends.
+    pub notify: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { max_accuracy_drop: 2.0, min_agreement: 0.9 }
+        Self { max_accuracy_drop: 2.0, min_agreement: 0.9, time_limit_seconds: None, notify: true }
     }
 }
 
@@ -46,6 +50,9 @@ impl Settings {
         }
         if !(0.0..=1.0).contains(&self.min_agreement) {
             return refuse(format!("The least agreement is a share, from 0 to 1, not {}.", self.min_agreement));
+        }
+        if self.time_limit_seconds == Some(0) {
+            return refuse("A time limit is at least one second.".to_owned());
         }
         Ok(())
     }

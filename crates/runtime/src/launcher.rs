@@ -27,6 +27,8 @@ static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../python/launcher");
 /// A process that left the launcher's group could hold the log's pipe open for ever.
 const LAST_OUTPUT: Duration = Duration::from_secs(2);
 
+const FRESH_START: char = '\u{1e}';
+
 /// How to start a launcher process.
 #[derive(Debug, Clone)]
 pub struct Launcher {
@@ -88,7 +90,7 @@ impl Launcher {
         let mut command = scope.command(&self.python);
         command.args(self.isolated.then_some("-I")).envs(self.provider.as_ref().map(|it| ("OLIVE_PRESS_PROVIDER", it)));
         // Started on a folder, Python keeps the working folder off the import path. -B keeps bytecode out of it.
-        command.args(["-B", "-u", "-X", "utf8", "-X", "faulthandler"]).arg(&self.code);
+        command.args(["-B", "-X", "utf8", "-X", "faulthandler"]).arg(&self.code);
         command.current_dir(&self.working_folder).env("PYTHONDONTWRITEBYTECODE", "1");
         for name in ["TMPDIR", "TEMP", "TMP"] {
             command.env(name, &self.temporary_folder);
@@ -120,8 +122,10 @@ impl Worker<'_> {
     async fn follow(&mut self, request: &Value, observer: &dyn Observer) -> Result<Value> {
         self.send(request).await;
         let mut turn = None;
-        while let Ok(Some(line)) = self.events.next_line().await {
-            let Message { v: VERSION, event } = serde_json::from_str(&line)? else {
+        while let Some(line) = self.next_line().await {
+            // The launcher's last word on a worker that was killed may follow half a line from that worker.
+            let line = line.rsplit(FRESH_START).next().unwrap_or_default();
+            let Message { v: VERSION, event } = serde_json::from_str(line)? else {
                 return Err(Error::internal("the launcher speaks another version of the protocol"));
             };
             match event {
@@ -145,6 +149,15 @@ impl Worker<'_> {
         Err(ended_early(self.tree.wait_briefly().await))
     }
 
+    async fn next_line(&mut self) -> Option<String> {
+        tokio::select! {
+            biased;
+            line = self.events.next_line() => line.ok()?,
+            // A process that it has left behind could hold the pipe open.
+            _ = self.tree.wait() => tokio::time::timeout(LAST_OUTPUT, self.events.next_line()).await.ok()?.ok()?,
+        }
+    }
+
     async fn send(&mut self, message: &Value) {
         // If the launcher has died, the end of its events says how.
         let _ = self.requests.write_all(format!("{message}\n").as_bytes()).await;
@@ -152,9 +165,9 @@ impl Worker<'_> {
 
     async fn close(mut self, cancelled: bool) {
         if cancelled {
-            self.tree.stop().await;
+            self.tree.ask_to_end().await;
         }
-        // The launcher takes the closing of this pipe as the order to end its whole group.
+        // The launcher takes the closing of this pipe as the order to end every process that it has started.
         drop(self.requests);
         self.tree.wait_briefly().await;
         drop(self.tree);
@@ -166,10 +179,8 @@ impl Worker<'_> {
 
 fn ended_early(status: Option<ExitStatus>) -> Error {
     match status {
-        Some(status) if was_killed(status) => {
-            Error::new("killed", "Python was killed, most likely because the machine ran out of memory.")
-                .hint("Close other programs, or use a smaller model or fewer calibration samples.")
-        }
+        Some(status) if was_killed(status) => Error::new("killed", "Another program killed Python.")
+            .hint("Retry it: the passes that it finished are reused."),
         _ => {
             let how = status.map_or_else(String::new, |status| format!(" ({status})"));
             Error::new("crashed", format!("Python ended without a result{how}."))

@@ -124,7 +124,10 @@ pub struct Build<'a> {
     /// The environment's, which every stored pass depends on.
     pub packages: &'a BTreeMap<String, String>,
     pub code_digest: Option<&'a str>,
+    /// False where what a pass depends on can change unseen, so that nothing stored can be trusted.
     pub reuse: bool,
+    /// Set where only the passes that were stored under this name may be reused.
+    pub only_own: Option<&'a str>,
     /// The target is absent, so nothing can be evaluated on it.
     pub build_only: bool,
 }

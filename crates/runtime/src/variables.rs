@@ -14,7 +14,8 @@ static CARRIED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i)^(({prefixes})_.*|{names})$")).expect("a valid pattern")
 });
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(?i)(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|KEY)$|SECRET_").expect("a valid pattern")
+    Regex::new("(?i)(^|_)(TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|(API)?KEY|PAT|CONNECTION_STRING)$|SECRET_")
+        .expect("a valid pattern")
 });
 /// The `user:password@` of an address.
 pub(crate) static CREDENTIALS: LazyLock<Regex> =

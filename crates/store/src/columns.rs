@@ -7,6 +7,8 @@ use sqlx::{Row, Sqlite, Transaction, sqlite::SqliteRow};
 use crate::Store;
 
 const SQLITE_FULL: i32 = 13;
+/// What a full disk gives when it is the shared-memory index that cannot grow.
+const SQLITE_IOERR_SHMSIZE: i32 = 4874;
 const SQLITE_CORRUPT: i32 = 11;
 const SQLITE_NOTADB: i32 = 26;
 
@@ -22,7 +24,7 @@ impl<T> Stored<T> for sqlx::Result<T> {
 
 pub fn explain(cause: &sqlx::Error) -> Error {
     let code = cause.as_database_error().and_then(|fault| fault.code()?.parse::<i32>().ok());
-    match code.map(|extended| extended & 0xff) {
+    match code.map(|extended| if extended == SQLITE_IOERR_SHMSIZE { SQLITE_FULL } else { extended & 0xff }) {
         Some(SQLITE_FULL) => Error::new("disk-full", "The database could not be written: the disk is full.")
             .hint("Free some space, then retry."),
         Some(SQLITE_CORRUPT | SQLITE_NOTADB) => {

@@ -30,8 +30,8 @@ pub struct Outcome {
 pub enum Selection<'a> {
     All,
     These(&'a [JobId]),
-    ChangedSince(i64),
     Unfinished,
+    Pinned,
     /// Those that the queue has taken since it was last started.
     LatestRound,
 }
@@ -55,8 +55,8 @@ impl Store {
             Selection::These(ids) => {
                 query.push("jobs.id IN (SELECT value FROM json_each(").push_bind(serde_json::to_string(ids)?).push("))")
             }
-            Selection::ChangedSince(revision) => query.push("jobs.revision > ").push_bind(revision),
             Selection::Unfinished => query.push("jobs.status IN ('queued', 'setting_up', 'running', 'measuring')"),
+            Selection::Pinned => query.push("jobs.id IN (SELECT id FROM jobs INDEXED BY jobs_by_status WHERE pinned)"),
             Selection::LatestRound => query.push("jobs.round = (SELECT round FROM queue)"),
         };
         let rows = query.build().fetch_all(&self.pool).await.stored()?;
@@ -67,14 +67,25 @@ impl Store {
     }
 
     pub async fn job(&self, id: JobId) -> Result<Job> {
-        self.jobs(Selection::These(&[id])).await?.pop().ok_or_else(|| {
-            Error::new("unknown-job", format!("There is no job {id}.")).hint("`olive-press jobs` lists them.")
-        })
+        self.jobs(Selection::These(&[id])).await?.pop().ok_or_else(|| unknown_job(id))
     }
 
     pub async fn variables(&self, id: JobId) -> Result<Variables> {
         let row = sqlx::query("SELECT variables FROM jobs WHERE id = ?").bind(id).fetch_one(&self.pool).await;
         json(&row.stored()?, "variables")
+    }
+}
+
+pub fn unknown_job(id: JobId) -> Error {
+    Error::new("unknown-job", format!("There is no job {id}.")).hint("`olive-press jobs` lists them.")
+}
+
+impl Outcome {
+    /// What a job that did not complete must not be left with.
+    pub fn withdraw_results(&mut self) {
+        (self.outputs, self.verified) = (Vec::new(), false);
+        self.trials.iter_mut().for_each(|trial| trial.output = None);
+        (self.metrics, self.baseline) = (Metrics::default(), Metrics::default());
     }
 }
 
@@ -89,6 +100,7 @@ fn job(row: &SqliteRow) -> Result<Job> {
         summary: None,
         method: None,
         error: json(row, "error")?,
+        remedy: None,
         notes,
         verdict: Verdict::default(),
         metrics: json::<Option<_>>(row, "metrics")?.unwrap_or(outcome.metrics),
@@ -99,10 +111,15 @@ fn job(row: &SqliteRow) -> Result<Job> {
         peak_usage: outcome.peak_usage,
         output: outcome.outputs.first().cloned(),
         outputs: outcome.outputs,
+        output_removed: row.try_get("output_removed").stored()?,
         verified: outcome.verified,
         stages: json(row, "stages")?,
         attempts: row.try_get("attempts").stored()?,
         cancel_requested: row.try_get("cancel_requested").stored()?,
+        stop_requested: row.try_get("stop_requested").stored()?,
+        position: row.try_get("position").stored()?,
+        time_limit_seconds: row.try_get("time_limit_seconds").stored()?,
+        pinned: row.try_get("pinned").stored()?,
         machine: row.try_get("machine").stored()?,
         environment: outcome.environment,
         source: row.try_get("source").stored()?,

@@ -5,17 +5,21 @@ mod consents;
 mod history;
 pub mod library;
 mod lifecycle;
+mod listing;
 mod measurements;
 mod open;
 mod queue;
+mod steering;
 mod usage;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-pub use history::{Outcome, Selection};
-pub use lifecycle::{NewJob, Variables};
+pub use history::{Outcome, Selection, unknown_job};
+pub use lifecycle::{NewJob, Orders, Requeue, Variables};
+pub use listing::{Listed, Revisions};
 use press_records::Timestamp;
 use sqlx::SqlitePool;
+pub use steering::Place;
 
 #[derive(Debug, Clone)]
 pub struct Store {

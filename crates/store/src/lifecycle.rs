@@ -10,6 +10,7 @@ use crate::{
     Outcome, Store,
     columns::{Stored, json, name_of},
     measurements, now,
+    queue::rest_if_done,
 };
 
 /// The submitter's environment variables that bear on a job. Never a secret.
@@ -28,6 +29,25 @@ pub struct NewJob {
     pub notes: Vec<Error>,
     pub machine: String,
     pub stages: Vec<Stage>,
+    pub time_limit_seconds: Option<u32>,
+}
+
+/// What a job is given for its next attempt.
+#[derive(Debug, Clone)]
+pub struct Requeue {
+    pub id: JobId,
+    pub urgent: bool,
+    pub options: Options,
+    pub variables: Variables,
+    pub stages: Vec<Stage>,
+    pub time_limit_seconds: Option<u32>,
+}
+
+/// What the user wants of a running job.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Orders {
+    pub stop: bool,
+    pub time_limit_seconds: Option<u32>,
 }
 
 impl Store {
@@ -36,14 +56,15 @@ impl Store {
         let mut transaction = self.write().await?;
         let mut ids = Vec::new();
         for (index, job) in jobs.iter().enumerate() {
+            let position = next_position(&mut transaction, job.urgent).await?;
             let id = sqlx::query_scalar(
                 "INSERT INTO jobs (name, status, position, urgent, source, working_folder, recipe, options, variables,
-                    recipe_notes, machine, stages, created_at)
-                 VALUES (?, 'queued', (SELECT coalesce(max(position), 0) + 1 FROM jobs WHERE status = 'queued'),
-                    ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                    recipe_notes, machine, stages, time_limit_seconds, created_at)
+                 VALUES (?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                  RETURNING id",
             )
             .bind(&job.name)
+            .bind(position)
             .bind(job.urgent)
             .bind(&job.source)
             .bind(&job.working_folder)
@@ -53,6 +74,7 @@ impl Store {
             .bind(to_string(&job.notes)?)
             .bind(&job.machine)
             .bind(to_string(&job.stages)?)
+            .bind(job.time_limit_seconds)
             .bind(now())
             .fetch_one(&mut *transaction)
             .await
@@ -64,33 +86,49 @@ impl Store {
         Ok(ids)
     }
 
-    /// Queues a job that ended without completing, to run at once. False if it is in any other state.
-    pub async fn requeue(
-        &self,
-        id: JobId,
-        options: &Options,
-        variables: &Variables,
-        stages: &[Stage],
-        furnish: impl FnOnce() -> Result<()>,
-    ) -> Result<bool> {
+    /// Queues jobs that ended without completing. Returns one that is in any other state, and then queues none.
+    pub async fn requeue(&self, jobs: &[Requeue], furnish: impl Fn(usize) -> Result<()>) -> Result<Option<JobId>> {
+        let mut transaction = self.write().await?;
+        for job in jobs {
+            let position = next_position(&mut transaction, job.urgent).await?;
+            let changed = sqlx::query(
+                "UPDATE jobs SET status = 'queued', round = NULL, outcome = '{}', error = NULL, started_at = NULL,
+                    finished_at = NULL, urgent = ?, position = ?, time_limit_seconds = ?, options = ?, variables = ?,
+                    stages = ?
+                 WHERE id = ? AND status IN ('failed', 'cancelled', 'interrupted')",
+            )
+            .bind(job.urgent)
+            .bind(position)
+            .bind(job.time_limit_seconds)
+            .bind(to_string(&job.options)?)
+            .bind(to_string(&job.variables)?)
+            .bind(to_string(&job.stages)?)
+            .bind(job.id)
+            .execute(&mut *transaction)
+            .await
+            .stored()?;
+            if changed.rows_affected() == 0 {
+                return Ok(Some(job.id));
+            }
+            forget_usage(&mut transaction, job.id).await?;
+        }
+        (0..jobs.len()).try_for_each(furnish)?;
+        transaction.commit().await.map(|()| None).stored()
+    }
+
+    /// Returns a job whose attempt was stopped to the head of the queue. False if it is to be cancelled instead.
+    pub async fn put_back(&self, id: JobId, stages: &[Stage], furnish: impl Fn() -> Result<()>) -> Result<bool> {
         let mut transaction = self.write().await?;
         let changed = sqlx::query(
-            "UPDATE jobs SET status = 'queued', urgent = 1, cancel_requested = 0, round = NULL, outcome = '{}',
-                error = NULL, started_at = NULL, finished_at = NULL, options = ?, variables = ?, stages = ?,
-                position = (SELECT coalesce(max(position), 0) + 1 FROM jobs WHERE status = 'queued')
-             WHERE id = ? AND status IN ('failed', 'cancelled', 'interrupted')",
-        )
-        .bind(to_string(options)?)
-        .bind(to_string(variables)?)
-        .bind(to_string(stages)?)
-        .bind(id)
-        .execute(&mut *transaction)
-        .await
-        .stored()?;
-        if changed.rows_affected() == 0 {
+            "UPDATE jobs SET status = 'queued', urgent = 0, stop_requested = 0, round = NULL, outcome = '{}',
+                started_at = NULL, stages = ?,
+                position = (SELECT coalesce(min(position), 1) - 1 FROM jobs WHERE status = 'queued')
+             WHERE id = ? AND stop_requested AND NOT cancel_requested",
+        );
+        if changed.bind(to_string(stages)?).bind(id).execute(&mut *transaction).await.stored()?.rows_affected() == 0 {
             return Ok(false);
         }
-        sqlx::query("DELETE FROM usage WHERE job = ?").bind(id).execute(&mut *transaction).await.stored()?;
+        forget_usage(&mut transaction, id).await?;
         furnish()?;
         transaction.commit().await.map(|()| true).stored()
     }
@@ -103,7 +141,7 @@ impl Store {
                 round = (SELECT round FROM queue WHERE state = 'running')
              WHERE id = (
                 SELECT jobs.id FROM jobs, queue WHERE status = 'queued' AND (urgent OR state = 'running')
-                ORDER BY urgent DESC, position LIMIT 1
+                ORDER BY position LIMIT 1
              )
              RETURNING id",
         )
@@ -129,8 +167,9 @@ impl Store {
         .stored()
     }
 
-    /// Ends an attempt. The measurement is stored with the status, or not at all.
-    pub async fn finish(&self, id: JobId, result: &Result<Option<Measurement>>) -> Result<()> {
+    /// Ends an attempt. The measurement is stored with the status, or not at all. Returns whether the queue has now
+    /// worked through everything.
+    pub async fn finish(&self, id: JobId, result: &Result<Option<Measurement>>) -> Result<bool> {
         let mut transaction = self.write().await?;
         let (status, error) = match result {
             Ok(_) => (Status::Completed, None),
@@ -140,74 +179,85 @@ impl Store {
         if let Ok(Some(measurement)) = result {
             measurements::insert(&mut transaction, measurement).await?;
         }
-        end(&mut transaction, id, status, error).await?;
-        transaction.commit().await.stored()
+        let drained = end(&mut transaction, id, status, error).await?;
+        transaction.commit().await.map(|()| drained).stored()
     }
 
-    /// A queued job ends at once, and then this is true. A running one is marked for its runner to stop.
-    pub async fn cancel(&self, id: JobId) -> Result<bool> {
+    /// Queued jobs end at once, and are returned. Running ones are marked for their runner to stop.
+    pub async fn cancel(&self, ids: &[JobId]) -> Result<Vec<JobId>> {
         let mut transaction = self.write().await?;
-        let status: Option<String> = sqlx::query_scalar(
+        let marked = sqlx::query_as(
             "UPDATE jobs SET cancel_requested = 1
-             WHERE id = ? AND status IN ('queued', 'setting_up', 'running', 'measuring') RETURNING status",
-        )
-        .bind(id)
-        .fetch_optional(&mut *transaction)
-        .await
-        .stored()?;
-        let ended = status.as_deref() == Some("queued");
-        if ended {
+             WHERE id IN (SELECT value FROM json_each(?)) AND +status IN ('queued', 'setting_up', 'running', 'measuring')
+             RETURNING id, status = 'queued'",
+        );
+        let marked: Vec<(JobId, bool)> = marked.bind(to_string(ids)?).fetch_all(&mut *transaction).await.stored()?;
+        let ended: Vec<JobId> = marked.into_iter().filter_map(|(id, queued)| queued.then_some(id)).collect();
+        for &id in &ended {
             end(&mut transaction, id, Status::Cancelled, None).await?;
         }
         transaction.commit().await.map(|()| ended).stored()
     }
 
-    pub async fn cancel_requested(&self, id: JobId) -> Result<bool> {
-        sqlx::query_scalar("SELECT cancel_requested FROM jobs WHERE id = ?")
-            .bind(id)
-            .fetch_one(&self.pool)
-            .await
-            .stored()
+    pub async fn orders(&self, id: JobId) -> Result<Orders> {
+        let row =
+            sqlx::query_as("SELECT cancel_requested OR stop_requested, time_limit_seconds FROM jobs WHERE id = ?");
+        let (stop, time_limit_seconds) = row.bind(id).fetch_one(&self.pool).await.stored()?;
+        Ok(Orders { stop, time_limit_seconds })
     }
 
     /// For a caller that knows that no runner is working on them.
-    pub async fn interrupt_active(&self, reason: &Error) -> Result<Vec<JobId>> {
+    pub async fn interrupt_active(&self, reason: &Error) -> Result<()> {
         let mut transaction = self.write().await?;
         let active = sqlx::query_scalar("SELECT id FROM jobs WHERE status IN ('setting_up', 'running', 'measuring')");
         let ids: Vec<JobId> = active.fetch_all(&mut *transaction).await.stored()?;
         for &id in &ids {
             end(&mut transaction, id, Status::Interrupted, Some(reason)).await?;
         }
-        transaction.commit().await.map(|()| ids).stored()
+        transaction.commit().await.stored()
     }
 }
 
-async fn end(connection: &mut SqliteConnection, id: JobId, status: Status, error: Option<&Error>) -> Result<()> {
-    let row = sqlx::query("SELECT stages FROM jobs WHERE id = ?").bind(id).fetch_one(&mut *connection).await;
+/// An urgent job goes behind the other urgent ones, and ahead of the rest.
+async fn next_position(connection: &mut SqliteConnection, urgent: bool) -> Result<i64> {
+    let position = sqlx::query_scalar(if urgent {
+        "SELECT coalesce(max(position), -(1 << 40)) + 1 FROM jobs WHERE status = 'queued' AND position < -(1 << 39)"
+    } else {
+        "SELECT max(coalesce(max(position), 0), 0) + 1 FROM jobs WHERE status = 'queued'"
+    });
+    position.fetch_one(connection).await.stored()
+}
+
+async fn forget_usage(connection: &mut SqliteConnection, id: JobId) -> Result<()> {
+    sqlx::query("DELETE FROM usage WHERE job = ?").bind(id).execute(connection).await.map(drop).stored()
+}
+
+/// Returns whether the queue has now worked through everything.
+async fn end(connection: &mut SqliteConnection, id: JobId, status: Status, error: Option<&Error>) -> Result<bool> {
+    let row = sqlx::query("SELECT stages, outcome FROM jobs WHERE id = ?").bind(id).fetch_one(&mut *connection).await;
     let row = row.stored()?;
-    let mut stages: Vec<Stage> = json(&row, "stages")?;
-    stages.retain(|stage| status != Status::Completed || stage.status != StageStatus::Pending);
+    let (mut stages, mut outcome): (Vec<Stage>, Outcome) = (json(&row, "stages")?, json(&row, "outcome")?);
+    if status == Status::Completed {
+        stages.retain(|stage| stage.status != StageStatus::Pending);
+    } else {
+        outcome.withdraw_results();
+    }
     for stage in stages.iter_mut().filter(|stage| stage.status == StageStatus::Running) {
         (stage.status, stage.progress, stage.activity) = (StageStatus::Stopped, None, None);
     }
     sqlx::query(
-        "UPDATE jobs SET status = ?, error = ?, stages = ?, finished_at = ?, cancel_requested = 0 WHERE id = ?",
+        "UPDATE jobs SET status = ?, error = ?, stages = ?, outcome = ?, finished_at = ?, cancel_requested = 0,
+            stop_requested = 0
+         WHERE id = ?",
     )
     .bind(name_of(status)?)
     .bind(error.map(to_string).transpose()?)
     .bind(to_string(&stages)?)
+    .bind(to_string(&outcome)?)
     .bind(now())
     .bind(id)
     .execute(&mut *connection)
     .await
     .stored()?;
-    // A queue that has worked through everything stops, so that a job added next week does not start by itself.
-    sqlx::query(
-        "UPDATE queue SET state = 'idle' WHERE state = 'running'
-            AND NOT EXISTS (SELECT 1 FROM jobs WHERE status IN ('queued', 'setting_up', 'running', 'measuring'))",
-    )
-    .execute(connection)
-    .await
-    .map(drop)
-    .stored()
+    rest_if_done(connection).await
 }

@@ -1,7 +1,12 @@
-use std::{fs::File, path::Path, time::Duration};
+use std::{
+    fs::{self, File},
+    path::Path,
+    time::Duration,
+};
 
 use press_records::{Context, Error, Result};
 use sqlx::{
+    SqlitePool,
     migrate::{MigrateError, Migrator},
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
@@ -14,7 +19,7 @@ use crate::{
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
 impl Store {
-    /// Creates or upgrades the database. One that is damaged or from a newer version is left as it is.
+    /// Creates the database, or copies it aside and then upgrades it. One that is damaged or from a newer version is left as it is.
     pub async fn open(path: &Path) -> Result<Self> {
         // Neither the switch to WAL mode nor sqlx's migrations are safe against a second process doing the same.
         let lock_path = path.with_extension("db-open");
@@ -32,6 +37,7 @@ impl Store {
             .busy_timeout(Duration::from_secs(30));
         let pool = SqlitePoolOptions::new().max_connections(4).test_before_acquire(false).connect_with(options).await;
         let pool = pool.stored()?;
+        back_up_before_an_upgrade(&pool, path).await?;
         MIGRATIONS.run(&pool).await.map_err(|fault| match fault {
             MigrateError::VersionMissing(_) => {
                 Error::new("database-newer", format!("{} was written by a newer Olive Press.", path.display()))
@@ -42,4 +48,25 @@ impl Store {
         })?;
         Ok(Self { pool })
     }
+}
+
+/// The copy is named after the schema that it has, and an older release can open it.
+async fn back_up_before_an_upgrade(pool: &SqlitePool, path: &Path) -> Result<()> {
+    let has_schema = sqlx::query_scalar("SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = '_sqlx_migrations')");
+    let has_schema: bool = has_schema.fetch_one(pool).await.stored()?;
+    if !has_schema {
+        return Ok(());
+    }
+    let version = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations").fetch_one(pool).await;
+    let version: Option<i64> = version.stored()?;
+    let Some(version) = version.filter(|&found| MIGRATIONS.iter().any(|known| known.version > found)) else {
+        return Ok(());
+    };
+    let (backup, part) = (path.with_extension(format!("schema-{version}.db")), path.with_extension("backup-part"));
+    let _ = fs::remove_file(&part);
+    // This reads every page, so a damaged database is found before anything is written to it.
+    let copied = sqlx::query("VACUUM INTO ?").bind(part.to_string_lossy()).execute(pool).await.stored();
+    copied.inspect_err(|_| _ = fs::remove_file(&part))?;
+    let flushed = File::options().write(true).open(&part).and_then(|file| file.sync_all());
+    flushed.and_then(|()| fs::rename(&part, &backup)).doing("write", backup)
 }

@@ -1,7 +1,7 @@
 use std::{collections::BTreeSet, fs};
 
 use press_records::{Error, JobId, QueueState, Status};
-use press_store::{NewJob, Selection, Store};
+use press_store::{NewJob, Outcome, Place, Selection, Store};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -27,6 +27,7 @@ fn new_job(name: &str, urgent: bool) -> NewJob {
         notes: vec![],
         machine: "m".into(),
         stages: vec![],
+        time_limit_seconds: None,
     }
 }
 
@@ -93,11 +94,10 @@ async fn a_cancel_ends_a_queued_job_marks_a_running_one_and_leaves_a_finished_on
     let (_folder, store) = open().await;
     let (running, queued) = (add(&store, true).await, add(&store, true).await);
     store.claim().await.unwrap();
-    assert!(store.cancel(queued).await.unwrap());
-    assert!(!store.cancel(running).await.unwrap());
-    assert!(store.cancel_requested(running).await.unwrap());
+    assert_eq!(store.cancel(&[queued, running]).await.unwrap(), [queued]);
+    assert!(store.orders(running).await.unwrap().stop);
     store.finish(running, &Ok(None)).await.unwrap();
-    store.cancel(running).await.unwrap();
+    store.cancel(&[running]).await.unwrap();
     let statuses: Vec<_> = store.jobs(Selection::All).await.unwrap().iter().map(|job| job.status).collect();
     assert_eq!(statuses, [Status::Completed, Status::Cancelled]);
 }
@@ -106,10 +106,15 @@ async fn a_cancel_ends_a_queued_job_marks_a_running_one_and_leaves_a_finished_on
 async fn a_reader_gets_just_what_changed() {
     let (_folder, store) = open().await;
     let (first, _) = (add(&store, true).await, add(&store, false).await);
-    let seen = store.revision().await.unwrap();
+    let seen = store.revisions().await.unwrap().any;
     store.claim().await.unwrap();
-    let changed = store.jobs(Selection::ChangedSince(seen)).await.unwrap();
-    assert_eq!(changed.iter().map(|job| job.id).collect::<Vec<_>>(), [first]);
+    assert_eq!(store.changed_since(seen).await.unwrap(), [first]);
+
+    // Progress changes a job, and no list of jobs.
+    let before = store.revisions().await.unwrap();
+    store.report(first, Status::SettingUp, &[], &Outcome::default()).await.unwrap();
+    let after = store.revisions().await.unwrap();
+    assert!(after.any > before.any && after.list == before.list);
 }
 
 #[tokio::test]
@@ -126,4 +131,70 @@ async fn a_damaged_or_newer_database_is_left_as_it_is() {
     let future = "INSERT INTO _sqlx_migrations VALUES (9999, 'later', '2030-01-01', TRUE, x'00', 0)";
     sqlx::query(future).execute(&pool).await.unwrap();
     assert_eq!(Store::open(&newer).await.unwrap_err().code, "database-newer");
+}
+
+#[tokio::test]
+async fn jobs_run_in_the_order_that_they_were_moved_to() {
+    let (_folder, store) = open().await;
+    for urgent in [false, false, false, false, true] {
+        add(&store, urgent).await;
+    }
+    let order = async || Vec::from_iter(store.list().await.unwrap().iter().map(|job| job.id));
+    assert_eq!(order().await, [5, 1, 2, 3, 4]);
+    for (ids, place, expected) in [
+        ([4, 3].as_slice(), Place::First, [4, 3, 5, 1, 2]),
+        (&[5], Place::Last, [4, 3, 1, 2, 5]),
+        (&[5, 4], Place::Before(1), [3, 5, 4, 1, 2]),
+        (&[1, 4], Place::Before(1), [3, 5, 1, 4, 2]),
+    ] {
+        assert_eq!((store.reorder(ids, place).await.unwrap(), order().await), (None, expected.to_vec()));
+    }
+    store.start_queue().await.unwrap();
+    assert_eq!(store.claim().await.unwrap(), Some(3));
+    assert_eq!(store.reorder(&[2, 3], Place::First).await.unwrap(), Some(3));
+    assert_eq!(order().await, [3, 5, 1, 4, 2]);
+}
+
+#[tokio::test]
+async fn a_stopped_job_goes_back_to_the_head_unless_it_was_cancelled_too() {
+    let (_folder, store) = open().await;
+    let (running, next) = (add(&store, true).await, add(&store, true).await);
+    for is_cancelled in [false, true] {
+        store.start_queue().await.unwrap();
+        assert_eq!(store.claim().await.unwrap(), Some(running));
+        store.stop_queue().await.unwrap();
+        store.cancel(if is_cancelled { &[1] } else { &[] }).await.unwrap();
+        assert_eq!(store.put_back(running, &[], || Ok(())).await.unwrap(), !is_cancelled);
+        assert_eq!((store.claim().await.unwrap(), store.job(next).await.unwrap().status), (None, Status::Queued));
+    }
+}
+
+#[tokio::test]
+async fn an_older_database_is_copied_aside_and_then_opens_whole() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("a.db");
+    let connect = async |path| {
+        let options = sqlx::sqlite::SqliteConnectOptions::new().filename(path).create_if_missing(true);
+        sqlx::SqlitePool::connect_with(options).await.unwrap()
+    };
+    let old = connect(path.clone()).await;
+    sqlx::migrate!("../../migrations").run_to(2, &old).await.unwrap();
+    let insert = "INSERT INTO jobs (name, status, position, urgent, source, working_folder, recipe, options, variables,
+        recipe_notes, machine, stages, created_at) VALUES ('kept', 'queued', 1, 0, '', '', '{}', ?, '{}', '[]', '', '[]', 0)";
+    sqlx::query(insert).bind(json!(new_job("", false).options).to_string()).execute(&old).await.unwrap();
+    old.close().await;
+
+    // Damage in a page that opening never reads.
+    let mut damaged = fs::read(&path).unwrap();
+    let at = damaged.windows(10).position(|bytes| bytes == b"keptqueued").unwrap() / 4096 * 4096;
+    damaged[at..at + 4096].fill(0xff);
+    fs::write(folder.path().join("b.db"), &damaged).unwrap();
+    assert_eq!(Store::open(&folder.path().join("b.db")).await.unwrap_err().code, "database-damaged");
+    assert!(fs::read(folder.path().join("b.db")).unwrap()[4096..] == damaged[4096..]);
+
+    let job = Store::open(&path).await.unwrap().job(1).await.unwrap();
+    assert_eq!((job.name.as_str(), job.pinned), ("kept", false));
+    let backup = connect(folder.path().join("a.schema-2.db")).await;
+    let held = sqlx::query_as("SELECT name, (SELECT max(version) FROM _sqlx_migrations) FROM jobs").fetch_one(&backup);
+    assert_eq!(held.await.ok(), Some(("kept".to_owned(), 2)));
 }

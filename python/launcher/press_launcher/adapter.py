@@ -37,6 +37,7 @@ class Step:
 
 @dataclass
 class _RunningPass:
+    subject: str
     stage: Stage
     parent_key: str | None
     key: str | None = None
@@ -92,6 +93,7 @@ class Adapter:
                 hooks.enter_context(patch.object(owner, name, _around(getattr(owner, name), hook)))
             # Olive would hash the whole input again, and ask the hub even when everything is cached.
             hooks.enter_context(patch.object(ModelConfig, "get_model_identifier", lambda _: self._source_key))
+            hooks.enter_context(_saving_custom_metrics())
             if sys.platform == "win32":
                 hooks.enter_context(_registering_only(os.environ.get("OLIVE_PRESS_PROVIDER")))
             yield
@@ -117,7 +119,7 @@ class Adapter:
         subject = f"The pass `{name}`"
         kind = engine.olive_config.import_pass_module(settings.type)
         with self._channel.stage("pass", name, kind.__name__) as stage:
-            self._running = _RunningPass(stage, self._keys.get(model_id, self._source_key))
+            self._running = _RunningPass(subject, stage, self._keys.get(model_id, self._source_key))
             try:
                 output, output_id = original(engine, name, model, model_id, accelerator)
             except Exception as error:
@@ -144,14 +146,12 @@ class Adapter:
             # What follows a pass that ran on another system has no key, and stays in the job's own cache.
             if running is None or running.parent_key is None:
                 return original(system, the_pass, model, path)
-            running.key = self._key(running.parent_key, the_pass)
-            entry = self._store.obtain(
-                running.key, lambda folder: original(system, the_pass, model, str(folder)).to_json()
-            )
+            key = self._key(running.parent_key, the_pass)
+            entry = self._store.obtain(key, lambda folder: original(system, the_pass, model, str(folder)).to_json())
         except Exception as error:
-            self.failure = explain(error, type(the_pass).__name__, "pass-failed")
+            self.failure = explain(error, running.subject if running else type(the_pass).__name__, "pass-failed")
             raise
-        running.stage.cached = entry.reused
+        running.stage.cached, running.key = entry.reused, entry.build
         return type(model).from_json(entry.model)
 
     def _key(self, parent: str, the_pass: Any) -> str:
@@ -215,6 +215,23 @@ def copying_instead_of_linking(store: Path, output: Path) -> Iterator[None]:
 
     with patch.object(os, "link", guarded):
         yield
+
+
+@contextmanager
+def _saving_custom_metrics() -> Iterator[None]:
+    """Olive 0.13.0 gives a custom metric no backend, and then fails on that as it saves the recipe."""
+    from olive.evaluator.metric import Metric
+
+    def serialise(self: Any, backend: Any) -> Any:
+        return backend if backend is None or isinstance(backend, str) else backend.model_dump()
+
+    # Pydantic holds on to the function itself, so it is the function's code that must change.
+    faulty = getattr(Metric, "serialize_backend", serialise)
+    original, faulty.__code__ = faulty.__code__, serialise.__code__
+    try:
+        yield
+    finally:
+        faulty.__code__ = original
 
 
 @contextmanager

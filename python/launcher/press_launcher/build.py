@@ -18,7 +18,7 @@ from .channel import Channel, Json
 from .content import digest_of
 from .failure import PressError, explain
 from .onnx_graph import read_graph
-from .pass_store import PassStore
+from .pass_store import PassStore, flush
 from .script_reads import ScriptReads
 from .source import Source, prepare_source
 
@@ -81,6 +81,7 @@ def _results(result: Any, adapter: Adapter, source: Source, folder: Path) -> Jso
             adapter.save(trial.model_id, place := folder / f"trial-{number}")
             alternatives += (own := [models.describe(part) for part in _saved_parts(place / SAVED)])
             paths[trial.model_id] = own[0]["path"]
+    flush(folder)
     return {
         "outputs": outputs,
         "alternatives": alternatives,
@@ -99,12 +100,12 @@ def _saved_parts(file: Path) -> list[Json]:
 def _open_store(request: Json) -> PassStore:
     folder = Path(request["pass_store"])
     if not request["code_digest"]:
-        return PassStore(folder)
+        return PassStore(folder, only_own=request["only_own"])
     from huggingface_hub.constants import HF_HOME, HF_HUB_CACHE
 
     reads = ScriptReads([folder, request["job_folder"], HF_HOME, HF_HUB_CACHE])
     reads.watch()
-    return PassStore(folder, reads.files)
+    return PassStore(folder, reads.files, request["only_own"])
 
 
 def _salt(request: Json) -> str:

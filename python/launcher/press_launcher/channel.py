@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
-import select
-import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
+
+from . import warden
 
 VERSION = 1
 PROGRESS_INTERVAL_SECONDS = 0.2
@@ -41,7 +42,12 @@ class Channel:
         os.dup2(nothing, 0)
         os.close(nothing)
         os.dup2(2, 1)
-        _end_with_runner(requests, events)
+        # One write a line: no line is lost in a crash, and a flood of them costs half of what no buffer would.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(line_buffering=True, write_through=False)
+        if sys.platform == "linux":
+            warden.stand_guard(requests, lambda error: os.write(events, b"\x1e" + _encoded("failed", error=error)))
         return cls(
             os.fdopen(requests, encoding="utf-8"),
             os.fdopen(events, "w", encoding="utf-8", newline="\n"),
@@ -52,9 +58,7 @@ class Channel:
         return json.loads(line) if line else None
 
     def send(self, event: str, **fields: Any) -> None:
-        line = json.dumps({"v": VERSION, "event": event, **fields}, ensure_ascii=False, allow_nan=False)
-        # Undecodable file names reach exception messages as lone surrogates, which JSON cannot carry.
-        self._events.write(line.encode("utf-8", "replace").decode("utf-8") + "\n")
+        self._events.write(_encoded(event, **fields).decode("utf-8"))
         self._events.flush()
 
     def note(self, code: str, message: str, hint: str = "") -> None:
@@ -82,21 +86,7 @@ class Channel:
             self.send("stage_finished", cached=stage.cached, failed=stage.failed)
 
 
-def _end_with_runner(requests: int, events: int) -> None:
-    """End this process group when the runner's pipe closes. On Windows the runner's Job Object does it.
-
-    A process watches, not a thread, because a pass can hold the interpreter lock for minutes.
-    """
-    if sys.platform == "win32":
-        return
-    if os.getpgrp() != os.getpid():
-        os.setpgid(0, 0)
-    if os.fork() != 0:
-        return
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    for descriptor in (1, 2, events):
-        os.close(descriptor)
-    hangup = select.poll()
-    hangup.register(requests, select.POLLHUP)
-    hangup.poll()
-    os.killpg(0, signal.SIGKILL)
+def _encoded(event: str, **fields: Any) -> bytes:
+    line = json.dumps({"v": VERSION, "event": event, **fields}, ensure_ascii=False, allow_nan=False)
+    # Undecodable file names reach exception messages as lone surrogates, which JSON cannot carry.
+    return f"{line}\n".encode("utf-8", "replace")

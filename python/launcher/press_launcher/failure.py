@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import errno
+import re
+import traceback
 from collections.abc import Iterator
+
+from .resident import readable, resident_and_peak
 
 MESSAGE_LIMIT = 600
 READ_THE_LOG = "The job's log has the full traceback."
 
 HUB_REFUSALS = {"GatedRepoError", "RepositoryNotFoundError", "RevisionNotFoundError", "LocalTokenNotFoundError"}
 NETWORK_FAULTS = {"ConnectError", "ConnectTimeout", "ProxyError", "OfflineModeIsEnabled", "LocalEntryNotFoundError"}
+# Native code reports these as text, in exceptions of any type.
+GPU_MEMORY_SIGNS = re.compile(r"CUDA out of memory|CUDA failure 2:|cudaErrorMemoryAllocation|CU(BLAS|DNN)_STATUS_ALLOC_FAILED")
+MEMORY_SIGNS = re.compile(r"bad.alloc|Failed to allocate memory|can(no|')t allocate memory|not enough memory", re.I)
+DISK_SIGNS = re.compile(r"No space left on device|Disk quota exceeded|not enough space on the disk|Not enough disk space")
 
 
 class PressError(Exception):
@@ -35,6 +43,14 @@ def brief(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
+def out_of_memory(subject: str, peak_bytes: int) -> PressError:
+    return PressError(
+        "out-of-memory",
+        f"{subject} ran out of memory. Its peak was {readable(peak_bytes)}.",
+        "Close other programs, or use fewer calibration samples or a smaller model.",
+    )
+
+
 def explain(error: BaseException, subject: str = "Olive", code: str = "olive-failed") -> PressError:
     """Name the root cause where it is a known one, else the exception itself and what raised it."""
     if isinstance(error, PressError):
@@ -56,11 +72,14 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
 
 def _recognise(error: BaseException, subject: str) -> PressError | None:
     kinds = {kind.__name__ for kind in type(error).__mro__}
-    if isinstance(error, MemoryError):
-        return PressError(
-            "out-of-memory", f"{subject} ran out of memory.", "Close other programs, or use fewer calibration samples."
-        )
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    said = str(error)
+    if GPU_MEMORY_SIGNS.search(said):
+        hint = "Close other programs on the GPU, or use a smaller batch or a GPU with more memory."
+        return PressError("out-of-gpu-memory", f"{subject} ran out of GPU memory. {brief(error)}", hint)
+    if isinstance(error, MemoryError) or MEMORY_SIGNS.search(said) or getattr(error, "errno", None) == errno.ENOMEM:
+        is_calibrating = any(frame.name == "collect_data" for frame in traceback.extract_tb(error.__traceback__))
+        return out_of_memory(f"{subject}{', while calibrating,' if is_calibrating else ''}", resident_and_peak()[1])
+    if DISK_SIGNS.search(said) or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
         return PressError("disk-full", f"{subject} could not write: the disk is full.", "Free some space, then retry.")
     if isinstance(error, ModuleNotFoundError) and error.name:
         return PressError(

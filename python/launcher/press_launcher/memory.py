@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import ctypes
-import re
 import sys
 from pathlib import Path
 
 from . import sessions
 from .channel import Channel, Json
 from .input_set import InputSet
+from .resident import resident_and_peak
 
 LARGEST_INPUTS = 3
 
@@ -24,20 +23,8 @@ def peak_memory(request: Json, _channel: Channel) -> Json:
     if sys.platform == "linux":
         # Forget the peak of the imports.
         Path("/proc/self/clear_refs").write_text("5", encoding="ascii")
-    before, _ = _resident_and_peak()
+    before, _ = resident_and_peak()
     _loaded.append(session := sessions.load(request["model"], request["on"]))
     for feed in largest:
         session.bind(feed)()
-    return {"bytes": max(_resident_and_peak()[1] - before, 0)}
-
-
-def _resident_and_peak() -> tuple[int, int]:
-    if sys.platform == "win32":
-        # PROCESS_MEMORY_COUNTERS: two 32-bit numbers, then the peak and the present working set, and six more sizes.
-        counters = (ctypes.c_size_t * 9)()
-        if not ctypes.windll.kernel32.K32GetProcessMemoryInfo(ctypes.c_void_p(-1), counters, ctypes.sizeof(counters)):
-            raise ctypes.WinError()
-        return counters[2], counters[1]
-    status = Path("/proc/self/status").read_text(encoding="utf-8")
-    kilobytes = dict(re.findall(r"(VmRSS|VmHWM):\s*(\d+) kB", status))
-    return int(kilobytes["VmRSS"]) * 1024, int(kilobytes["VmHWM"]) * 1024
+    return {"bytes": max(resident_and_peak()[1] - before, 0)}

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import errno
 import json
+import os
 import shutil
+import sys
+import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,42 +21,59 @@ from .content import Digests, files_under
 # Short, because Windows limits the length of a path; 96 bits leave no room for a collision.
 KEY_LENGTH = 24
 MARK = "complete.json"
+FULL_BELOW_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Entry:
     model: Json
     reused: bool
+    # Differs each time that a key is built, so that what was made of an earlier build is not taken for this one's.
+    build: str
 
 
 class PassStore:
-    def __init__(self, folder: Path, files_read: Callable[[], Iterable[Path]] = tuple) -> None:
-        """`files_read` lists the files that a recipe's scripts have opened, which no key can foresee."""
+    def __init__(
+        self, folder: Path, files_read: Callable[[], Iterable[Path]] = tuple, only_own: str | None = None
+    ) -> None:
+        """`files_read` lists the files that a recipe's scripts have opened, which no key can foresee.
+
+        With `only_own`, an entry is built again unless it was stored under that same name.
+        """
         self.folder = folder
         self.digests = Digests(folder / "digests")
         self._files_read = files_read
+        self._only_own = only_own
 
     def obtain(self, key: str, make: Callable[[Path], Json]) -> Entry:
         """The stored model, else the one that `make` writes into the folder it is given."""
         name = key[:KEY_LENGTH]
         entry = self.folder / name
         with FileLock(self.folder / f"{name}.lock"):
-            if (model := self._load(entry)) is not None:
-                return Entry(model, reused=True)
+            if (mark := self._intact_mark(entry)) is not None:
+                # The mark's time tells a clean-up when the entry was last used.
+                os.utime(entry / MARK)
+                return Entry(mark["model"], reused=True, build=mark["build"])
             (entry / MARK).unlink(missing_ok=True)
             shutil.rmtree(entry, ignore_errors=True)
-            (entry / "model").mkdir(parents=True)
             try:
+                (entry / "model").mkdir(parents=True)
                 model = make(entry / "model")
-                self._mark(entry, model)
-            except BaseException:
+                return Entry(model, reused=False, build=self._mark(entry, model))
+            except BaseException as error:
+                # Native code seldom says why a write failed, and removing the entry hides it.
+                is_full = shutil.disk_usage(self.folder).free < FULL_BELOW_BYTES
                 shutil.rmtree(entry, ignore_errors=True)
+                if is_full:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
                 raise
-            return Entry(model, reused=False)
 
-    def _mark(self, entry: Path, model: Json) -> None:
+    def _mark(self, entry: Path, model: Json) -> str:
+        flush(entry)
         mark = {
             "folder": str(entry),
+            "build": (build := uuid.uuid4().hex),
+            "owner": self._only_own,
             "model": model,
             "files": {file.relative_to(entry).as_posix(): _stamp(file) for file in files_under(entry)},
             "read": {str(file): self.digests.of_file(file) for file in self._files_read()},
@@ -59,19 +81,29 @@ class PassStore:
         unfinished = entry / f"{MARK}.part"
         unfinished.write_text(json.dumps(mark), encoding="utf-8")
         unfinished.replace(entry / MARK)
+        return build
 
-    def _load(self, entry: Path) -> Json | None:
+    def _intact_mark(self, entry: Path) -> Json | None:
         try:
-            mark = json.loads((entry / MARK).read_text(encoding="utf-8"))
+            mark: Json = json.loads((entry / MARK).read_text(encoding="utf-8"))
             intact = (
                 # The model's settings hold absolute paths, so an entry that was moved points elsewhere.
                 mark["folder"] == str(entry)
+                and self._only_own in (None, mark["owner"])
                 and all(_stamp(entry / name) == stamp for name, stamp in mark["files"].items())
                 and all(self.digests.of_file(Path(name)) == digest for name, digest in mark["read"].items())
             )
         except (OSError, ValueError, KeyError):
             return None
-        return dict(mark["model"]) if intact else None
+        return mark if intact else None
+
+
+def flush(folder: Path) -> None:
+    """After a power cut, a file that was never flushed can have its full size and hold zeros."""
+    for file in files_under(folder):
+        # Windows flushes only what is open for writing.
+        with suppress(PermissionError), file.open("r+b" if sys.platform == "win32" else "rb") as opened:
+            os.fsync(opened.fileno())
 
 
 def _stamp(file: Path) -> list[int]:

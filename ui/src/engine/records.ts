@@ -2,17 +2,21 @@
 import type { Problem, Status } from "../bindings";
 
 export type {
-  Changes_Serialize as Changes,
   Code,
   DataChoice_Serialize as DataChoice,
   EnvironmentState_Serialize as EnvironmentState,
   Hardware_Serialize as Hardware,
   Job_Serialize as Job,
+  JobFilter,
+  LogFilter,
+  LogPage_Serialize as LogPage,
   Metrics_Serialize as Metrics,
+  Overview_Serialize as Overview,
   Plan,
   Problem,
   ProviderReport_Serialize as Provider,
   Queue,
+  Retry_Serialize as Retry,
   Review_Serialize as Review,
   Settings_Serialize as Settings,
   Setup_Serialize as Setup,

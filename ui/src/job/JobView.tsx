@@ -1,30 +1,34 @@
 import "./job.css";
-import { Ban, FolderOpen, RotateCcw } from "lucide-react";
+import { FolderOpen } from "lucide-react";
 import { useState } from "react";
 import { Button, type Key, Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { commands } from "../bindings";
-import { isActive, type Job, type Review } from "../engine/records";
+import type { Job } from "../engine/records";
+import type { Errand } from "../machine/MachineScreen";
 import { JobStatus } from "../parts/JobStatus";
 import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
-import { ReviewSheet } from "../queue/ReviewSheet";
+import { ActionButton, ActionMenu } from "../queue/Actions";
+import type { Steering } from "../queue/useSteering";
+import { Failure } from "./Failure";
 import { LogView } from "./LogView";
 import { RecipeView } from "./RecipeView";
 import { ResultView } from "./ResultView";
 import { Stages } from "./Stages";
 import { UsageView } from "./UsageView";
 
-export function JobView({ job }: { job: Job }) {
+interface Props {
+  job: Job;
+  steering: Steering;
+  onErrand(errand: Errand): void;
+}
+
+export function JobView({ job, steering, onErrand }: Props) {
   const attempt = useAttempt();
   const [chosenTab, setTab] = useState<Key>();
-  const [review, setReview] = useState<Review>();
   const completed = job.status === "completed";
-  const unfinished = job.status === "queued" || isActive(job.status);
-  const retry = async () => {
-    const found = await commands.reviewJob(job.id);
-    if (found.code) setReview(found);
-    else await commands.retry(job.id, []);
-  };
+  const { cancel, retry, ...more } = steering.actions;
+  const lowDisk = job.finished_at === null && job.notes.find(({ code }) => code === "low-disk");
 
   return (
     <article className="job" aria-label={job.name}>
@@ -32,28 +36,24 @@ export function JobView({ job }: { job: Job }) {
         <h2 className="one-line">{job.name}</h2>
         <JobStatus job={job} />
         <div className="buttons">
-          {unfinished && (
-            <Button isDisabled={job.cancel_requested} onPress={() => attempt(() => commands.cancel(job.id))}>
-              <Ban size={13} aria-hidden />
-              Cancel job
-            </Button>
-          )}
-          {!unfinished && !completed && (
-            <Button onPress={() => attempt(retry)}>
-              <RotateCcw size={13} aria-hidden />
-              Retry
-            </Button>
-          )}
+          <ActionButton action={cancel} />
+          <ActionButton action={retry} />
           {job.started_at !== null && (
             <Button onPress={() => attempt(() => commands.showInFolder(job.id))}>
               <FolderOpen size={14} aria-hidden />
               Show in folder
             </Button>
           )}
+          <ActionMenu actions={Object.values(more)} />
         </div>
       </header>
       {job.summary && <p className={job.verdict.quality === "degraded" ? "summary warn" : "summary"}>{job.summary}</p>}
-      {job.error && <Notice tone={job.status === "failed" ? "error" : "warning"} problem={job.error} />}
+      {job.error && <Failure job={job} error={job.error} steering={steering} onErrand={onErrand} />}
+      {lowDisk && (
+        <Notice tone="warning" problem={lowDisk}>
+          <Button onPress={() => onErrand({ section: "disk" })}>Free some space</Button>
+        </Notice>
+      )}
       <Tabs className="tabs" selectedKey={chosenTab ?? (completed ? "result" : "stages")} onSelectionChange={setTab}>
         <TabList aria-label="About this job">
           {completed && <Tab id="result">Result</Tab>}
@@ -79,13 +79,6 @@ export function JobView({ job }: { job: Job }) {
           <RecipeView job={job} />
         </TabPanel>
       </Tabs>
-      {review && (
-        <ReviewSheet
-          reviews={[review]}
-          onAnswer={({ trusted }) => commands.retry(job.id, trusted).then(() => setReview(undefined))}
-          onClose={() => setReview(undefined)}
-        />
-      )}
     </article>
   );
 }

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { commands } from "../bindings";
 import type { Job } from "../engine/records";
-import { counted } from "../parts/units";
+import { counted, seconds } from "../parts/units";
 import { Facts } from "./Facts";
 
 export function RecipeView({ job }: { job: Job }) {
@@ -19,6 +19,9 @@ export function RecipeView({ job }: { job: Job }) {
           Environment: job.environment?.id ?? plan.environment,
           Data: data && `${data.path} (${counted(data.rows, "row")}, ${labels})`,
           "Trusted code": code?.items.map(({ name }) => name).join("\n"),
+          "Also installed": job.options.extra_packages.join(", "),
+          "Time limit": job.time_limit_seconds !== null && seconds(job.time_limit_seconds, 0),
+          Attempts: job.attempts > 1 && String(job.attempts),
           Added: new Date(job.created_at).toLocaleString(),
         }}
       />

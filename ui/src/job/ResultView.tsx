@@ -47,9 +47,11 @@ export function ResultView({ job }: { job: Job }) {
 
   return (
     <div className="stack">
-      {job.notes.map((note) => (
-        <Notice key={note.message} tone="note" problem={note} />
-      ))}
+      {job.notes
+        .filter(({ code }) => code !== "low-disk")
+        .map((note) => (
+          <Notice key={note.message} tone="note" problem={note} />
+        ))}
       <Comparison title="Measured" before="Baseline" rows={measured} />
       {job.method && (
         <p className="quiet">
@@ -60,7 +62,9 @@ export function ResultView({ job }: { job: Job }) {
       <Trials trials={job.trials} />
       <Facts
         facts={{
-          Output: job.outputs.join("\n"),
+          Output: job.output_removed
+            ? "Removed by a clean-up. Edit and rerun builds it again."
+            : job.outputs.join("\n"),
           Machine: machine ? [conditions?.gpu, machine.cpu, machine.os].filter(Boolean).join(", ") : job.machine,
           Software:
             environment &&

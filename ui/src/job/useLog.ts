@@ -1,47 +1,35 @@
-import { useEffect, useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { commands, events } from "../bindings";
-import { asProblem, type Problem } from "../engine/records";
-
-// The file keeps everything; the page keeps its end.
-const OPENING_BYTES = 8_000_000;
-const MOST_LINES = 100_000;
+import { asProblem, type LogFilter, type LogPage, type Problem } from "../engine/records";
+import { useEvent } from "../engine/useEvent";
 
 interface Log {
-  lines: string[];
-  /** Whether earlier lines were left out. */
-  clipped: boolean;
+  page?: LogPage;
+  /** The one that the page was read through. */
+  filter?: LogFilter;
   problem?: Problem;
 }
 
-export function useLog(job: number): Log {
-  const [log, setLog] = useState<Log>({ lines: [], clipped: false });
+/** `count` lines of a log, or its last ones with no `from`. One read runs at a time, and the next is of the latest wish. */
+export function useLog(job: number, filter: LogFilter, from: number | null, count: number): Log {
+  const [log, setLog] = useState<Log>({});
+  const reads = useRef<{ running: boolean; next?: () => Promise<Log> }>({ running: false });
 
-  useEffect(() => {
-    let shown = true;
-    let offset = 0;
-    let held: Log = { lines: [], clipped: false };
-    async function catchUp() {
-      const start = (await commands.logSize(job)) - OPENING_BYTES;
-      if (start > offset) [offset, held] = [start, { lines: [], clipped: true }];
-      for (let chunk = await commands.readLog(job, offset); shown && chunk.next > offset; ) {
-        const lines = held.lines.concat(chunk.text.split("\n").slice(0, -1));
-        held = { lines: lines.slice(-MOST_LINES), clipped: held.clipped || lines.length > MOST_LINES };
-        offset = chunk.next;
-        setLog(held);
-        chunk = await commands.readLog(job, offset);
-      }
+  async function read() {
+    const state = reads.current;
+    state.next = async () => ({ page: await commands.readLog(job, filter, from, count), filter });
+    if (state.running) return;
+    state.running = true;
+    while (state.next) {
+      const next: () => Promise<Log> = state.next;
+      state.next = undefined;
+      setLog(await next().catch((thrown) => ({ problem: asProblem(thrown) })));
     }
-    let reads = Promise.resolve();
-    const read = () => {
-      reads = reads.then(catchUp).catch((thrown) => setLog({ ...held, problem: asProblem(thrown) }));
-    };
-    const listening = events.logsGrew.listen(({ payload }) => payload.includes(job) && read());
-    listening.then(read);
-    return () => {
-      shown = false;
-      listening.then((stop) => stop());
-    };
-  }, [job]);
-
+    state.running = false;
+  }
+  const onWish = useEffectEvent((..._wish: unknown[]) => void read());
+  useEffect(() => onWish(job, filter, from, count), [job, filter, from, count]);
+  useEvent(events.logsGrew, (jobs) => jobs.includes(job) && read());
+  useEvent(events.changed, ({ jobs }) => jobs.includes(job) && read());
   return log;
 }

@@ -1,7 +1,7 @@
 import "./machine.css";
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { LoaderCircle, RefreshCw } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import { Button } from "react-aria-components";
 import { commands, events } from "../bindings";
 import { asProblem, type Hardware } from "../engine/records";
@@ -10,6 +10,7 @@ import { Facts } from "../job/Facts";
 import { Meter } from "../parts/Meter";
 import { Notice } from "../parts/Notice";
 import { bytes } from "../parts/units";
+import { Disk } from "./Disk";
 import { Environments } from "./Environments";
 import { HubToken } from "./HubToken";
 import { Providers } from "./Providers";
@@ -21,7 +22,13 @@ export interface Chore {
   brief?: boolean;
 }
 
-export function MachineScreen({ shown }: { shown: boolean }) {
+/** What a failed job sends the user here for. */
+export interface Errand {
+  section: "environments" | "disk" | "token";
+  repair?: string;
+}
+
+export function MachineScreen({ shown, errand }: { shown: boolean; errand?: Errand }) {
   const queries = useQueryClient();
   const diagnosis = useQuery({
     queryKey: ["diagnosis"],
@@ -40,6 +47,12 @@ export function MachineScreen({ shown }: { shown: boolean }) {
   const found = diagnosis.data;
   const start = chore.isPending ? undefined : chore.mutate;
   const repair = (id: string): Chore => ({ title: `Repairing ${id}`, run: () => commands.repairEnvironment(id) });
+  const onErrand = useEffectEvent((id?: string) => id && start?.(repair(id)));
+  useEffect(() => void onErrand(errand?.repair), [errand]);
+  const isLoaded = Boolean(found);
+  useEffect(() => {
+    if (errand && isLoaded) document.getElementById(errand.section)?.scrollIntoView();
+  }, [errand, isLoaded]);
   const failures = [diagnosis.error, chore.error].filter(Boolean).map(asProblem);
 
   return (
@@ -89,9 +102,11 @@ export function MachineScreen({ shown }: { shown: boolean }) {
             <Facts facts={describe(found.hardware, found.data_folder)} />
             <h2>Providers</h2>
             <Providers providers={found.providers} onChore={start} />
-            <h2>Environments</h2>
+            <h2 id="environments">Environments</h2>
             <Environments environments={found.environments} repair={repair} onChore={start} />
-            <h2>Hugging Face</h2>
+            <h2 id="disk">Disk</h2>
+            <Disk shown={shown} onCleaned={() => void queries.invalidateQueries()} />
+            <h2 id="token">Hugging Face</h2>
             <HubToken source={found.hub_token} onChore={start} />
           </>
         )}

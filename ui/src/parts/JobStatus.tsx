@@ -12,10 +12,12 @@ const LOOKS = {
   interrupted: ["Interrupted", Unplug, "warn"],
   degraded: ["Degraded", TriangleAlert, "warn"],
   cancelling: ["Cancelling", LoaderCircle, "busy"],
+  stopping: ["Stopping", LoaderCircle, "busy"],
 } as const;
 
 export function JobStatus({ job }: { job: Job }) {
-  const look = job.cancel_requested ? "cancelling" : job.verdict.quality === "degraded" ? "degraded" : job.status;
+  const ending = (job.cancel_requested && "cancelling") || (job.stop_requested && "stopping");
+  const look = ending || (job.verdict.quality === "degraded" ? "degraded" : job.status);
   const [label, Icon, tone] = LOOKS[look];
   return (
     <span className={`status ${tone}`}>

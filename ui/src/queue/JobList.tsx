@@ -1,50 +1,108 @@
-import { useMemo } from "react";
-import { ListBox, ListBoxItem, ListLayout, Virtualizer } from "react-aria-components";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { Pin } from "lucide-react";
+import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { isActive, type Job } from "../engine/records";
+import { useJob } from "../engine/useJobs";
 import { JobStatus } from "../parts/JobStatus";
 import { Meter } from "../parts/Meter";
+import { arrive, type Selection } from "./selection";
+import type { Steering } from "./useSteering";
 
-const LAYOUT = { rowHeight: 76 };
+const ROW_HEIGHT = 76;
+const MOVES: Record<string, number> = {
+  ArrowUp: -1,
+  ArrowDown: 1,
+  PageUp: -8,
+  PageDown: 8,
+  Home: -Infinity,
+  End: Infinity,
+};
 
 interface Props {
-  jobs: Job[];
-  selected: number;
-  onSelect(id: number): void;
+  ids: number[];
+  selection: Selection;
+  steering: Steering;
+  onSelect(selection: Selection): void;
 }
 
-export function JobList({ jobs, selected, onSelect }: Props) {
-  const items = useMemo(() => inQueueOrder(jobs), [jobs]);
+/** Our own listbox, because the component library's builds a node for every job before it shows the first. */
+export function JobList({ ids, selection, steering, onSelect }: Props) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const rows = useVirtualizer({
+    count: ids.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 3,
+  });
+  const selected = useMemo(() => new Set(selection.ids), [selection]);
+  const cursor = ids.indexOf(selection.cursor ?? -1);
+  const reveal = useEffectEvent((id?: number) => id !== undefined && cursor >= 0 && rows.scrollToIndex(cursor));
+  useEffect(() => void reveal(selection.cursor), [selection.cursor]);
+
+  function onKeyDown(event: KeyboardEvent) {
+    const move = MOVES[event.key];
+    const next = move && ids[Math.min(Math.max(cursor + move, 0), ids.length - 1)];
+    if (event.altKey && (move === 1 || move === -1)) steering.actions[move < 0 ? "up" : "down"].run?.();
+    else if (next && event.ctrlKey && !event.shiftKey) onSelect({ ...selection, cursor: next });
+    else if (next) onSelect(arrive(selection, ids, next, event));
+    else if (event.key === " " && selection.cursor) onSelect(arrive(selection, ids, selection.cursor, event));
+    else if (event.key === "a" && event.ctrlKey) onSelect({ ...selection, ids });
+    else if (event.key === "Delete") steering.actions.delete.run?.();
+    else if (event.key === "F2") steering.actions.rename.run?.();
+    else return;
+    event.preventDefault();
+  }
+
   return (
-    <Virtualizer layout={ListLayout} layoutOptions={LAYOUT}>
-      <ListBox
-        className="jobs"
-        aria-label="Jobs"
-        items={items}
-        selectionMode="single"
-        selectionBehavior="replace"
-        disallowEmptySelection
-        selectedKeys={[selected]}
-        onSelectionChange={(keys) => onSelect(Number([...keys][0] ?? selected))}
-      >
-        {(job) => (
-          <ListBoxItem className="job-row" id={job.id} textValue={job.name}>
-            <div className="job-row-head">
-              <strong className="one-line">{job.name}</strong>
-              <span className="quiet figure">#{job.id}</span>
-              <JobStatus job={job} />
+    <div
+      ref={scroller}
+      className="jobs"
+      role="listbox"
+      aria-label="Jobs"
+      aria-multiselectable
+      aria-activedescendant={cursor < 0 ? undefined : `job-${selection.cursor}`}
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+    >
+      <div style={{ height: rows.getTotalSize() }}>
+        {rows.getVirtualItems().map(({ index, start }) => {
+          const id = ids[index] as number;
+          return (
+            // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list takes the keys.
+            <div
+              key={id}
+              id={`job-${id}`}
+              className={index === cursor ? "job-row cursor" : "job-row"}
+              role="option"
+              aria-selected={selected.has(id)}
+              aria-posinset={index + 1}
+              aria-setsize={ids.length}
+              style={{ top: start }}
+              onClick={(event) => onSelect(arrive(selection, ids, id, event))}
+            >
+              <Row id={id} />
             </div>
-            {isActive(job.status) ? <Progress job={job} /> : <p className="quiet two-lines">{gist(job)}</p>}
-          </ListBoxItem>
-        )}
-      </ListBox>
-    </Virtualizer>
+          );
+        })}
+      </div>
+    </div>
   );
 }
 
-/** What is at work, then what is next, then the past from its latest end. */
-export function inQueueOrder(jobs: Job[]): Job[] {
-  const place = (job: Job) => (isActive(job.status) ? 0 : job.status === "queued" ? 1 : 2);
-  return jobs.toSorted((a, b) => place(a) - place(b) || (b.finished_at ?? 0) - (a.finished_at ?? 0) || a.id - b.id);
+function Row({ id }: { id: number }) {
+  const { data: job } = useJob(id);
+  if (!job) return null;
+  return (
+    <>
+      <div className="job-row-head">
+        <strong className="one-line">{job.name}</strong>
+        <span className="quiet figure">#{job.id}</span>
+        {job.pinned && <Pin className="quiet" size={12} role="img" aria-label="Pinned" />}
+        <JobStatus job={job} />
+      </div>
+      {isActive(job.status) ? <Progress job={job} /> : <p className="quiet two-lines">{gist(job)}</p>}
+    </>
+  );
 }
 
 function gist(job: Job): string {

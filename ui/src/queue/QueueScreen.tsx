@@ -1,55 +1,81 @@
 import "./queue.css";
-import { ChevronDown, Pause, Play, Plus } from "lucide-react";
-import { useEffect } from "react";
+import { ChevronDown, Pause, Play, Plus, Square } from "lucide-react";
+import { useEffect, useState } from "react";
 import { Button, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import { commands } from "../bindings";
-import type { Changes, Queue } from "../engine/records";
+import { asProblem, type Overview, type Queue } from "../engine/records";
+import { useJob, useJobIds } from "../engine/useJobs";
 import { JobView } from "../job/JobView";
-import { Tick } from "../parts/Tick";
+import type { Errand } from "../machine/MachineScreen";
+import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
-import { DataPicker } from "./DataPicker";
-import { inQueueOrder, JobList } from "./JobList";
-import { SetupPicker } from "./SetupPicker";
+import { SeveralJobs } from "./Actions";
+import { JobFilters, UNNARROWED, VIEWS } from "./JobFilters";
+import { JobList } from "./JobList";
+import { NewJobs } from "./NewJobs";
+import { SteeringSheets } from "./SteeringSheets";
+import { among, only, type Selection } from "./selection";
 import type { Intake } from "./useIntake";
+import { useSteering } from "./useSteering";
 import { useExamples, Welcome } from "./Welcome";
 
 interface Props {
-  history: Changes;
+  overview: Overview;
   intake: Intake;
-  selected?: number;
-  onSelect(id: number): void;
+  selection: Selection;
+  onSelect(selection: Selection): void;
+  onErrand(errand: Errand): void;
 }
 
-export function QueueScreen({ history: { jobs, queue }, intake, selected, onSelect }: Props) {
+export function QueueScreen({ overview, intake, selection: wanted, onSelect, onErrand }: Props) {
+  const { queue, settings } = overview;
   const attempt = useAttempt();
-  const { options, setOptions } = intake;
   const choose = () => attempt(intake.choose);
   const runExample = (name: string) => attempt(() => intake.runExample(name));
 
-  const job = jobs.find(({ id }) => id === selected) ?? inQueueOrder(jobs)[0];
+  const [narrowing, setNarrowing] = useState(UNNARROWED);
+  const isNarrowed = narrowing.search !== "" || narrowing.view !== UNNARROWED.view;
+  const listed = useJobIds(overview, { ...VIEWS[narrowing.view], search: narrowing.search });
+  const ids = listed.data ?? [];
+  // No action may reach a job that is not listed.
+  const visible = among(ids, wanted.ids);
+  const selection = visible.length > 0 ? { ...wanted, ids: visible } : only(ids[0]);
   // Fixed once shown, so that the view does not jump to another job when this one ends.
   useEffect(() => {
-    if (job && selected === undefined) onSelect(job.id);
+    if (wanted.ids.length === 0 && selection.ids.length > 0) onSelect(selection);
   });
-  const canStart = queue.state === "halted" || queue.queued > queue.due;
+  const steering = useSteering(overview, selection.ids, intake.rerun);
+  const { data: job, error } = useJob(selection.ids[0]);
+  const problem = listed.error ?? error;
+  const isEmpty = listed.isSuccess && !listed.isPlaceholderData && ids.length === 0 && !isNarrowed;
 
   return (
     <>
       <header className="toolbar">
         <h1>Queue</h1>
-        <span className="quiet figure" role="status">
+        <span className="quiet figure one-line" role="status">
           {describe(queue)}
         </span>
         <div className="buttons">
-          {jobs.length > 0 && <ExamplesMenu onRun={runExample} />}
-          <Button isDisabled={!canStart} onPress={() => attempt(commands.startQueue)}>
-            <Play size={13} aria-hidden />
-            Start
-          </Button>
-          <Button isDisabled={queue.state === "halted"} onPress={() => attempt(commands.haltQueue)}>
-            <Pause size={13} aria-hidden />
-            Halt
-          </Button>
+          {!isEmpty && <ExamplesMenu onRun={runExample} />}
+          {(queue.state === "halted" || queue.queued > queue.due) && (
+            <Button onPress={() => attempt(commands.startQueue)}>
+              <Play size={13} aria-hidden />
+              Start
+            </Button>
+          )}
+          {queue.state !== "halted" && (
+            <Button onPress={() => attempt(commands.haltQueue)}>
+              <Pause size={13} aria-hidden />
+              Halt
+            </Button>
+          )}
+          {queue.active > 0 && (
+            <Button onPress={() => attempt(commands.stopQueue)}>
+              <Square size={12} aria-hidden />
+              Stop now
+            </Button>
+          )}
           <Button onPress={() => attempt(intake.chooseFolder)}>Add a folder…</Button>
           <Button className="primary" onPress={choose}>
             <Plus size={14} aria-hidden />
@@ -57,25 +83,24 @@ export function QueueScreen({ history: { jobs, queue }, intake, selected, onSele
           </Button>
         </div>
       </header>
-      <section className="new-jobs" aria-label="For new jobs">
-        <span className="quiet">New jobs</span>
-        <Tick checked={options.measure} onChange={(measure) => setOptions({ ...options, measure })}>
-          Measure
-        </Tick>
-        <Tick checked={options.reuse} onChange={(reuse) => setOptions({ ...options, reuse })}>
-          Reuse finished passes
-        </Tick>
-        <SetupPicker setup={options.setup} onChange={(setup) => setOptions({ ...options, setup })} />
-        <DataPicker data={options.data} onChange={(data) => setOptions({ ...options, data })} />
-      </section>
-      {job ? (
+      <NewJobs options={intake.options} usualLimit={settings.time_limit_seconds} onChange={intake.setOptions} />
+      {problem && <Notice tone="error" problem={asProblem(problem)} />}
+      {isEmpty && <Welcome onChoose={choose} onExample={runExample} />}
+      {listed.data && !isEmpty && (
         <div className="split">
-          <JobList jobs={jobs} selected={job.id} onSelect={onSelect} />
-          <JobView key={job.id} job={job} />
+          <div className="job-column">
+            <JobFilters narrowing={narrowing} onChange={setNarrowing} />
+            {ids.length === 0 && <p className="quiet">No job matches.</p>}
+            <JobList ids={ids} selection={selection} steering={steering} onSelect={onSelect} />
+          </div>
+          {selection.ids.length > 1 ? (
+            <SeveralJobs count={selection.ids.length} actions={Object.values(steering.actions)} />
+          ) : (
+            job && <JobView key={job.id} job={job} steering={steering} onErrand={onErrand} />
+          )}
         </div>
-      ) : (
-        <Welcome onChoose={choose} onExample={runExample} />
       )}
+      <SteeringSheets steering={steering} />
     </>
   );
 }

@@ -1,11 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
+import { X } from "lucide-react";
 import { Button } from "react-aria-components";
 import { commands } from "../bindings";
 import type { Setup } from "../engine/records";
 import { useAttempt } from "../parts/trouble";
 import { fileName } from "../parts/units";
 
-export const AUTOMATIC: Setup = { requirements: null, ignore_requirements: false, python: null, gpu: null };
+export const AUTOMATIC: Setup = {
+  requirements: null,
+  ignore_requirements: false,
+  extra_packages: [],
+  python: null,
+  gpu: null,
+};
 
 /** The environment and the GPU for new jobs. */
 export function SetupPicker({ setup, onChange }: { setup: Setup; onChange(setup: Setup): void }) {
@@ -36,6 +43,16 @@ export function SetupPicker({ setup, onChange }: { setup: Setup; onChange(setup:
       {file && (
         <Button className="plain" aria-label={`Change ${file}`} onPress={() => attempt(() => choose(kind))}>
           <span title={file}>{fileName(file)}</span>
+        </Button>
+      )}
+      {setup.extra_packages.length > 0 && (
+        <Button
+          className="plain"
+          aria-label="Install no further packages"
+          onPress={() => onChange({ ...setup, extra_packages: [] })}
+        >
+          With {setup.extra_packages.join(", ")}
+          <X size={14} aria-hidden />
         </Button>
       )}
       {gpus.length > 1 && (

@@ -10,6 +10,8 @@ export interface NewJobOptions {
   measure: boolean;
   reuse: boolean;
   setup: Setup;
+  /** 0 is no limit, and null the one in the settings. */
+  time_limit_seconds: number | null;
 }
 
 export interface Answer {
@@ -43,7 +45,15 @@ const ONE_DATA_FILE: Problem = {
 
 /** The one way from files and drafts to jobs: at once where nothing needs asking, else by way of `held`. */
 export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinations) {
-  const [options, setOptions] = useState<NewJobOptions>({ data: null, measure: true, reuse: true, setup: AUTOMATIC });
+  const [options, setOptions] = useState<NewJobOptions>({
+    data: null,
+    measure: true,
+    reuse: true,
+    setup: AUTOMATIC,
+    time_limit_seconds: null,
+  });
+  /** The user's own, while those of a job that is being edited stand in their place. */
+  const [setAside, setSetAside] = useState<NewJobOptions>();
   const [held, setHeld] = useState<Held>({ reviews: [] });
   const [offers, setOffers] = useState<Offer[]>();
 
@@ -56,6 +66,8 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinat
     const request = { ...chosen, build_only: recipes.some((recipe) => recipe.absent_provider), trusted };
     const paths = recipes.map(({ path }) => path);
     onQueued(await commands.submit({ ...request, paths, draft: draft ?? null }));
+    if (setAside) setOptions(setAside);
+    setSetAside(undefined);
   }
 
   async function admit(reviews: Review[], chosen: NewJobOptions, draft?: Draft) {
@@ -129,6 +141,12 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinat
       await submit(given, held.options ?? options, held.draft);
       dismiss();
     },
+    async rerun(id: number) {
+      const { draft, data, measure, setup, time_limit_seconds: limit } = await commands.rerunOf(id);
+      setSetAside(setAside ?? options);
+      setOptions({ ...options, data, measure, setup, time_limit_seconds: limit ?? 0 });
+      onDraft(draft);
+    },
     async runExample(name: string) {
       const files = await commands.unpackExample(name);
       const own = { ...options, setup: AUTOMATIC, data: files.data ? dataAt(files.data) : null };
@@ -139,8 +157,8 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinat
   };
 }
 
-function needsAnswer({ error, code, absent_provider, plan }: Review): boolean {
-  return Boolean(error || code || absent_provider || (plan && !plan.ready));
+export function needsAnswer({ error, code, absent_provider, low_disk, plan }: Review): boolean {
+  return Boolean(error || code || absent_provider || low_disk || (plan && !plan.ready));
 }
 
 export function dataAt(path: string): DataChoice {

@@ -1,10 +1,10 @@
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { Button, Form, Input, Label, NumberField, Text } from "react-aria-components";
+import { Input, Label, NumberField, Text } from "react-aria-components";
 import { commands } from "../bindings";
-import { asProblem, type Settings } from "../engine/records";
-import { Notice } from "../parts/Notice";
-import { Sheet } from "../parts/Sheet";
+import type { Settings } from "../engine/records";
+import { FormSheet } from "../parts/FormSheet";
+import { Tick } from "../parts/Tick";
+import { TimeLimitField } from "../parts/TimeLimitField";
 
 const LIMITS = [
   ["max_accuracy_drop", "Largest accepted fall in accuracy", "In points, where the data has labels."],
@@ -13,42 +13,35 @@ const LIMITS = [
 
 export function SettingsSheet({ settings, onClose }: { settings: Settings; onClose(): void }) {
   const [draft, setDraft] = useState(settings);
-  const save = useMutation({ mutationFn: commands.saveSettings, onSuccess: onClose, networkMode: "always" });
+  const change = (changes: Partial<Settings>) => setDraft((before) => ({ ...before, ...changes }));
 
   return (
-    <Sheet title="Settings" onClose={onClose}>
-      <Form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          save.mutate(draft);
-        }}
-      >
-        <p className="quiet">Past these limits a result is called degraded. They apply to earlier jobs too.</p>
-        {LIMITS.map(([key, label, help]) => (
-          <NumberField
-            key={key}
-            className="field"
-            isRequired
-            formatOptions={{ maximumFractionDigits: 6 }}
-            value={draft[key] ?? Number.NaN}
-            onChange={(value) => setDraft((before) => ({ ...before, [key]: value }))}
-          >
-            <Label>{label}</Label>
-            <Input />
-            <Text slot="description" className="quiet">
-              {help}
-            </Text>
-          </NumberField>
-        ))}
-        {save.error && <Notice tone="error" problem={asProblem(save.error)} />}
-        <div className="buttons">
-          <Button onPress={onClose}>Cancel</Button>
-          <Button className="primary" type="submit">
-            Save
-          </Button>
-        </div>
-      </Form>
-    </Sheet>
+    <FormSheet title="Settings" verb="Save" onSubmit={() => commands.saveSettings(draft)} onClose={onClose}>
+      <p className="quiet">Past these two limits a result is called degraded. They apply to earlier jobs too.</p>
+      {LIMITS.map(([key, label, help]) => (
+        <NumberField
+          key={key}
+          className="field"
+          isRequired
+          formatOptions={{ maximumFractionDigits: 6 }}
+          value={draft[key] ?? Number.NaN}
+          onChange={(value) => change({ [key]: value })}
+        >
+          <Label>{label}</Label>
+          <Input />
+          <Text slot="description" className="quiet">
+            {help}
+          </Text>
+        </NumberField>
+      ))}
+      <TimeLimitField
+        label="Time limit for new jobs, in minutes"
+        seconds={draft.time_limit_seconds}
+        onChange={(seconds) => change({ time_limit_seconds: seconds })}
+      />
+      <Tick checked={draft.notify} onChange={(notify) => change({ notify })}>
+        Show a desktop notification when the queue ends
+      </Tick>
+    </FormSheet>
   );
 }

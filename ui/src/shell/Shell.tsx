@@ -6,15 +6,17 @@ import icon from "../../../src-tauri/icons/icon.svg";
 import { events } from "../bindings";
 import type { Problem } from "../engine/records";
 import { useEvent } from "../engine/useEvent";
-import { useHistory } from "../engine/useHistory";
-import { MachineScreen } from "../machine/MachineScreen";
+import { useOverview } from "../engine/useOverview";
+import { type Errand, MachineScreen } from "../machine/MachineScreen";
 import { Notice } from "../parts/Notice";
 import { ReportTrouble } from "../parts/trouble";
 import { QueueScreen } from "../queue/QueueScreen";
+import { only } from "../queue/selection";
 import { useIntake } from "../queue/useIntake";
 import { IntakeSheets } from "../recipe/intake/IntakeSheets";
 import { RecipeScreen } from "../recipe/RecipeScreen";
 import { useDraft } from "../recipe/useDraft";
+import { ClosingSheet } from "./ClosingSheet";
 import { SettingsSheet } from "./SettingsSheet";
 
 const PLACES = [
@@ -26,16 +28,17 @@ const PLACES = [
 type Place = (typeof PLACES)[number]["name"];
 
 export function Shell() {
-  const { history, problem } = useHistory();
+  const { overview, problem } = useOverview();
   const [trouble, setTrouble] = useState<Problem>();
   const [inSettings, setInSettings] = useState(false);
   const [place, setPlace] = useState<Place>("Queue");
-  const [selected, setSelected] = useState<number>();
+  const [selection, setSelection] = useState(only(undefined));
+  const [errand, setErrand] = useState<Errand>();
   const desk = useDraft();
   const intake = useIntake({
     isEditing: place === "Recipe",
     onQueued([first]) {
-      setSelected(first);
+      setSelection(only(first));
       setPlace("Queue");
     },
     onDraft(draft) {
@@ -48,7 +51,7 @@ export function Shell() {
     },
   });
   useEvent(events.trouble, setTrouble);
-  const unfinished = history ? history.queue.queued + history.queue.active : 0;
+  const unfinished = overview ? overview.queue.queued + overview.queue.active : 0;
 
   return (
     <ReportTrouble value={setTrouble}>
@@ -70,7 +73,7 @@ export function Shell() {
               {name === "Queue" && unfinished > 0 && <span className="count figure">{unfinished}</span>}
             </Button>
           ))}
-          <Button className="plain settings" isDisabled={!history} onPress={() => setInSettings(true)}>
+          <Button className="plain settings" isDisabled={!overview} onPress={() => setInSettings(true)}>
             <Settings2 size={16} aria-hidden />
             Settings
           </Button>
@@ -84,18 +87,28 @@ export function Shell() {
               </Button>
             </Notice>
           )}
-          {history && place === "Queue" && (
-            <QueueScreen history={history} intake={intake} selected={selected} onSelect={setSelected} />
+          {overview && place === "Queue" && (
+            <QueueScreen
+              overview={overview}
+              intake={intake}
+              selection={selection}
+              onSelect={setSelection}
+              onErrand={(next) => {
+                setErrand(next);
+                setPlace("Machine");
+              }}
+            />
           )}
-          {history && place === "Recipe" && <RecipeScreen desk={desk} intake={intake} />}
+          {overview && place === "Recipe" && <RecipeScreen desk={desk} intake={intake} />}
           {/* Kept while it is hidden, since a set-up goes on when the user looks elsewhere. */}
           <div className="screen" hidden={place !== "Machine"}>
-            {history && <MachineScreen shown={place === "Machine"} />}
+            {overview && <MachineScreen shown={place === "Machine"} errand={errand} />}
           </div>
-          {history && <IntakeSheets intake={intake} />}
+          {overview && <IntakeSheets intake={intake} />}
         </main>
       </div>
-      {inSettings && history && <SettingsSheet settings={history.settings} onClose={() => setInSettings(false)} />}
+      {inSettings && overview && <SettingsSheet settings={overview.settings} onClose={() => setInSettings(false)} />}
+      {overview && <ClosingSheet queue={overview.queue} />}
     </ReportTrouble>
   );
 }

@@ -98,7 +98,7 @@ impl Changes {
     }
 }
 
-fn setting(written: &str) -> std::result::Result<Edit, &'static str> {
+pub fn setting(written: &str) -> std::result::Result<Edit, &'static str> {
     let (path, text) = written.split_once('=').filter(|(path, _)| !path.is_empty()).ok_or("it is not PATH=VALUE")?;
     let at = Pointer(path.split('.').map(str::to_owned).collect());
     Ok(match serde_json::from_str(text).unwrap_or_else(|_| text.into()) {

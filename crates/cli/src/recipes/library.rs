@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use press_engine::Engine;
-use press_records::{Job, JobId, Result, Status};
+use press_records::{Job, Result};
 
 use super::{Changes, listing, show};
 use crate::{
     arguments::{Following, Recipes},
-    follow, open_engine, report,
+    commands::Client,
+    open_engine, print, report,
 };
 
 #[derive(Subcommand)]
@@ -59,7 +59,8 @@ fn by_id(argument: clap::Arg) -> clap::Arg {
 
 /// Whether the work succeeded.
 pub async fn run(action: Action, json: bool) -> Result<bool> {
-    let engine = open_engine().await?;
+    let client = Client { engine: open_engine().await?, json };
+    let engine = &client.engine;
     match action {
         Action::List { words } => {
             let entries = engine.library(&words.join(" ")).await?;
@@ -83,26 +84,23 @@ pub async fn run(action: Action, json: bool) -> Result<bool> {
             for &id in &ids {
                 engine.remove_entry(id).await?;
             }
-            show(json, &ids, || format!("Removed {}.", listing::counted(ids.len(), "recipe")));
+            show(json, &ids, || format!("Removed {}.", print::counted(ids.len(), "recipe")));
         }
         Action::Run { recipes, following } => {
-            let ids: Vec<JobId> = submit(&engine, &recipes, true).await?.iter().map(|job| job.id).collect();
-            let jobs = follow::own_jobs(&engine, &ids, following).await?;
-            show(json, &jobs, || report::results(&jobs));
-            return Ok(jobs.iter().all(|job| job.status == Status::Completed));
+            return client.follow_new(&submit(&client, &recipes, true).await?, following).await;
         }
         Action::Add(recipes) => {
-            let (jobs, queue) = (submit(&engine, &recipes, false).await?, engine.queue().await?);
+            let (jobs, queue) = (submit(&client, &recipes, false).await?, engine.queue().await?);
             show(json, &jobs, || report::added(&jobs, &queue));
         }
     }
     Ok(true)
 }
 
-async fn submit(engine: &Engine, recipes: &Recipes, urgent: bool) -> Result<Vec<Job>> {
-    let mut drafts = Vec::new();
+async fn submit(client: &Client, recipes: &Recipes, urgent: bool) -> Result<Vec<Job>> {
+    let (engine, mut drafts) = (&client.engine, Vec::new());
     for recipe in &recipes.paths {
         drafts.push(engine.open_entry(&recipe.to_string_lossy()).await?);
     }
-    engine.submit_drafts(&drafts, &recipes.submission(urgent)).await
+    engine.submit_drafts(&drafts, &recipes.submission(urgent)).await.inspect(|jobs| client.say_plans(jobs))
 }

@@ -6,6 +6,8 @@ use press_engine::recipes::{
     catalogue::{Parameter, PassKind},
 };
 
+use crate::print::counted;
+
 /// Of a longer line, such as a minified file's, no excerpt is shown.
 const WIDEST_EXCERPT: usize = 160;
 
@@ -102,10 +104,6 @@ pub fn entries(entries: &[LibraryEntry]) -> String {
     };
     let heading = ["ID", "NAME", "TARGET", "MODEL", "PASSES"].map(str::to_owned);
     table([heading].into_iter().chain(entries.iter().map(row)).collect())
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn table<const N: usize>(rows: Vec<[String; N]>) -> String {

@@ -1,14 +1,10 @@
 //! One attempt at one job: environment, build, verification, measurement.
 
-use std::{
-    fs,
-    time::{Duration, Instant},
-};
+use std::fs;
 
-use press_records::{Context, Error, Job, JobId, Measurement, Metrics, Result, Usage};
+use press_records::{Context, Error, Job, JobId, Measurement, Result};
 use press_runtime::{
     Log, Scope, Worker,
-    hardware::Sampler,
     protocol::{Build, Built, Observer, Verify},
     variables,
 };
@@ -16,14 +12,14 @@ use press_store::Store;
 use serde_json::Value;
 
 use super::{
-    TICK,
     measuring::{self, Pair},
+    planned_stages,
+    reserve::persist,
     setting_up::{Bench, check_code, set_up},
+    supervision::supervise,
     tracker::{Report, Tracker},
 };
-use crate::{Home, home::JobFolder, planning::Work, secrets, units};
-
-const SAMPLE_EVERY: Duration = Duration::from_secs(1);
+use crate::{Home, home::JobFolder, logs, planning::Work, secrets};
 
 pub struct Attempt<'a> {
     pub job: Job,
@@ -33,19 +29,39 @@ pub struct Attempt<'a> {
     pub home: &'a Home,
 }
 
-/// Fails only if the database does. Whatever else goes wrong is the job's result.
-pub async fn run(home: &Home, store: &Store, id: JobId) -> Result<()> {
-    let result = match Attempt::begin(home, store, id).await {
-        Ok(attempt) => attempt.supervise(store).await?,
-        Err(error) => Err(error),
-    };
+/// Fails only if the database does: whatever else goes wrong is the job's result. Returns whether the queue has now
+/// worked through everything.
+pub async fn run(home: &Home, store: &Store, id: JobId) -> Result<bool> {
     let folder = home.job(id);
-    folder.tidy();
-    if result.is_err() {
-        // A model that was not verified must not be mistaken for a result.
-        let _ = fs::remove_dir_all(folder.output());
+    let attempt = match Attempt::begin(home, store, id).await {
+        Ok(attempt) => attempt,
+        Err(error) => {
+            folder.discard();
+            return persist(home, async || store.finish(id, &Err(error.clone())).await).await;
+        }
+    };
+    let result = supervise(&attempt, store, attempt.work()).await;
+    if result.is_ok() {
+        folder.tidy()
+    } else {
+        folder.discard()
     }
-    store.finish(id, &result).await
+
+    let Attempt { job, scope, tracker, .. } = attempt;
+    if result.as_ref().is_err_and(Error::is_cancelled) {
+        let stages = planned_stages(&job.recipe, job.working_folder.as_ref(), &job.options);
+        let furnish = || secrets::save(&folder, &secrets::split(scope.variables.clone()).1);
+        if persist(home, async || store.put_back(id, &stages, furnish).await).await? {
+            scope.log.say("The queue was stopped, so the job waits at its head.");
+            return Ok(false);
+        }
+    }
+    if let Err(error) = &result {
+        scope.log.say(&if error.is_cancelled() { error.to_string() } else { format!("Error: {error}") });
+    }
+    let Report { status, stages, outcome } = tracker.report();
+    persist(home, async || store.report(id, status, &stages, &outcome).await).await?;
+    persist(home, async || store.finish(id, &result).await).await
 }
 
 impl<'a> Attempt<'a> {
@@ -58,68 +74,10 @@ impl<'a> Attempt<'a> {
             let _ = fs::remove_dir_all(&empty);
             fs::create_dir_all(&empty).doing("create", &empty)?;
         }
-        let log = Log::append_to(&folder.log(), variables::secret_values(&variables))?;
-        log.say(&format!("Job {id}, attempt {}: {}", job.attempts, job.source));
+        let log = Log::append_to(&folder.log(), &variables::secret_values(&variables))?;
+        log.say(&logs::start_of_attempt(&job));
         let tracker = Tracker::new(job.stages.clone(), log.clone());
         Ok(Self { job, folder, scope: Scope::new(variables, log), tracker, home })
-    }
-
-    /// Does the work, while storing its progress and watching for a cancel.
-    async fn supervise(&self, store: &Store) -> Result<Result<Option<Measurement>>> {
-        let id = self.job.id;
-        let save = async |Report { status, stages, outcome }: &Report| store.report(id, *status, stages, outcome).await;
-        let ended = std::cell::Cell::new(false);
-        let wake = tokio::sync::Notify::new();
-        let work = async {
-            let result = self.work().await;
-            ended.set(true);
-            wake.notify_one();
-            result
-        };
-        let watch = async {
-            let (mut saved, mut sampler, mut sampled) = (None, Sampler::open(), Instant::now());
-            let mut peak: Option<Usage> = None;
-            while !ended.get() {
-                if sampled.elapsed() >= SAMPLE_EVERY
-                    && let Some(sample) = sampler.sample()
-                {
-                    let sample = Usage { at: press_store::now(), ..sample };
-                    let _ = store.add_usage(id, &sample).await;
-                    peak = Some(peak.map_or(sample.clone(), |peak| peak.peak(&sample)));
-                    sampled = Instant::now();
-                }
-                // A database that is busy or full for a moment must not end hours of work.
-                let report = self.tracker.report();
-                if saved.as_ref() != Some(&report) && save(&report).await.is_ok() {
-                    saved = Some(report);
-                }
-                if store.cancel_requested(id).await.unwrap_or(false) {
-                    self.scope.cancel();
-                }
-                let _ = tokio::time::timeout(TICK, wake.notified()).await;
-            }
-            peak
-        };
-        let (result, peak) = tokio::join!(work, watch);
-
-        self.tracker.settle(&result);
-        let result = result.map_err(|mut error| {
-            if let Some(peak) = peak.as_ref().filter(|_| ["killed", "out-of-memory"].contains(&error.code.as_str())) {
-                error.message += &format!(" It was last seen to peak at {}.", units::bytes(peak.memory_bytes));
-            }
-            self.tracker.redacted(error)
-        });
-        self.tracker.record(|outcome| outcome.peak_usage = peak);
-        if let Err(error) = &result {
-            self.scope.log.say(&if error.is_cancelled() { error.to_string() } else { format!("Error: {error}") });
-            self.tracker.record(|outcome| {
-                (outcome.outputs, outcome.verified) = (Vec::new(), false);
-                outcome.trials.iter_mut().for_each(|trial| trial.output = None);
-                (outcome.metrics, outcome.baseline) = (Metrics::default(), Metrics::default());
-            });
-        }
-        save(&self.tracker.report()).await?;
-        Ok(result)
     }
 
     async fn work(&self) -> Result<Option<Measurement>> {
@@ -143,6 +101,7 @@ impl<'a> Attempt<'a> {
 
     async fn build(&self, worker: &mut Worker<'_>, recipe: &Value, bench: &Bench<'_>) -> Result<Built> {
         let code = self.job.options.code.as_ref();
+        let own_name = self.job.options.rebuild_from.map(|asked| format!("{} {asked}", self.job.id));
         let task = Build {
             recipe,
             job_folder: &self.folder.0,
@@ -151,7 +110,8 @@ impl<'a> Attempt<'a> {
             packages: &bench.environment.packages,
             build_only: self.job.options.build_only,
             code_digest: code.map(|code| code.digest.as_str()),
-            reuse: self.job.options.reuse && bench.is_stable && code.is_none_or(|code| code.pinned),
+            reuse: bench.is_stable && code.is_none_or(|code| code.pinned),
+            only_own: own_name.as_deref(),
         };
         let built = worker.ask(&task, &self.tracker).await?;
         let baseline_bytes = built.baseline.as_ref().and_then(|baseline| baseline.model.size_bytes);

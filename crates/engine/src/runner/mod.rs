@@ -3,7 +3,10 @@
 mod attempt;
 pub(crate) mod lock;
 mod measuring;
+mod notice;
+pub(crate) mod reserve;
 mod setting_up;
+mod supervision;
 mod tracker;
 
 use std::{
@@ -43,9 +46,12 @@ pub async fn serve(home: &Home) -> Result<()> {
         let mut idle_since = Instant::now();
         while idle_since.elapsed() < LEAVES_AFTER {
             if store.queue().await?.due > 0
-                && let Some(id) = store.claim().await?
+                && let Some(id) = reserve::persist(home, async || store.claim().await).await?
             {
-                attempt::run(home, &store, id).await?;
+                reserve::keep(home);
+                if attempt::run(home, &store, id).await? {
+                    notice::announce(&store).await?;
+                }
                 idle_since = Instant::now();
             } else {
                 tokio::time::sleep(TICK).await;
@@ -62,12 +68,13 @@ pub async fn serve(home: &Home) -> Result<()> {
 
 /// For the holder of the runner's lock: whatever is still in flight was left by a runner that died.
 pub(crate) async fn recover(home: &Home, store: &Store) -> Result<()> {
-    if store.queue().await?.active > 0 {
+    let active = store.active().await?;
+    if !active.is_empty() {
+        // First, since it may be what has filled the disk, and since a retry can start as soon as it is recorded.
+        active.into_iter().for_each(|id| home.job(id).discard());
         let reason = Error::new("interrupted", "The process that ran this job was stopped before the job ended.")
             .hint("Retry it: the passes that it finished are reused.");
-        for id in store.interrupt_active(&reason).await? {
-            home.job(id).tidy();
-        }
+        store.interrupt_active(&reason).await?;
     }
     Ok(())
 }

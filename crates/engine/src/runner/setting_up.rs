@@ -85,7 +85,7 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<Bench<'a>> {
 /// The code may have changed while the job waited.
 pub fn check_code(attempt: &Attempt<'_>, work: &Work) -> Result<()> {
     work.working_folder.metadata().doing("open the recipe's folder", work.working_folder)?;
-    let now = work.code()?.map(|code| code.digest);
+    let now = work.code(attempt.home)?.map(|code| code.digest);
     if now.is_some() && now.as_ref() != attempt.job.options.code.as_ref().map(|code| &code.digest) {
         return Err(Error::new("code-changed", "The recipe's code changed after you consented, so it was not run.")
             .hint("Read it again, then retry with your consent (--trust)."));

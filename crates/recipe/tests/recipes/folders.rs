@@ -54,7 +54,7 @@ fn the_public_recipes_are_read_as_their_table_says() {
         assert!(cells[3].is_empty() || recipe.provider == cells[3], "{row}");
         let requirements = Requirements::find(&recipe.source, &recipe.working_folder);
         let requirements = requirements.and_then(|file| Requirements::read(&file).ok());
-        let code = code_of(&recipe.value, &recipe.working_folder, requirements.as_ref()).expect(row);
+        let code = code_of(&recipe.value, &recipe.working_folder, requirements.as_ref(), None).expect(row);
         assert_eq!(has("runs-code"), code.is_some(), "{row}");
     }
 }

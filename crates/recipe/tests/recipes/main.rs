@@ -50,7 +50,7 @@ impl Folder {
     }
 
     fn code(&self, recipe: &Value) -> Option<Code> {
-        code_of(recipe, &self.root(), None).unwrap()
+        code_of(recipe, &self.root(), None, None).unwrap()
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     base::{Base, Entry},
     needs::{GENAI, Needs},
 };
-use crate::hardware::absence;
+use crate::{hardware::absence, variables::CREDENTIALS};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Blueprint {
@@ -91,7 +91,10 @@ impl Blueprint {
         for requirements in requirements.iter() {
             let file = requirements.files[0].file_name().unwrap_or_default().to_string_lossy();
             let packages = requirements.lines.iter().filter(|line| !line.starts_with("--"));
-            reasons.extend(packages.map(|line| need(line.split(" --hash").next().unwrap_or(line).trim(), &file)));
+            reasons.extend(packages.map(|line| {
+                // A plan is stored with its job, and an address may hold a login.
+                need(&CREDENTIALS.replace_all(line.split(" --hash").next().unwrap_or(line).trim(), "$1"), &file)
+            }));
         }
         (blueprint, reasons)
     }

@@ -13,11 +13,12 @@ mod uv;
 use std::{
     fs::{self, File},
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 pub use base::Base;
 pub use blueprint::Blueprint;
-pub use needs::{Needs, target_of};
+pub use needs::{Needs, package_of_module, target_of};
 use press_records::{Context, Environment, Error, Need, Plan, Result};
 
 use self::uv::Uv;
@@ -58,6 +59,9 @@ pub struct Listed {
     pub contents: Option<Environment>,
     /// A job is using it, or it is being built.
     pub busy: bool,
+    pub folder: PathBuf,
+    /// When a job last took it.
+    pub used_at: Option<SystemTime>,
 }
 
 impl Environments {
@@ -89,6 +93,8 @@ impl Environments {
         let mut reused = true;
         loop {
             if let Some(ready) = self.open(&id)? {
+                let mark = File::options().write(true).open(self.folder.join(&id).join(READY));
+                let _ = mark.and_then(|mark| mark.set_modified(SystemTime::now()));
                 return Ok(Ready { reused, ..ready });
             }
             match attempt(&self.lock_of(&id), false)? {
@@ -120,6 +126,8 @@ impl Environments {
                 python: python_in(&self.folder.join(&id)),
                 contents: self.contents(&id),
                 busy: attempt(&self.lock_of(&id), false).is_ok_and(|held| held.is_none()),
+                used_at: self.folder.join(&id).join(READY).metadata().and_then(|mark| mark.modified()).ok(),
+                folder: self.folder.join(&id),
                 id,
             })
         });

@@ -176,20 +176,25 @@ impl Needs {
             for import in IMPORT.captures_iter(&source) {
                 let is_own =
                     [".py", ""].iter().any(|suffix| path.with_file_name(format!("{}{suffix}", &import[1])).exists());
-                if let Some((_, package)) = IMPORTS.iter().find(|(module, _)| *module == &import[1] && !is_own) {
+                if let Some(package) = package_of_module(&import[1]).filter(|_| !is_own) {
                     self.add(&[package], &format!("an import in {script}"));
                 }
             }
         }
     }
 
-    pub(super) fn add(&mut self, packages: &[&str], reason: &str) {
+    pub fn add(&mut self, packages: &[&str], reason: &str) {
         for package in packages {
             if !self.packages.iter().any(|need| need.package == *package) {
                 self.packages.push(Need { package: (*package).to_owned(), reason: reason.to_owned() });
             }
         }
     }
+}
+
+/// The package of a module that scripts often import. A guess from any other name could install a stranger's code.
+pub fn package_of_module(module: &str) -> Option<&'static str> {
+    IMPORTS.iter().find(|(known, _)| *known == module).map(|(_, package)| *package)
 }
 
 /// `provider` is the one that reading the recipe found.

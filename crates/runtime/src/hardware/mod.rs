@@ -41,7 +41,7 @@ pub fn threads() -> u32 {
     System::physical_core_count().map_or(allowed, |physical| physical.clamp(1, allowed)) as u32
 }
 
-fn free_space(folder: &Path) -> Option<u64> {
+pub fn free_space(folder: &Path) -> Option<u64> {
     let disks = Disks::new_with_refreshed_list_specifics(DiskRefreshKind::nothing().with_storage()).ok()?;
     let holding = disks.iter().filter(|disk| folder.starts_with(disk.mount_point()));
     holding.max_by_key(|disk| disk.mount_point().as_os_str().len()).map(sysinfo::Disk::available_space)

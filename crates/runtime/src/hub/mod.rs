@@ -14,7 +14,9 @@ use press_records::{Error, Result};
 use serde::Serialize;
 use serde_json::Value;
 use ureq::{
+    Body,
     config::RedirectAuthHeaders,
+    http::{Method, Request, Response},
     tls::{PemItem, RootCerts, TlsConfig},
 };
 
@@ -57,17 +59,11 @@ impl HubModel {
             )
             .hint("A hub name looks like distilbert/distilgpt2."));
         }
-        if self.is_cached(variables) || variables.get("HF_HUB_OFFLINE").is_some_and(|on| !["", "0"].contains(&&**on)) {
+        if self.snapshot(variables).is_some() {
             return Ok(());
         }
-        let endpoint = variables.get("HF_ENDPOINT").map_or("https://huggingface.co", |it| it.trim_end_matches('/'));
-        let address = format!("{endpoint}/{name}/resolve/{}/{marker}", revision.replace('/', "%2F"));
-        let token = token::in_use(variables);
-        let mut request = agent(endpoint, variables).head(address);
-        if let Some(token) = &token {
-            request = request.header("Authorization", format!("Bearer {token}"));
-        }
-        let Ok(response) = request.call() else { return Ok(()) };
+        let Some(response) = self.head(marker, variables) else { return Ok(()) };
+        let (endpoint, token) = (endpoint(variables), token::in_use(variables));
         let reason = response.headers().get("X-Error-Code").and_then(|code| code.to_str().ok()).unwrap_or_default();
         let sign_in = match token {
             Some(_) => "check that your token is valid and may read it",
@@ -90,13 +86,52 @@ impl HubModel {
         })
     }
 
-    fn is_cached(&self, variables: &Variables) -> bool {
+    /// The size of its weights, from the cache or else from the hub. Nothing where neither tells.
+    pub fn weights_bytes(&self, variables: &Variables) -> Option<u64> {
+        let files =
+            self.snapshot(variables).and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        let weights =
+            files.map(|file| file.path()).filter(|file| file.extension().is_some_and(|it| it == "safetensors"));
+        weights.filter_map(|file| Some(file.metadata().ok()?.len())).reduce(|sum, bytes| sum + bytes).or_else(|| {
+            let whole = self.head("model.safetensors", variables)?;
+            if whole.status().is_success() {
+                return whole.headers().get("Content-Length")?.to_str().ok()?.parse().ok();
+            }
+            let index = self.request(Method::GET, "model.safetensors.index.json", variables)?.into_body().read_to_vec();
+            serde_json::from_slice::<Value>(&index.ok()?).ok()?["metadata"]["total_size"].as_u64()
+        })
+    }
+
+    fn head(&self, file: &str, variables: &Variables) -> Option<Response<Body>> {
+        self.request(Method::HEAD, file, variables)
+    }
+
+    /// Nothing where the hub does not answer, or must not be asked.
+    fn request(&self, method: Method, file: &str, variables: &Variables) -> Option<Response<Body>> {
+        if variables.get("HF_HUB_OFFLINE").is_some_and(|on| !["", "0"].contains(&&**on)) {
+            return None;
+        }
+        let endpoint = endpoint(variables);
+        let address = format!("{endpoint}/{}/resolve/{}/{file}", self.name, self.revision.replace('/', "%2F"));
+        let mut request = Request::builder().method(method).uri(address);
+        if let Some(token) = token::in_use(variables) {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        agent(endpoint, variables).run(request.body(()).ok()?).ok()
+    }
+
+    /// Its folder in the user's cache, if it is there.
+    fn snapshot(&self, variables: &Variables) -> Option<PathBuf> {
         let cache = variables.get("HF_HUB_CACHE").map_or_else(|| home(variables).join("hub"), PathBuf::from);
         let folder = cache.join(format!("models--{}", self.name.replace('/', "--")));
         let commit =
             fs::read_to_string(folder.join("refs").join(&self.revision)).unwrap_or_else(|_| self.revision.clone());
-        folder.join("snapshots").join(commit.trim()).join(self.marker).exists()
+        Some(folder.join("snapshots").join(commit.trim())).filter(|snapshot| snapshot.join(self.marker).exists())
     }
+}
+
+fn endpoint(variables: &Variables) -> &str {
+    variables.get("HF_ENDPOINT").map_or("https://huggingface.co", |it| it.trim_end_matches('/'))
 }
 
 /// The hub client's own folder, which holds the user's cache and login.

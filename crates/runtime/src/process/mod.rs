@@ -22,9 +22,14 @@ use crate::Scope;
 
 /// How long a tree has to end by itself before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 const LAST_LINES: usize = 60;
 
-pub(crate) struct Tree(Box<dyn ChildWrapper>);
+pub(crate) struct Tree {
+    child: Box<dyn ChildWrapper>,
+    killed: bool,
+    status: Option<ExitStatus>,
+}
 
 pub(crate) struct Pipes {
     pub input: ChildStdin,
@@ -41,25 +46,48 @@ impl Tree {
         system::contain(&mut command);
         let mut child = command.spawn().doing("start", program)?;
         match (child.stdin().take(), child.stdout().take(), child.stderr().take()) {
-            (Some(input), Some(output), Some(errors)) => Ok((Self(child), Pipes { input, output, errors })),
+            (Some(input), Some(output), Some(errors)) => {
+                system::widen(&errors);
+                Ok((Self { child, killed: false, status: None }, Pipes { input, output, errors }))
+            }
             _ => Err(Error::internal("a child process has no pipes")),
         }
     }
 
-    /// Asks, waits briefly, then kills. Signals are sent only while the first process is ours to reap, so that
-    /// they can never reach a process that has been given its id.
-    pub async fn stop(&mut self) -> Option<ExitStatus> {
-        system::ask_to_end(self.0.as_mut());
-        self.wait_briefly().await
+    /// Asks every process to end, and waits briefly for the first to do so.
+    pub async fn ask_to_end(&mut self) {
+        if !self.killed {
+            system::ask_to_end(self.child.as_mut());
+            let _ = tokio::time::timeout(GRACE, self.wait()).await;
+        }
     }
 
-    /// For a tree that is expected to end by itself.
+    /// For a tree that is expected to end by itself. It is killed if it does not.
     pub async fn wait_briefly(&mut self) -> Option<ExitStatus> {
-        if let Ok(status) = tokio::time::timeout(GRACE, self.0.wait()).await {
-            return status.ok();
+        let _ = tokio::time::timeout(GRACE, self.wait()).await;
+        self.kill().await
+    }
+
+    /// Until the first process has ended, and then whatever it has left behind is killed.
+    pub async fn wait(&mut self) -> Option<ExitStatus> {
+        let mut pause = Duration::from_millis(1);
+        while !self.killed && !system::has_ended(self.child.as_mut()) {
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
-        let _ = self.0.start_kill();
-        self.0.wait().await.ok()
+        self.kill().await
+    }
+
+    /// Signals are sent only while the first process is ours to reap, so that they can never reach a process that
+    /// has been given its id.
+    async fn kill(&mut self) -> Option<ExitStatus> {
+        if !std::mem::replace(&mut self.killed, true) {
+            let _ = self.child.start_kill();
+        }
+        if self.status.is_none() {
+            self.status = self.child.wait().await.ok();
+        }
+        self.status
     }
 }
 
@@ -81,8 +109,8 @@ pub(crate) async fn run(command: Command, scope: &Scope, mut each: impl FnMut(&s
         last_lines.drain(..last_lines.len().saturating_sub(LAST_LINES));
     };
     let work = async {
-        let _ = tokio::join!(output.read_to_end(&mut bytes), scope.log.capture(errors, note));
-        tree.0.wait().await.map_err(Error::internal)
+        let (.., status) = tokio::join!(output.read_to_end(&mut bytes), scope.log.capture(errors, note), tree.wait());
+        status.ok_or_else(|| Error::internal("a child process could not be waited for"))
     };
     match scope.unless_cancelled(work).await {
         Ok(status) => {
@@ -90,7 +118,8 @@ pub(crate) async fn run(command: Command, scope: &Scope, mut each: impl FnMut(&s
             Ok(Finished { succeeded: status.success(), output, last_lines })
         }
         Err(error) => {
-            tree.stop().await;
+            tree.ask_to_end().await;
+            tree.kill().await;
             Err(error)
         }
     }

@@ -20,6 +20,23 @@ pub fn ask_to_end(child: &mut dyn ChildWrapper) {
     let _ = child.signal(libc::SIGTERM);
 }
 
+/// Leaves the process to be reaped, so that its id, which is its group's too, is not yet free.
+pub fn has_ended(child: &mut dyn ChildWrapper) -> bool {
+    let Some(id) = child.id() else { return true };
+    // SAFETY: all zeros is a valid siginfo_t, which waitid fills in if the process has ended.
+    unsafe {
+        let mut found: libc::siginfo_t = std::mem::zeroed();
+        let waited = libc::waitid(libc::P_PID, id, &raw mut found, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT);
+        waited == -1 || found.si_pid() != 0
+    }
+}
+
+/// Lets a process that prints a flood go on while we are busy elsewhere.
+pub fn widen(pipe: &impl std::os::fd::AsRawFd) {
+    // SAFETY: the call changes the size of a pipe that we hold open, and fails harmlessly past the user's quota.
+    unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETPIPE_SZ, 1 << 20) };
+}
+
 /// As the kernel does when memory runs out.
 pub fn was_killed(status: ExitStatus) -> bool {
     status.signal() == Some(libc::SIGKILL)

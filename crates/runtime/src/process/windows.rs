@@ -20,6 +20,13 @@ pub fn ask_to_end(child: &mut dyn ChildWrapper) {
     let _ = child.start_kill();
 }
 
+pub fn has_ended(child: &mut dyn ChildWrapper) -> bool {
+    !matches!(child.inner_mut().try_wait(), Ok(None))
+}
+
+/// A pipe's size is fixed when it is made.
+pub fn widen<T>(_pipe: &T) {}
+
 /// Windows refuses an allocation; it does not kill.
 pub fn was_killed(_status: ExitStatus) -> bool {
     false

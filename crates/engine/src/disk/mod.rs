@@ -1,0 +1,211 @@
+//! What the data folder holds, and which of it can go.
+
+mod clean;
+mod fit;
+mod sizes;
+
+use std::{
+    collections::HashSet,
+    fs, io,
+    path::{Path, PathBuf},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+pub use clean::{Cleaned, Cleaning};
+pub(crate) use fit::Room;
+use press_records::{Context, Error, JobId, Result, Status, Timestamp};
+use press_store::{Listed, Selection};
+use serde::{Deserialize, Serialize};
+use sizes::Sizes;
+use specta::Type;
+
+use crate::{Engine, Home};
+
+/// Written last by the launcher, and touched whenever the entry is reused.
+const MARK: &str = "complete.json";
+/// The file system's clock can lag behind ours, and some round their times.
+const CLOCK_SLACK_MS: Timestamp = 2000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum DiskKind {
+    Environments,
+    /// The results of passes.
+    Cache,
+    Outputs,
+    Logs,
+}
+
+impl DiskKind {
+    pub const ALL: [Self; 4] = [Self::Environments, Self::Cache, Self::Outputs, Self::Logs];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Environments => "environments",
+            Self::Cache => "cache",
+            Self::Outputs => "outputs",
+            Self::Logs => "logs",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct DiskUse {
+    pub folder: String,
+    pub free_bytes: Option<u64>,
+    pub kinds: Vec<KindUse>,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct KindUse {
+    pub kind: DiskKind,
+    pub items: u32,
+    /// A file with several links is counted once.
+    pub bytes: u64,
+    /// Of those, what is also linked from elsewhere, such as uv's cache, and stays on the disk when ours goes.
+    pub shared_bytes: u64,
+    /// Items that no clean-up takes.
+    pub kept_items: u32,
+}
+
+/// One environment, stored pass, job's output or job's log.
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct DiskItem {
+    pub kind: DiskKind,
+    /// An environment's id, a pass's key or a job's id.
+    pub name: String,
+    /// A file that several items share is counted for the one that was used last.
+    pub bytes: u64,
+    pub used_at: Timestamp,
+    /// It is in use, or belongs to a pinned job.
+    #[serde(skip)]
+    kept: bool,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+/// What must stay.
+struct Kept {
+    jobs: HashSet<JobId>,
+    environments: HashSet<String>,
+    /// The baselines of pinned jobs lie in the cache.
+    models: Vec<PathBuf>,
+    /// A running job may be using any pass that has been made or reused since.
+    passes_since: Timestamp,
+}
+
+impl Engine {
+    pub async fn disk_use(&self) -> Result<DiskUse> {
+        let (kept, mut kinds) = (self.kept().await?, Vec::new());
+        for kind in DiskKind::ALL {
+            let (items, sizes) = self.inventory(kind, &kept).await?;
+            kinds.push(KindUse {
+                kind,
+                items: items.len() as u32,
+                bytes: items.iter().map(|item| item.bytes).sum(),
+                shared_bytes: sizes.shared_bytes(),
+                kept_items: items.iter().filter(|item| item.kept).count() as u32,
+            });
+        }
+        let root = self.home.root();
+        Ok(DiskUse { folder: root.display().to_string(), free_bytes: press_runtime::hardware::free_space(root), kinds })
+    }
+
+    async fn kept(&self) -> Result<Kept> {
+        let now = press_store::now();
+        let mut jobs = self.store.jobs(Selection::Unfinished).await?;
+        let running = jobs.iter().filter_map(|job| job.started_at).min();
+        let pinned = self.store.jobs(Selection::Pinned).await?;
+        let mut models = Vec::new();
+        for job in &pinned {
+            let baselines = self.store.measurements(job.id).await?.into_iter().filter_map(|it| it.baseline);
+            models.extend(baselines.map(|baseline| PathBuf::from(baseline.model.path)));
+        }
+        let needed = self.needed_jobs().await?.into_iter().map(|(id, _)| id);
+        jobs.extend(pinned);
+        let environments = jobs.iter().flat_map(|job| {
+            job.environment.iter().map(|it| it.id.clone()).chain([job.options.plan.environment.clone()])
+        });
+        Ok(Kept {
+            environments: environments.collect(),
+            jobs: jobs.iter().map(|job| job.id).chain(needed).collect(),
+            models,
+            passes_since: running.map_or(now, |started| started - CLOCK_SLACK_MS),
+        })
+    }
+
+    /// The one that was used last comes first.
+    async fn inventory(&self, kind: DiskKind, kept: &Kept) -> Result<(Vec<DiskItem>, Sizes)> {
+        let mut items = match kind {
+            DiskKind::Environments => environments(&self.home, kept),
+            DiskKind::Cache => passes(&self.home, kept),
+            DiskKind::Outputs | DiskKind::Logs => of_jobs(&self.home, kind, &self.store.list().await?, kept),
+        };
+        let measure = move || {
+            items.sort_by_key(|item| std::cmp::Reverse((item.kept, item.used_at)));
+            let mut sizes = Sizes::default();
+            items.iter_mut().for_each(|item| item.bytes = sizes.add(&item.path));
+            (items, sizes)
+        };
+        tokio::task::spawn_blocking(measure).await.map_err(Error::internal)
+    }
+}
+
+fn environments(home: &Home, kept: &Kept) -> Vec<DiskItem> {
+    let item = |listed: press_runtime::environment::Listed| DiskItem {
+        kind: DiskKind::Environments,
+        kept: listed.busy || kept.environments.contains(&listed.id),
+        used_at: listed.used_at.map_or(0, timestamp),
+        name: listed.id,
+        path: listed.folder,
+        bytes: 0,
+    };
+    home.environments().list().into_iter().map(item).collect()
+}
+
+fn passes(home: &Home, kept: &Kept) -> Vec<DiskItem> {
+    let entries = fs::read_dir(home.pass_store()).into_iter().flatten().flatten();
+    let item = |entry: fs::DirEntry| {
+        let (name, path) = (entry.file_name().into_string().ok()?, entry.path());
+        let is_key = name.len() == 24 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let used_at = is_key.then(|| pass_used_at(&path))?;
+        let kept = used_at > kept.passes_since || kept.models.iter().any(|model| model.starts_with(&path));
+        Some(DiskItem { kind: DiskKind::Cache, name, bytes: 0, used_at, kept, path })
+    };
+    entries.filter_map(item).collect()
+}
+
+fn pass_used_at(entry: &Path) -> Timestamp {
+    let facts = entry.join(MARK).metadata().or_else(|_| entry.symlink_metadata());
+    facts.and_then(|facts| facts.modified()).map_or(0, timestamp)
+}
+
+fn of_jobs(home: &Home, kind: DiskKind, jobs: &[Listed], kept: &Kept) -> Vec<DiskItem> {
+    let item = |job: &Listed| {
+        let folder = home.job(job.id);
+        let path = if kind == DiskKind::Logs { folder.log() } else { folder.output() };
+        path.symlink_metadata().ok()?;
+        // A folder that the user has moved elsewhere, and linked to, is no longer ours.
+        let kept = kept.jobs.contains(&job.id)
+            || folder.0.is_symlink()
+            || (kind == DiskKind::Outputs && job.status != Status::Completed);
+        let used_at = job.finished_at.unwrap_or_else(press_store::now);
+        Some(DiskItem { kind, name: job.id.to_string(), bytes: 0, used_at, kept, path })
+    };
+    jobs.iter().filter_map(item).collect()
+}
+
+fn timestamp(time: SystemTime) -> Timestamp {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Timestamp)
+}
+
+/// A file, a link or a folder, if it exists. No link is followed.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    let removed = path
+        .symlink_metadata()
+        .and_then(|facts| if facts.is_file() { fs::remove_file(path) } else { fs::remove_dir_all(path) });
+    match removed {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.doing("remove", path),
+    }
+}

@@ -1,0 +1,105 @@
+//! Lists of jobs, as ids, so that a long history is never read whole.
+
+use std::cmp::Reverse;
+
+use press_records::{JobId, Result, Status, Timestamp};
+use sqlx::Row;
+
+use crate::{
+    Store,
+    columns::{Stored, variant},
+};
+
+/// The little that ordering, filtering and cleaning need to know of a job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Listed {
+    pub id: JobId,
+    pub status: Status,
+    pub pinned: bool,
+    pub finished_at: Option<Timestamp>,
+    position: i64,
+}
+
+/// Each rises with the changes that it stands for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Revisions {
+    /// Any change to a job, the queue or the settings.
+    pub any: i64,
+    /// A job was added, deleted, moved, renamed or pinned, or changed its status.
+    pub list: i64,
+}
+
+impl Store {
+    pub async fn revisions(&self) -> Result<Revisions> {
+        let row = sqlx::query_as("SELECT revision, list_revision FROM queue").fetch_one(&self.pool).await;
+        row.stored().map(|(any, list)| Revisions { any, list })
+    }
+
+    pub async fn changed_since(&self, revision: i64) -> Result<Vec<JobId>> {
+        sqlx::query_scalar("SELECT id FROM jobs WHERE revision > ?").bind(revision).fetch_all(&self.pool).await.stored()
+    }
+
+    pub async fn first_unknown(&self, ids: &[JobId]) -> Result<Option<JobId>> {
+        let unknown = sqlx::query_scalar(
+            "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = value)",
+        );
+        unknown.bind(serde_json::to_string(ids)?).fetch_optional(&self.pool).await.stored()
+    }
+
+    /// Whether a job has ended, and is not pinned.
+    pub async fn is_at_rest(&self, id: JobId) -> Result<bool> {
+        let at_rest =
+            sqlx::query_scalar("SELECT EXISTS (SELECT 1 FROM jobs WHERE id = ? AND finished_at AND NOT pinned)");
+        at_rest.bind(id).fetch_one(&self.pool).await.stored()
+    }
+
+    pub async fn active(&self) -> Result<Vec<JobId>> {
+        let active = sqlx::query_scalar("SELECT id FROM jobs WHERE status IN ('setting_up', 'running', 'measuring')");
+        active.fetch_all(&self.pool).await.stored()
+    }
+
+    /// What is at work, then what is next, then the past from its latest end.
+    pub async fn list(&self) -> Result<Vec<Listed>> {
+        let rows = sqlx::query("SELECT id, status, pinned, finished_at, position FROM jobs INDEXED BY jobs_by_status");
+        let mut listed = Vec::new();
+        for row in rows.fetch_all(&self.pool).await.stored()? {
+            listed.push(Listed {
+                id: row.try_get(0).stored()?,
+                status: variant(&row, "status")?,
+                pinned: row.try_get(2).stored()?,
+                finished_at: row.try_get(3).stored()?,
+                position: row.try_get(4).stored()?,
+            });
+        }
+        listed.sort_unstable_by_key(|job| {
+            let place = (job.status == Status::Queued).then_some(job.position);
+            (job.status.has_ended(), place, Reverse(job.finished_at), Reverse(job.id))
+        });
+        Ok(listed)
+    }
+
+    /// The jobs whose name, file, recipe or error holds every word, in any case. `#7` is the job with that id.
+    pub async fn search(&self, words: &str) -> Result<Vec<JobId>> {
+        const AT_A_TIME: i64 = 500;
+        let words: Vec<String> = words.split_whitespace().map(str::to_lowercase).collect();
+        let (mut found, mut after) = (Vec::new(), 0);
+        loop {
+            let page = sqlx::query_as(
+                "SELECT id, concat_ws(' ', name, source, recipe, error ->> 'message') FROM jobs
+                 WHERE id > ? ORDER BY id LIMIT ?",
+            );
+            let page: Vec<(JobId, String)> = page.bind(after).bind(AT_A_TIME).fetch_all(&self.pool).await.stored()?;
+            let Some((last, _)) = page.last() else { return Ok(found) };
+            after = *last;
+            for (id, text) in page {
+                // Matched here, since SQLite folds only ASCII.
+                let text = text.to_lowercase();
+                let holds = |word: &String| match word.strip_prefix('#').map(str::parse::<JobId>) {
+                    Some(Ok(wanted)) => wanted == id,
+                    _ => text.contains(word),
+                };
+                found.extend(words.iter().all(holds).then_some(id));
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { Button } from "react-aria-components";
+import { commands } from "../bindings";
+import type { Job, Problem } from "../engine/records";
+import type { Errand } from "../machine/MachineScreen";
+import { Notice } from "../parts/Notice";
+import { useAttempt } from "../parts/trouble";
+import type { Steering } from "../queue/useSteering";
+
+interface Props {
+  job: Job;
+  error: Problem;
+  steering: Steering;
+  onErrand(errand: Errand): void;
+}
+
+export function Failure({ job, error, steering, onErrand }: Props) {
+  const attempt = useAttempt();
+  const [label, run] = nextStep({ job, error, steering, onErrand }) ?? [];
+  return (
+    <Notice tone={job.status === "failed" ? "error" : "warning"} problem={error}>
+      {run && (
+        <Button className="primary" onPress={() => attempt(async () => run())}>
+          {label}
+        </Button>
+      )}
+      <CopyReport job={job} />
+    </Notice>
+  );
+}
+
+function nextStep({ job: { id, remedy }, steering, onErrand }: Props): [string, () => unknown] | undefined {
+  switch (remedy?.action) {
+    case "retry":
+      return ["Resume", () => steering.retry([id])];
+    case "retry_with_package":
+      return [`Retry with ${remedy.requirement}`, () => steering.retry([id], { extra_packages: [remedy.requirement] })];
+    case "retry_without_time_limit":
+      return ["Retry with no time limit", () => steering.retry([id], { time_limit_seconds: 0 })];
+    case "repair_environment":
+      return ["Repair the environment", () => onErrand({ section: "environments", repair: remedy.environment })];
+    case "add_token":
+      return ["Add a token", () => onErrand({ section: "token" })];
+    case "free_space":
+      return ["Free some space", () => onErrand({ section: "disk" })];
+    case "edit_recipe":
+      return ["Edit the recipe", () => steering.actions.rerun.run?.()];
+    case undefined:
+      return undefined;
+  }
+}
+
+function CopyReport({ job }: { job: Job }) {
+  const attempt = useAttempt();
+  const [copied, setCopied] = useState<string>();
+  // Fetched beforehand, because the clipboard can be written only during the click itself.
+  const { data: report } = useQuery({
+    queryKey: ["report", job.id, job.finished_at],
+    queryFn: () => commands.report(job.id),
+  });
+  const copy = () => navigator.clipboard.writeText(report ?? "").then(() => setCopied(report));
+  return (
+    <Button isDisabled={!report} onPress={() => attempt(copy)}>
+      {report && copied === report ? "Copied" : "Copy report"}
+    </Button>
+  );
+}

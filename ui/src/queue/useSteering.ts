@@ -1,0 +1,74 @@
+import { useState } from "react";
+import { commands } from "../bindings";
+import type { Overview, Retry, Review } from "../engine/records";
+import { useJobIds } from "../engine/useJobs";
+import { useAttempt } from "../parts/trouble";
+import { among, step } from "./selection";
+import { needsAnswer } from "./useIntake";
+
+export type Steering = ReturnType<typeof useSteering>;
+
+export interface Action {
+  label: string;
+  keys?: string;
+  /** Absent where it applies to none of the selected jobs. */
+  run?(): void;
+}
+
+/** What an action asks before it is carried out. */
+export type Question =
+  { about: "name" | "limit" | "delete"; ids: number[] } | { about: "retry"; reviews: Review[]; how: Retry };
+
+const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds: null };
+
+/** What can be done to the selected jobs. Each action takes those of them that it applies to. */
+export function useSteering(overview: Overview, selected: number[], onRerun: (id: number) => Promise<void>) {
+  const attempt = useAttempt();
+  const [question, setQuestion] = useState<Question>();
+  const queue = useJobIds(overview, { statuses: ["queued"] }).data ?? [];
+  const active = among(useJobIds(overview, { statuses: ["setting_up", "running", "measuring"] }).data ?? [], selected);
+  const stopped = among(useJobIds(overview, { statuses: ["failed", "cancelled", "interrupted"] }).data ?? [], selected);
+  const pinned = among(useJobIds(overview, { pinned: true }).data ?? [], selected);
+  const queued = among(queue, selected);
+  const held = new Set([...active, ...pinned]);
+  const single = selected.length === 1 ? selected : [];
+
+  async function retry(ids: number[], changes: Partial<Retry> = {}) {
+    const how = { ...RESUME, ...changes };
+    const reviews = await commands.reviewRetry(ids, how);
+    if (reviews.some(needsAnswer)) setQuestion({ about: "retry", reviews, how });
+    else await commands.retry(ids, how, []);
+  }
+  const action = (label: string, ids: number[], run: (ids: number[]) => unknown, keys?: string): Action => ({
+    label,
+    keys,
+    run: ids.length > 0 ? () => attempt(async () => run(ids)) : undefined,
+  });
+  const move = (label: string, to: Parameters<typeof commands.reorder>[1] | undefined, keys?: string) =>
+    action(label, to ? queued : [], (ids) => to && commands.reorder(ids, to), keys);
+  const ask = (about: "name" | "limit" | "delete") => (ids: number[]) => setQuestion({ about, ids });
+  const [up, down] = [step(queue, queued, -1), step(queue, queued, 1)];
+  const oldestFirst = stopped.toSorted((a, b) => a - b);
+
+  const actions = {
+    cancel: action(single.length > 0 ? "Cancel job" : "Cancel jobs", [...active, ...queued], commands.cancel),
+    retry: action("Retry", oldestFirst, retry),
+    rebuild: action("Retry without cache", oldestFirst, (ids) => retry(ids, { no_cache: true })),
+    rerun: action("Edit and rerun", single, ([id]) => onRerun(id as number)),
+    first: move("Run next", queued.some((id, place) => queue[place] !== id) ? "first" : undefined),
+    up: move("Move up", up, "Alt+↑"),
+    down: move("Move down", down, "Alt+↓"),
+    last: move("Run last", down && "last"),
+    limit: action("Time limit…", [...active, ...queued, ...stopped], ask("limit")),
+    rename: action("Rename…", single, ask("name"), "F2"),
+    pin: action("Pin", pinned.length < selected.length ? selected : [], (ids) => commands.pin(ids, true)),
+    unpin: action("Unpin", pinned, (ids) => commands.pin(ids, false)),
+    delete: action(
+      "Delete…",
+      selected.filter((id) => !held.has(id)),
+      ask("delete"),
+      "Del",
+    ),
+  };
+  return { actions, retry, question, dismiss: () => setQuestion(undefined) };
+}
