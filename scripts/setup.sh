@@ -91,18 +91,19 @@ build_page() {
   npm --prefix ui run --silent build >&2
 }
 
+# build_all CARGO_FLAG...
 build_all() {
   need_rust
   need_window_libraries
   build_page
   say "Building Olive Press"
-  cargo build --locked --workspace --all-targets
+  cargo build --locked --workspace "$@"
 }
 
-# The one Python environment that every test shares, built by the product itself.
+# The one Python environment that every test shares, built by the product itself. Takes the profile that was built.
 need_environment() {
   export OLIVE_PRESS_ENVIRONMENTS="${OLIVE_PRESS_ENVIRONMENTS:-$TOOLS/environments}"
-  ENVIRONMENT_PYTHON=$(OLIVE_PRESS_HOME="$TOOLS/home" "$TARGET/debug/olive-press" env prepare)
+  ENVIRONMENT_PYTHON=$(OLIVE_PRESS_HOME="$TOOLS/home" "$TARGET/$1/olive-press" env prepare)
 }
 
 python_tool() { PYTHONPATH="$TOOLS/python" "$ENVIRONMENT_PYTHON" -m "$@"; }

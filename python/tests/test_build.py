@@ -87,3 +87,39 @@ def test_the_model_builder_trusts_remote_code_only_where_the_recipe_does(loading
     builder = {"type": "modelbuilder", "extra_options": options}
     adjust.tame_model_builder({"input_model": {"type": "HfModel", "load_kwargs": loading}, "passes": {"b": builder}})
     assert builder["extra_options"]["hf_remote"] is trusted
+
+
+def dummy_data(batch_size):
+    shapes = {"input_names": ["x"], "input_shapes": [[256]]}
+    loader = {"type": "default_dataloader", "batch_size": batch_size}
+    return [{"name": "d", "type": "DummyDataContainer", "load_dataset_config": shapes, "dataloader_config": loader}]
+
+
+def passes_reused(channel):
+    stages = zip(channel.events("stage_started"), channel.events("stage_finished"), strict=True)
+    return [end["cached"] for start, end in stages if start["kind"] == "pass"]
+
+
+def test_reuse_ends_with_the_batch_size_of_a_pass(run, channel):
+    for batch_size in (1, 1, 2):
+        run({"q": {"type": "OnnxStaticQuantization", "data_config": "d"}}, data_configs=dummy_data(batch_size))
+    assert passes_reused(channel) == [False, True, False]
+
+
+def test_a_reused_model_is_always_evaluated_afresh(run, channel):
+    def evaluate(statistic, batch_size):
+        metric = {"name": "speed", "type": "latency", "data_config": "d", "sub_types": [{"name": statistic}]}
+        evaluator = {"evaluators": {"e": {"metrics": [metric]}}, "evaluator": "e"}
+        (found,) = run({"q": QUANTIZE}, data_configs=dummy_data(batch_size), **evaluator)["evaluator"]
+        return found["name"], found["output"]
+
+    first, other_batch, other_metric = evaluate("avg", 1), evaluate("avg", 32), evaluate("p90", 1)
+    assert passes_reused(channel) == [False, True, True]
+    assert (first[0], other_metric[0]) == ("speed-avg", "speed-p90")
+    assert first[1] != other_batch[1]
+
+
+def test_a_job_that_asked_for_no_reuse_takes_only_what_it_built_itself(run, channel):
+    for owner in (None, "first", "first", "second"):
+        run({"q": QUANTIZE}, only_own=owner)
+    assert passes_reused(channel) == [False, False, True, False]

@@ -1,5 +1,6 @@
+import multiprocessing
 import os
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -13,10 +14,15 @@ def make(folder):
     return {"path": str(folder / "m")}
 
 
-def test_a_key_is_built_once_however_many_ask(tmp_path):
-    with ThreadPoolExecutor(6) as threads:
-        entries = list(threads.map(lambda _: PassStore(tmp_path).obtain("k", make), range(6)))
-    assert sorted(entry.reused for entry in entries) == [False] + [True] * 5
+def obtain_thirty(folder):
+    return [PassStore(folder).obtain(f"k{number}", make) for number in range(30)]
+
+
+def test_a_key_is_built_once_however_many_processes_ask(tmp_path):
+    with ProcessPoolExecutor(4, multiprocessing.get_context("spawn")) as processes:
+        for entries in zip(*processes.map(obtain_thirty, [tmp_path] * 4), strict=True):
+            assert sorted(entry.reused for entry in entries) == [False, True, True, True]
+            assert len({entry.build for entry in entries}) == 1
 
 
 def test_a_failure_a_half_built_entry_or_an_edited_one_is_never_served(tmp_path):

@@ -102,8 +102,8 @@ fn a_conflict_is_explained_by_a_uv_that_installed_itself() {
 #[test]
 fn the_users_own_interpreter_is_used_as_it_is() {
     let mut sandbox = Sandbox::new();
-    let python = sandbox.run(&["env", "prepare"]).stdout.trim().to_owned();
-    sandbox.python("import venv\nvenv.create('bare', symlinks=True)");
+    let python = sandbox.interpreter();
+    sandbox.bare_python();
     let bare = Sandbox::files_in(&sandbox.path("bare"));
     sandbox.set("OLIVE_PRESS_ENVIRONMENTS", sandbox.scratch("none").display());
     sandbox.write("requirements.txt", "never-installed");

@@ -1,14 +1,24 @@
 //! Drives the real programs, with real Olive. `scripts/test` builds them and their shared Python environment first.
 //! The ignored tests use real models; `scripts/test --slow` runs them.
 
+#[cfg(target_os = "linux")]
+mod cancelling;
+mod cleaning;
 mod consent;
+#[cfg(target_os = "linux")]
+mod crashes;
+mod diagnosis;
 mod environment;
+#[cfg(target_os = "linux")]
+mod exhaustion;
 mod gpu;
 #[cfg(target_os = "linux")]
 mod hardware;
 mod hub;
 mod public_recipes;
 mod queue;
+#[cfg(target_os = "linux")]
+mod queue_window;
 mod real_environments;
 mod real_models;
 mod recipe_kinds;

@@ -13,16 +13,6 @@ fn until_in_editor(window: &Desktop, selector: &str, text: &str) {
     until(&format!("{selector} shows {text}"), || window.script(&script).as_str()?.contains(text).then_some(()));
 }
 
-/// Replaces a field's text, with real keys.
-fn fill(window: &Desktop, label: &str, text: &str) {
-    window.act(&format!("//input[@aria-label={label:?} or @id=//label[.={label:?}]/@for]"), "click", &json!({}));
-    window.xdotool(&["key", "ctrl+a", "type", text]);
-}
-
-fn choose(window: &Desktop, label: &str, option: &str) {
-    window.act(&format!("//select[@id=//label[.={label:?}]/@for]/option[.={option:?}]"), "click", &json!({}));
-}
-
 #[test]
 fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     let sandbox = Sandbox::new();
@@ -30,17 +20,17 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     window.resize(1024, 700);
     window.drop_files(&[sandbox.path("tiny.onnx")]);
     window.until_text("nothing to run");
-    fill(&window, "Name", "from the form");
+    window.fill("Name", "from the form");
     window.click("Dynamic INT8");
     window.until_text("No problems");
     window.click("Add a pass…");
-    fill(&window, "Search the passes", "peephole");
+    window.fill("Search the passes", "peephole");
     window.screenshot("recipe-passes");
     window.click("Add OnnxPeepholeOptimizer");
     window.click("Move optimize up");
     window.click("All parameters of quantize");
-    fill(&window, "Filter the parameters of quantize", "per_ch");
-    choose(&window, "per_channel", "true");
+    window.fill("Filter the parameters of quantize", "per_ch");
+    window.choose("per_channel", "true");
     until_in_editor(&window, ".cm-content", "\"per_channel\": true");
     window.screenshot("recipe-parameters");
     window.click("All parameters of quantize");
@@ -70,11 +60,9 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     window.until_text("In the library");
     window.screenshot("recipe");
 
-    // The system's dialog takes keys from the pointer's position, as there is no window manager.
     window.click("Export…");
     let exported = sandbox.scratch("exported.json");
-    window.xdotool(&["search", "--sync", "--onlyvisible", "--name", "^Export the recipe$", "windowfocus", "--sync"]);
-    window.xdotool(&["key", "ctrl+a", "type", "--delay", "20", &format!("{}\n", exported.display())]);
+    window.save_as("Export the recipe", &exported);
     window.until_text("Exported as exported.json");
     window.click("Queue this recipe");
     window.until_text("3.9× smaller");
@@ -108,7 +96,7 @@ fn a_dropped_folder_is_ticked_imported_and_mended() {
     window.until_text("recipes found");
     window.until_text("Needs mending");
     window.screenshot("import");
-    fill(&window, "Filter the recipes", "old-format");
+    window.fill("Filter the recipes", "old-format");
     window.click("Import 1 to the library");
     window.until_text("1 recipe");
     window.screenshot("library");
@@ -123,7 +111,7 @@ fn a_dropped_folder_is_ticked_imported_and_mended() {
     window.screenshot("recipe-problems");
     window.click("Change to OnnxDynamicQuantization");
     window.until_text("1 error");
-    fill(&window, "user_script", "leaves_a_mark.py\n");
+    window.fill("user_script", "leaves_a_mark.py\n");
     window.click("Queue this recipe");
     window.click("I trust this code");
     window.click("Queue");

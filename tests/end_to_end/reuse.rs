@@ -62,3 +62,25 @@ fn nothing_beside_the_users_model_is_linked_or_copied_into_a_result() {
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::nlink(&sandbox.path("tiny.onnx").metadata().unwrap()), 1);
 }
+
+#[test]
+fn an_edited_script_ends_reuse_and_a_recipe_cannot_clean_the_store() {
+    let sandbox = Sandbox::new();
+    let script = |scale: u32| {
+        format!(
+            "import numpy as np\nfrom olive.data.registry import Registry\n\n@Registry.register_dataset()\n\
+             def rows(**_):\n    return [({{'x': np.full(256, {scale}, np.float32)}}, 0)]\n"
+        )
+    };
+    let data = json!([{ "name": "d", "user_script": "data/script.py", "load_dataset_config": { "type": "rows" } }]);
+    let passes = json!({ "quantize": { "type": "OnnxStaticQuantization", "data_config": "d" } });
+    sandbox.recipe("r.json", json!({ "data_configs": data, "passes": passes, "clean_cache": true }));
+    sandbox.write("data/script.py", script(1));
+    let (_, first, _) = build(&sandbox, &[]);
+    sandbox.write("data/script.py", script(9));
+    let (reused, changed, _) = build(&sandbox, &[]);
+    assert!(!reused && changed != first);
+    sandbox.write("data/script.py", script(1));
+    let (reused, again, _) = build(&sandbox, &[]);
+    assert!(reused && again == first);
+}

@@ -100,7 +100,7 @@ fn bad_input_is_refused_by_name_and_nothing_is_queued() {
     sandbox.write("rows.csv", "text,label\nfine,1\npoor,\n");
     for (arguments, code, expected) in [
         (vec!["run", "good.json", "gone.json"], "missing-file", "gone.json"),
-        (vec!["add", "cut.json"], "syntax", "line 3"),
+        (vec!["add", "cut.json"], "syntax", "line 2"),
         (vec!["run", "tiny.onnx"], "not-a-recipe", "is a model"),
         (vec!["run", "good.json", "--data", "rows.csv"], "invalid-data", "line 3"),
         (vec!["run", "miscased-provider.json"], "provider-absent", "TensorrtExecutionProvider"),

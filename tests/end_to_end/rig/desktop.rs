@@ -1,14 +1,13 @@
 use std::{
-    io::{BufRead, BufReader},
     net::TcpListener,
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Command, Stdio},
 };
 
 use base64::Engine;
 use serde_json::{Value, json};
 
-use super::{Sandbox, program, repository, until};
+use super::{Sandbox, processes::Process, program, repository, until};
 
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 /// Right of the window, where files are dragged from.
@@ -21,29 +20,6 @@ pub struct Desktop {
     display: String,
     _driver: Process,
     _server: Process,
-}
-
-struct Process(Child);
-
-impl Process {
-    /// Returns once it has printed a line.
-    fn announcing(command: &mut Command) -> (Self, String) {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("run scripts/test");
-        let mut line = String::new();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        assert!(!line.is_empty(), "{command:?} did not start");
-        (Self(child), line.trim().to_owned())
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Asked, not killed, so that Xvfb removes its socket.
-        if self.0.try_wait().is_ok_and(|ended| ended.is_none()) {
-            let _ = Command::new("kill").arg(self.0.id().to_string()).status();
-        }
-        let _ = self.0.wait();
-    }
 }
 
 impl Desktop {
@@ -98,11 +74,57 @@ impl Desktop {
         self.act(&format!("(//*[{control}][{named}][not(@disabled)])[last()]"), "click", &json!({}));
     }
 
-    /// Replaces the text of the field that has this label.
+    /// Replaces the text of the field that has this label, with real keys. A line end is the Enter key.
     pub fn fill(&self, label: &str, text: &str) {
         let labelled = format!("@aria-label={label:?} or @id=//label[normalize-space()={label:?}]/@for");
-        let field = format!("//*[self::input or self::textarea][{labelled}]");
-        self.act(&field, "value", &json!({ "text": format!("\u{e009}a\u{e000}{text}") }));
+        let field = format!("(//*[self::input or self::textarea][{labelled}])[last()]");
+        let element = format!("document.evaluate({field:?}, document, null, 9).singleNodeValue");
+        self.act(&field, "click", &json!({}));
+        // With no window manager, keys go to the window under the pointer.
+        self.xdotool(&["mousemove", "5", "400"]);
+        self.script(&format!("{element}.focus(); {element}.select()"));
+        let typed = text.trim_end_matches('\n');
+        self.xdotool(&if typed.is_empty() { vec!["key", "BackSpace"] } else { vec!["type", "--", typed] });
+        until(&format!("{label} holds {typed}"), || {
+            (self.script(&format!("return {element}.value")) == typed).then_some(())
+        });
+        if typed != text {
+            self.xdotool(&["key", "Return"]);
+        }
+    }
+
+    /// In the list that has this label.
+    pub fn choose(&self, label: &str, option: &str) {
+        let list = format!("//select[@aria-label={label:?} or @id=//label[.={label:?}]/@for]");
+        self.act(&format!("{list}/option[.={option:?}]"), "click", &json!({}));
+    }
+
+    /// Answers the system's dialog for saving a file.
+    pub fn save_as(&self, title: &str, file: &Path) {
+        self.xdotool(&["search", "--sync", "--onlyvisible", "--name", &format!("^{title}$"), "windowfocus", "--sync"]);
+        self.xdotool(&["key", "ctrl+a", "type", "--delay", "20", &format!("{}\n", file.display())]);
+    }
+
+    /// What a window manager does when the window's close button is clicked.
+    pub fn ask_to_close(&self) {
+        let window = self.xdotool(&["search", "--onlyvisible", "--name", "^Olive Press$"]);
+        self.other_program(&["close", window.trim()]);
+    }
+
+    pub fn clipboard(&self) -> String {
+        self.other_program(&["paste"])
+    }
+
+    fn other_program(&self, arguments: &[&str]) -> String {
+        let mut command = Command::new("/usr/bin/python3");
+        command.arg(repository().join("tests/end_to_end/rig/other_program.py")).args(arguments);
+        self.on_display(&mut command)
+    }
+
+    fn on_display(&self, command: &mut Command) -> String {
+        let output = command.env("DISPLAY", &self.display).env("GDK_BACKEND", "x11").output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     /// Sends an element command, such as `click`, to what an XPath finds.
@@ -118,7 +140,7 @@ impl Desktop {
         let mut command = Command::new("/usr/bin/python3");
         command.arg(repository().join("tests/end_to_end/rig/drag_source.py")).arg(SOURCE_LEFT.to_string()).args(paths);
         let (mut source, _) = Process::announcing(command.env("DISPLAY", &self.display).env("GDK_BACKEND", "x11"));
-        let point = |x: i32, y: i32| self.xdotool(&["mousemove", &x.to_string(), &y.to_string()]);
+        let point = |x: i32, y: i32| drop(self.xdotool(&["mousemove", &x.to_string(), &y.to_string()]));
         point(SOURCE_LEFT + 50, 50);
         self.xdotool(&["mousedown", "1"]);
         (1..=4).for_each(|step| point(SOURCE_LEFT + 50 - 10 * step, 50 + 10 * step));
@@ -132,8 +154,8 @@ impl Desktop {
         source.0.wait().unwrap();
     }
 
-    pub fn xdotool(&self, arguments: &[&str]) {
-        assert!(Command::new("xdotool").args(arguments).env("DISPLAY", &self.display).status().unwrap().success());
+    pub fn xdotool(&self, arguments: &[&str]) -> String {
+        self.on_display(Command::new("xdotool").args(arguments))
     }
 
     pub fn resize(&self, width: u32, height: u32) {

@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod desktop;
+#[cfg(target_os = "linux")]
+pub mod processes;
 mod sandbox;
 
 use std::{
@@ -14,7 +16,7 @@ pub use desktop::Desktop;
 pub use sandbox::Sandbox;
 
 /// Only a bound on a hang: no test passes or fails by how long it took.
-const PATIENCE: Duration = Duration::from_secs(240);
+const PATIENCE: Duration = Duration::from_secs(150);
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -37,6 +39,14 @@ pub fn shared(path: &str) -> Option<String> {
     path.exists().then(|| path.display().to_string())
 }
 
+pub fn statuses(jobs: &serde_json::Value) -> Vec<&str> {
+    jobs.as_array().unwrap().iter().map(|job| job["status"].as_str().unwrap()).collect()
+}
+
+pub fn ids(jobs: &serde_json::Value) -> Vec<i64> {
+    jobs.as_array().unwrap().iter().map(|job| job["id"].as_i64().unwrap()).collect()
+}
+
 pub fn until<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
     loop {
@@ -46,10 +56,4 @@ pub fn until<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
         assert!(started.elapsed() < PATIENCE, "gave up waiting until {what}");
         std::thread::sleep(Duration::from_millis(100));
     }
-}
-
-/// Whether a process exists, and is not just waiting to be reaped.
-#[cfg(target_os = "linux")]
-pub fn is_alive(process: &str) -> bool {
-    std::fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }

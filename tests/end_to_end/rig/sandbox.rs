@@ -14,6 +14,8 @@ use super::{program, repository, until};
 pub struct Sandbox {
     folder: TempDir,
     pub variables: BTreeMap<String, String>,
+    /// A command line that the programs are started through.
+    pub through: Vec<String>,
 }
 
 pub struct Ran {
@@ -26,8 +28,11 @@ impl Sandbox {
     pub fn new() -> Self {
         let environments = std::env::var("OLIVE_PRESS_ENVIRONMENTS")
             .unwrap_or_else(|_| repository().join(".tools/environments").display().to_string());
-        let variables = [("OLIVE_PRESS_ENVIRONMENTS".to_owned(), environments)].into();
-        let sandbox = Self { folder: TempDir::new().unwrap(), variables };
+        // With no session bus, no test's notification reaches a real desktop.
+        let variables =
+            [("OLIVE_PRESS_ENVIRONMENTS", environments.as_str()), ("DBUS_SESSION_BUS_ADDRESS", "disabled:")];
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+        let sandbox = Self { folder: TempDir::new().unwrap(), variables, through: Vec::new() };
         let cases = repository().join("tests/cases");
         for entry in walkdir::WalkDir::new(&cases).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
             sandbox.write(entry.path().strip_prefix(&cases).unwrap(), fs::read(entry.path()).unwrap());
@@ -107,7 +112,7 @@ impl Sandbox {
 
     /// Writes a recipe that says "holding" in its log, and stays there until `release` is called.
     pub fn held_recipe(&self, name: &str) -> PathBuf {
-        let script = "import os, time\nprint('holding in process', os.getpid(), 'of', os.getppid())\n\
+        let script = "import os, time\nprint('holding in process', os.getpid())\n\
                       for _ in range(6000):\n    os.path.exists('released') or time.sleep(0.05)\nprint('going on')\n";
         self.recipe_with_script(name, script)
     }
@@ -117,7 +122,9 @@ impl Sandbox {
     }
 
     pub fn command(&self, name: &str) -> Command {
-        let mut command = Command::new(program(name));
+        let line: Vec<PathBuf> = self.through.iter().map(PathBuf::from).chain([program(name)]).collect();
+        let mut command = Command::new(&line[0]);
+        command.args(&line[1..]);
         self.prepare(&mut command);
         command
     }
@@ -154,13 +161,34 @@ impl Sandbox {
         })
     }
 
+    pub fn interpreter(&self) -> String {
+        self.run(&["env", "prepare"]).stdout.trim().to_owned()
+    }
+
     /// Runs a script with the CPU environment's Python, in the user's folder.
     pub fn python(&self, script: &str) -> String {
-        let mut command = Command::new(self.run(&["env", "prepare"]).stdout.trim());
+        let mut command = self.through.first().map_or_else(|| Command::new(self.interpreter()), Command::new);
+        if let Some((_, rest)) = self.through.split_first() {
+            command.args(rest).arg(self.interpreter());
+        }
         self.prepare(command.args(["-B", "-c", script]).env("CI", "true"));
         let output = command.output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Makes `bare`, an interpreter with no packages. A job that is given it fails within a second.
+    pub fn bare_python(&self) {
+        self.python("import os, venv\nvenv.create('bare', symlinks=os.name != 'nt')");
+    }
+
+    pub fn assert_database_is_sound(&self) {
+        let database = json!(self.home().join("olive-press.db"));
+        let check = format!(
+            "import sqlite3\ndatabase = sqlite3.connect({database})\n\
+             print([row for name in ('integrity', 'foreign_key') for row in database.execute(f'PRAGMA {{name}}_check')])"
+        );
+        assert_eq!(self.python(&check).trim(), "[('ok',)]");
     }
 
     /// Every file below a folder, with its content.

@@ -1,6 +1,7 @@
 import { Ban, CircleCheck, CircleX, Clock, LoaderCircle, TriangleAlert, Unplug } from "lucide-react";
 import type { Job } from "../engine/records";
 
+// Nothing here is animated: where WebKit draws in software, that takes half a core from the job that is being timed.
 const LOOKS = {
   queued: ["Queued", Clock, "quiet"],
   setting_up: ["Setting up", LoaderCircle, "busy"],

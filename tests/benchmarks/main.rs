@@ -1,0 +1,34 @@
+//! Speed and memory targets, each as a ratio to a baseline from the same run. `scripts/bench` runs them.
+
+#[cfg(target_os = "linux")]
+mod checking;
+#[cfg(target_os = "linux")]
+mod history;
+#[cfg(target_os = "linux")]
+mod logs;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
+#[path = "../end_to_end/rig/mod.rs"]
+mod rig;
+#[cfg(target_os = "linux")]
+mod score;
+
+#[cfg(target_os = "linux")]
+fn main() -> std::process::ExitCode {
+    let asked: Vec<String> = std::env::args().skip(1).collect();
+    let all: [(&str, fn(&mut score::Score)); 3] =
+        [("check", checking::run), ("logs", logs::run), ("history", history::run)];
+    let mut score = score::Score::default();
+    for (name, run) in all {
+        // `cargo test` starts this program too, without the flag.
+        if asked == ["--bench"] || asked.iter().any(|word| word == name) && asked.contains(&"--bench".to_owned()) {
+            println!("\n{name}");
+            run(&mut score);
+        }
+    }
+    std::process::ExitCode::from(u8::from(score.missed > 0))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() {
+    eprintln!("SKIPPED: the benchmarks run on Linux");
+}
