@@ -39,7 +39,9 @@ def lock_environment(name: str) -> None:
         requirement, _, via = entry.partition("# via ")
         package, version = requirement.split()[0].split("==")
         parents = [parent for parent in via.strip().split(", ") if not parent.startswith("-")]
-        facts = [f"{system}={known[package, version]}" for system, known in sizes.items() if (package, version) in known]
+        facts = [
+            f"{system}={known[package, version]}" for system, known in sizes.items() if (package, version) in known
+        ]
         text += f"{requirement.rstrip()}\n    # {' '.join([*facts, 'via=' + ','.join(parents)])}\n"
     (HERE / f"{name}.txt").write_text(text, encoding="utf-8", newline="\n")
 

@@ -31,7 +31,8 @@ def test_a_failure_a_half_built_entry_or_an_edited_one_is_never_served(tmp_path)
         store.obtain("k", lambda folder: make(folder) and 1 / 0)
     (tmp_path / "k/model").mkdir(parents=True)
     make(tmp_path / "k/model")
-    assert not (entry := store.obtain("k", make)).reused
+    entry = store.obtain("k", make)
+    assert not entry.reused
     Path(entry.model["path"]).write_text("edited")
     assert not store.obtain("k", make).reused
     assert store.obtain("k", make).reused
@@ -54,7 +55,9 @@ def test_a_large_file_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
     assert digests.of_file(weights) not in (first, "f" * 64)
 
 
-@pytest.mark.parametrize("setting", [{"data_files": "d/a.json"}, {"data_files": {"train": "d/*.json"}}, {"data_dir": "d"}])
+@pytest.mark.parametrize(
+    "setting", [{"data_files": "d/a.json"}, {"data_files": {"train": "d/*.json"}}, {"data_dir": "d"}]
+)
 def test_settings_follow_the_content_of_the_data_that_they_name(tmp_path, monkeypatch, setting):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "d").mkdir()

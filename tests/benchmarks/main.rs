@@ -15,8 +15,7 @@ mod score;
 #[cfg(target_os = "linux")]
 fn main() -> std::process::ExitCode {
     let asked: Vec<String> = std::env::args().skip(1).collect();
-    let all: [(&str, fn(&mut score::Score)); 3] =
-        [("check", checking::run), ("logs", logs::run), ("history", history::run)];
+    let all = [("check", checking::run as fn(&mut score::Score)), ("logs", logs::run), ("history", history::run)];
     let mut score = score::Score::default();
     for (name, run) in all {
         // `cargo test` starts this program too, without the flag.

@@ -28,6 +28,7 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     window.screenshot("recipe-passes");
     window.click("Add OnnxPeepholeOptimizer");
     window.click("Move optimize up");
+    window.until_text("1\nOnnxPeepholeOptimizer");
     window.click("All parameters of quantize");
     window.fill("Filter the parameters of quantize", "per_ch");
     window.choose("per_channel", "true");

@@ -35,8 +35,10 @@ pub struct EnvironmentState {
 /// Slow work that a front does itself, with its progress and a way to cancel it.
 pub struct Chore<'a> {
     pub(crate) scope: Scope,
-    progress: Box<dyn Fn(Option<f64>, &str) + 'a>,
+    progress: Box<Progress<'a>>,
 }
+
+type Progress<'a> = dyn Fn(Option<f64>, &str) + 'a;
 
 impl Chore<'_> {
     /// A function that cancels it, from any thread.

@@ -62,7 +62,9 @@ def has_hooks() -> bool:
 class Adapter:
     """Reports each pass, serves it from the pass store, and keeps the failures that Olive swallows."""
 
-    def __init__(self, channel: Channel, store: PassStore, source_key: str, salt: str, loaded: Callable[[], None]) -> None:
+    def __init__(
+        self, channel: Channel, store: PassStore, source_key: str, salt: str, loaded: Callable[[], None]
+    ) -> None:
         """`loaded` is called when Olive has read the recipe and turns to its first piece of work."""
         self.failure: PressError | None = None
         self.input_metrics: Json = {}
@@ -219,19 +221,19 @@ def copying_instead_of_linking(store: Path, output: Path) -> Iterator[None]:
 
 @contextmanager
 def _saving_custom_metrics() -> Iterator[None]:
-    """Olive 0.13.0 gives a custom metric no backend, and then fails on that as it saves the recipe."""
-    from olive.evaluator.metric import Metric
+    """Olive 0.13.0 gives a custom metric no backend and no settings, and then fails on that as it saves the recipe."""
+    from olive.evaluator import metric
 
-    def serialise(self: Any, backend: Any) -> Any:
-        return backend if backend is None or isinstance(backend, str) else backend.model_dump()
+    def serialise(self: Any, value: Any) -> Any:
+        return value if value is None or isinstance(value, str) else value.model_dump()
 
-    # Pydantic holds on to the function itself, so it is the function's code that must change.
-    faulty = getattr(Metric, "serialize_backend", serialise)
-    original, faulty.__code__ = faulty.__code__, serialise.__code__
-    try:
+    with ExitStack() as undo:
+        for owner, name in [(metric.Metric, "serialize_backend"), (metric.SubMetric, "serialize_metric_config")]:
+            # Pydantic holds on to the function itself, so it is the function's code that must change.
+            faulty = getattr(owner, name, serialise)
+            undo.callback(setattr, faulty, "__code__", faulty.__code__)
+            faulty.__code__ = serialise.__code__
         yield
-    finally:
-        faulty.__code__ = original
 
 
 @contextmanager
@@ -249,7 +251,7 @@ def _registering_only(provider: str | None) -> Iterator[None]:
         yield
 
 
-def _around(original: Callable[..., Any], hook: Callable[..., Any]) -> Callable[..., Any]:
+def _around(original: Callable[..., Any], hook: Any) -> Callable[..., Any]:
     def method(*arguments: Any) -> Any:
         return hook(original, *arguments)
 

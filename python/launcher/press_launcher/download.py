@@ -21,7 +21,9 @@ def download(request: Json, channel: Channel) -> Json:
     name, revision, marker = (request["model"][key] for key in ("name", "revision", "marker"))
     with channel.stage("download", "download", name) as stage:
         try:
-            listed = {entry.path: entry.size for entry in list_repo_tree(name, revision=revision) if hasattr(entry, "size")}
+            listed = {
+                entry.path: entry.size for entry in list_repo_tree(name, revision=revision) if hasattr(entry, "size")
+            }
         except Exception as error:
             if _cached(name, marker, revision):
                 print(f"Hugging Face did not answer ({type(error).__name__}), so the cached {name} is used.")

@@ -15,9 +15,13 @@ READ_THE_LOG = "The job's log has the full traceback."
 HUB_REFUSALS = {"GatedRepoError", "RepositoryNotFoundError", "RevisionNotFoundError", "LocalTokenNotFoundError"}
 NETWORK_FAULTS = {"ConnectError", "ConnectTimeout", "ProxyError", "OfflineModeIsEnabled", "LocalEntryNotFoundError"}
 # Native code reports these as text, in exceptions of any type.
-GPU_MEMORY_SIGNS = re.compile(r"CUDA out of memory|CUDA failure 2:|cudaErrorMemoryAllocation|CU(BLAS|DNN)_STATUS_ALLOC_FAILED")
+GPU_MEMORY_SIGNS = re.compile(
+    r"CUDA out of memory|CUDA failure 2:|cudaErrorMemoryAllocation|CU(BLAS|DNN)_STATUS_ALLOC_FAILED"
+)
 MEMORY_SIGNS = re.compile(r"bad.alloc|Failed to allocate memory|can(no|')t allocate memory|not enough memory", re.I)
-DISK_SIGNS = re.compile(r"No space left on device|Disk quota exceeded|not enough space on the disk|Not enough disk space")
+DISK_SIGNS = re.compile(
+    r"No space left on device|Disk quota exceeded|not enough space on the disk|Not enough disk space"
+)
 
 
 class PressError(Exception):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import time
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -46,5 +47,5 @@ def _run(genai: Any, model: Any, prompt: Any) -> Json:
         # Reading the token waits for the device.
         generator.get_next_tokens()
         moments.append(time.perf_counter_ns())
-    first, *rest = (after - before for before, after in zip(moments, moments[1:], strict=False))
+    first, *rest = (after - before for before, after in pairwise(moments))
     return {"first_token_ns": first, "token_ns": rest}

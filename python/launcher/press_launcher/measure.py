@@ -19,7 +19,11 @@ from .timing import time_interleaved
 # The user's data is always run whole. Other inputs are cut short for a slow model.
 COMPARING_SECONDS = 20
 FEWEST_INPUTS = 16
-RUNTIMES = {"onnx": ("ONNX Runtime", "onnxruntime"), "pytorch": ("PyTorch", "torch"), "openvino": ("OpenVINO", "openvino")}
+RUNTIMES = {
+    "onnx": ("ONNX Runtime", "onnxruntime"),
+    "pytorch": ("PyTorch", "torch"),
+    "openvino": ("OpenVINO", "openvino"),
+}
 
 
 @dataclass

@@ -42,7 +42,9 @@ def _require_libraries(provider: str) -> None:
     if any(name.startswith(DRIVER_LIBRARIES) for name in lacking):
         hint = "It comes with the NVIDIA driver: install that again."
     else:
-        hint = f"{REPAIR} With your own interpreter, install onnxruntime-gpu[cuda,cudnn], and TensorRT 10 if you use it."
+        hint = (
+            f"{REPAIR} With your own interpreter, install onnxruntime-gpu[cuda,cudnn], and TensorRT 10 if you use it."
+        )
     raise PressError("library-missing", f"{provider} cannot load {', '.join(lacking)}.", hint)
 
 

@@ -51,7 +51,9 @@ def check_placement(nodes: Counter[str], provider: str, channel: Channel) -> Non
             "Use passes whose operators this provider has, or change the target.",
         )
     if provider != CPU and nodes[CPU]:
-        channel.note("partly-on-cpu", f"{nodes[CPU]} of the model's {nodes.total()} nodes run on the CPU, not on {provider}.")
+        channel.note(
+            "partly-on-cpu", f"{nodes[CPU]} of the model's {nodes.total()} nodes run on the CPU, not on {provider}."
+        )
 
 
 def _require(files: list[Path]) -> None:

@@ -75,7 +75,7 @@ def _wait(worker: int, requests: int) -> tuple[int, int] | None:
 
 
 def _end_descendants() -> None:
-    """Only our own children are signalled, whose ids stay theirs until we reap them. Their children then become ours."""
+    """Signals only our own children, whose ids stay theirs until we reap them. Their children then become ours."""
     assert sys.platform == "linux"
     while children := [int(entry.name) for entry in Path("/proc").glob("[0-9]*") if _parent(entry) == os.getpid()]:
         killed = []

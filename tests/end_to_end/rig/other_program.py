@@ -10,7 +10,7 @@ CLIENT_MESSAGE = 33
 def paste():
     import gi
 
-    gi.require_version("Gtk", "3.0")
+    gi.require_versions({"Gdk": "3.0", "Gtk": "3.0"})
     from gi.repository import Gdk, Gtk
 
     sys.stdout.buffer.write((Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD).wait_for_text() or "").encode())

@@ -59,7 +59,8 @@ export function LogView({ job }: { job: number }) {
     <div className="log-frame">
       <div className="log-tools">
         <SearchField
-          className="log-search" aria-label="Search the log"
+          className="log-search"
+          aria-label="Search the log"
           value={filter.search}
           onChange={(search) => setFilter({ ...filter, search })}
         >

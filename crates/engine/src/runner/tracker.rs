@@ -89,10 +89,8 @@ impl Observer for Tracker {
         let mut report = self.report.borrow_mut();
         let stages = &mut report.stages;
         let at = self.running.borrow().map(|(at, _)| at).unwrap_or_else(|| {
-            self.log.say(
-                &format!("Stage: {name} {}", if detail.is_empty() { String::new() } else { format!("({detail})") })
-                    .trim_end(),
-            );
+            let about = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
+            self.log.say(&format!("Stage: {name}{about}"));
             // Stages are listed in the order in which they ran, whatever was planned.
             let at = stages.iter().position(|stage| stage.status == StageStatus::Pending).unwrap_or(stages.len());
             if let Some(planned) = stages[at..].iter().position(|stage| stage.kind == kind && stage.name == name) {

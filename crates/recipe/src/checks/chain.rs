@@ -51,7 +51,7 @@ impl Checks<'_> {
             _ => finding.hint("Put a pass before it that gives such a model."),
         };
         // PyTorch's handlers stand in for each other often enough, and so do ONNX's.
-        let is_sure = !(is_torch(given) && is_torch(&takes)) && !given.contains(&"distributedonnx");
+        let is_sure = !(given.contains(&"distributedonnx") || (is_torch(given) && is_torch(&takes)));
         self.add_by_catalogue(finding.only_if_sure(is_sure));
     }
 }

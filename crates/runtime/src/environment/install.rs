@@ -40,7 +40,7 @@ impl Installer<'_> {
                 let cpu_only = !self.blueprint.cuda_torch;
                 entries.retain(|entry| {
                     let name = Requirements::package_of(entry).unwrap_or_default();
-                    !TORCH_FAMILY.contains(&name.as_str()) && !(cpu_only && serves_cuda_torch(&name))
+                    !(TORCH_FAMILY.contains(&name.as_str()) || (cpu_only && serves_cuda_torch(&name)))
                 });
                 from_makers.push(torch);
             } else if self.blueprint.cuda_torch {

@@ -106,7 +106,12 @@ impl Environments {
                 Some(_) => {}
                 None => {
                     waiting();
-                    scope.unless_cancelled(async { Ok(tokio::time::sleep(RETRY).await) }).await?;
+                    scope
+                        .unless_cancelled(async {
+                            tokio::time::sleep(RETRY).await;
+                            Ok(())
+                        })
+                        .await?;
                 }
             }
         }
