@@ -95,7 +95,7 @@ class Adapter:
                 hooks.enter_context(patch.object(owner, name, _around(getattr(owner, name), hook)))
             # Olive would hash the whole input again, and ask the hub even when everything is cached.
             hooks.enter_context(patch.object(ModelConfig, "get_model_identifier", lambda _: self._source_key))
-            hooks.enter_context(_saving_custom_metrics())
+            hooks.enter_context(_mending_custom_metrics())
             if sys.platform == "win32":
                 hooks.enter_context(_registering_only(os.environ.get("OLIVE_PRESS_PROVIDER")))
             yield
@@ -220,14 +220,22 @@ def copying_instead_of_linking(store: Path, output: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _saving_custom_metrics() -> Iterator[None]:
-    """Olive 0.13.0 gives a custom metric no backend and no settings, and then fails on that as it saves the recipe."""
+def _mending_custom_metrics() -> Iterator[None]:
+    """Olive 0.13.0 fails as it saves a custom metric, and drops each metric's user_config as it makes its engine."""
     from olive.evaluator import metric
+    from olive.workflows.run.config import RunEngineConfig
+
+    def keeping_the_evaluator(original: Any, settings: Any, *rest: Any) -> Any:
+        engine = original(settings, *rest)
+        engine.evaluator_config = settings.evaluator
+        return engine
 
     def serialise(self: Any, value: Any) -> Any:
         return value if value is None or isinstance(value, str) else value.model_dump()
 
     with ExitStack() as undo:
+        hook = _around(RunEngineConfig.create_engine, keeping_the_evaluator)
+        undo.enter_context(patch.object(RunEngineConfig, "create_engine", hook))
         for owner, name in [(metric.Metric, "serialize_backend"), (metric.SubMetric, "serialize_metric_config")]:
             # Pydantic holds on to the function itself, so it is the function's code that must change.
             faulty = getattr(owner, name, serialise)

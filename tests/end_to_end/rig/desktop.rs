@@ -102,7 +102,9 @@ impl Desktop {
     /// Answers the system's dialog for saving a file.
     pub fn save_as(&self, title: &str, file: &Path) {
         self.xdotool(&["search", "--sync", "--onlyvisible", "--name", &format!("^{title}$"), "windowfocus", "--sync"]);
-        self.xdotool(&["key", "ctrl+a", "type", "--delay", "20", &format!("{}\n", file.display())]);
+        self.xdotool(&["key", "ctrl+a"]);
+        self.xdotool(&["type", "--delay", "20", &file.display().to_string()]);
+        self.xdotool(&["key", "Return"]);
     }
 
     /// What a window manager does when the window's close button is clicked.

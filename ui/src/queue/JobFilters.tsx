@@ -27,7 +27,7 @@ export function JobFilters({ narrowing, onChange }: { narrowing: Narrowing; onCh
         value={narrowing.search}
         onChange={(search) => onChange({ ...narrowing, search })}
       >
-        <Input placeholder="Name, model, pass or error" />
+        <Input placeholder="Search" />
       </SearchField>
       <select
         aria-label="Show"
