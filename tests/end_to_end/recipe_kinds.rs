@@ -31,9 +31,9 @@ fn an_evaluation_completes_with_metrics_and_no_model() {
 fn a_search_shows_its_trials_and_keeps_each_model_that_olive_returns() {
     let sandbox = Sandbox::new();
     // Two goals that pull apart, so that no trial beats another.
-    sandbox.write("size/script.py", "import os\ndef size(model, *_, **__):\n    n = os.path.getsize(model.model_path)\n    return {'less': n, 'more': n}\n");
+    sandbox.write("metric/script.py", "import os\ndef size(model, *_, **__):\n    n = os.path.getsize(model.model_path)\n    return {'less': n, 'more': n}\n");
     let goals = json!([{ "name": "less", "priority": 1, "higher_is_better": false }, { "name": "more", "priority": 2, "higher_is_better": true }]);
-    let metric = json!({ "name": "size", "type": "custom", "sub_types": goals, "user_config": { "user_script": "size/script.py", "evaluate_func": "size" } });
+    let metric = json!({ "name": "size", "type": "custom", "sub_types": goals, "user_config": { "user_script": "metric/script.py", "evaluate_func": "size" } });
     let choices = [4, 8].map(|bits| json!({ "type": "OnnxBlockWiseRtnQuantization", "bits": bits }));
     let search = json!({ "execution_order": "joint", "sampler": "sequential", "include_pass_params": false });
     sandbox

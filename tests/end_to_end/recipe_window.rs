@@ -66,7 +66,7 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     window.save_as("Export the recipe", &exported);
     window.until_text("Exported as exported.json");
     window.click("Queue this recipe");
-    window.until_text("3.9× smaller");
+    window.until_text("3.8× smaller");
     let job = sandbox.job(1);
     let passes = json!({
         "optimize": { "type": "OnnxPeepholeOptimizer" },

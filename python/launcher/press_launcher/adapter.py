@@ -221,9 +221,18 @@ def copying_instead_of_linking(store: Path, output: Path) -> Iterator[None]:
 
 @contextmanager
 def _mending_custom_metrics() -> Iterator[None]:
-    """Olive 0.13.0 fails as it saves a custom metric, and drops each metric's user_config as it makes its engine."""
+    """Olive 0.13.0 fails as it saves a custom metric, and drops each metric's user_config as it copies an evaluator."""
     from olive.evaluator import metric
+    from olive.evaluator.olive_evaluator import OliveEvaluatorConfig
     from olive.workflows.run.config import RunEngineConfig
+
+    dump = OliveEvaluatorConfig.model_dump
+
+    def dump_whole(evaluator: Any, **options: Any) -> Any:
+        dumped = dump(evaluator, **options)
+        for own, copy in zip(evaluator.metrics, dumped.get("metrics", []), strict=False):
+            copy["user_config"] = own.user_config and own.user_config.model_dump()
+        return dumped
 
     def keeping_the_evaluator(original: Any, settings: Any, *rest: Any) -> Any:
         engine = original(settings, *rest)
@@ -236,6 +245,7 @@ def _mending_custom_metrics() -> Iterator[None]:
     with ExitStack() as undo:
         hook = _around(RunEngineConfig.create_engine, keeping_the_evaluator)
         undo.enter_context(patch.object(RunEngineConfig, "create_engine", hook))
+        undo.enter_context(patch.object(OliveEvaluatorConfig, "model_dump", dump_whole))
         for owner, name in [(metric.Metric, "serialize_backend"), (metric.SubMetric, "serialize_metric_config")]:
             # Pydantic holds on to the function itself, so it is the function's code that must change.
             faulty = getattr(owner, name, serialise)
