@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from press_launcher import adjust, build
 from press_launcher.failure import PressError
@@ -90,9 +91,12 @@ def test_the_model_builder_trusts_remote_code_only_where_the_recipe_does(loading
 
 
 def dummy_data(batch_size):
-    shapes = {"input_names": ["x"], "input_shapes": [[256]]}
-    loader = {"type": "default_dataloader", "batch_size": batch_size}
-    return [{"name": "d", "type": "DummyDataContainer", "load_dataset_config": shapes, "dataloader_config": loader}]
+    from olive.data.registry import Registry
+
+    Registry.register_dataset("four_rows")(lambda **_: [({"x": np.full(256, n, np.float32)}, 0) for n in range(4)])
+    return [
+        {"name": "d", "load_dataset_config": {"type": "four_rows"}, "dataloader_config": {"batch_size": batch_size}}
+    ]
 
 
 def passes_reused(channel):
