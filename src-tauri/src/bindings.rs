@@ -2,7 +2,7 @@
 
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 
-use crate::{closing, commands, events, files, logs, machine, recipes, steering};
+use crate::{closing, commands, comparing, events, files, logs, machine, recipes, steering};
 
 pub fn builder() -> Builder<tauri::Wry> {
     Builder::new()
@@ -20,6 +20,11 @@ pub fn builder() -> Builder<tauri::Wry> {
             commands::save_settings,
             commands::examples,
             commands::unpack_example,
+            comparing::compare,
+            comparing::export_comparison,
+            comparing::measure_together,
+            comparing::measuring_providers,
+            comparing::save_model,
             files::choose_files,
             files::export_draft,
             files::show_in_folder,

@@ -17,6 +17,7 @@ pub enum Wanted {
     Recipes,
     Data,
     Model,
+    Export,
     Python,
     Requirements,
     AnyFile,
@@ -37,13 +38,20 @@ pub async fn choose_files(window: WebviewWindow, wanted: Wanted) -> Result<Vec<S
             Box::new(|| dialog.blocking_pick_files())
         }
         Wanted::Data => {
-            let dialog =
-                filtered("Choose evaluation data", "Text data", &["csv", "CSV", "tsv", "jsonl", "json", "txt"]);
+            let dialog = filtered(
+                "Choose evaluation data",
+                "Evaluation data",
+                &["csv", "CSV", "tsv", "jsonl", "json", "txt", "xlsx", "xls", "ods", "npz", "npy"],
+            );
             Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
         }
         Wanted::Model => {
             let dialog = filtered("Choose a model", "Models", &["onnx", "ONNX", "pt", "pth"]);
             Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
+        }
+        Wanted::Export => {
+            let dialog = filtered("Open an export", "Comparisons", &["json", "JSON"]);
+            Box::new(|| dialog.blocking_pick_files())
         }
         Wanted::Requirements => {
             let dialog = filtered("Choose a requirements file", "Requirements", &["txt", "in"]);
@@ -82,7 +90,7 @@ pub async fn save_log(app: State<'_, App>, window: WebviewWindow, id: JobId) -> 
     save(dialog.set_file_name(format!("job-{id}.log")), move |file| engine.save_log(id, file)).await
 }
 
-async fn save(
+pub async fn save(
     dialog: FileDialogBuilder<Wry>,
     write: impl FnOnce(&Path) -> Result<(), Error> + Send + 'static,
 ) -> Result<Option<String>, Error> {

@@ -5,6 +5,7 @@
 mod bindings;
 mod closing;
 mod commands;
+mod comparing;
 mod events;
 mod files;
 mod logs;

@@ -1,12 +1,17 @@
-//! Statistics and verdicts over stored samples. Does no I/O. The method is in `docs/measurement.md`.
+//! Statistics, verdicts and comparisons over stored samples. Does no I/O. The method is in `docs/measurement.md`.
 
+pub mod chart;
+pub mod compare;
+pub mod export;
+mod interval;
 mod metrics;
+mod quality;
 mod sentence;
 mod speedup;
 pub mod units;
 mod verdict;
 
 pub use metrics::{compression, metrics};
-pub use sentence::{method, sentence};
-pub use speedup::{Speedup, speedup};
+pub use sentence::{disturbance, method, sentence};
+pub use speedup::is_tight;
 pub use verdict::verdict;

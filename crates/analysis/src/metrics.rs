@@ -1,13 +1,37 @@
-use press_records::{Metrics, Samples};
+use press_records::{Conditions, Metrics, Samples};
 
-use crate::speedup::{mean, speedup};
+use crate::{
+    interval::{Interval, mean},
+    quality,
+    speedup::speedup,
+};
 
 /// The figures that one model's samples support. Size and memory are not sampled, and are left to the caller.
-pub fn metrics(samples: &Samples, baseline: Option<&Samples>, labels: &[i64], batch_size: u32) -> Metrics {
+pub fn metrics(samples: &Samples, baseline: Option<&Samples>, labels: &[i64], conditions: &Conditions) -> Metrics {
+    let faster = baseline.and_then(|baseline| speedup(&baseline.latency_ns, &samples.latency_ns, conditions.blocks));
+    let lost =
+        baseline.and_then(|it| quality::drop(samples, it, labels, &samples.agreement, conditions.agreement_kind));
+    against(alone(samples, labels, conditions.inputs.batch_size), faster, lost, &samples.agreement)
+}
+
+/// With the figures that are relative to another model put in.
+pub(crate) fn against(own: Metrics, speedup: Option<Interval>, drop: Option<Interval>, agreement: &[f64]) -> Metrics {
+    Metrics {
+        speedup: speedup.map(|found| found.estimate),
+        speedup_low: speedup.map(|found| found.low),
+        speedup_high: speedup.map(|found| found.high),
+        quality_drop: drop.map(|found| found.estimate),
+        quality_drop_low: drop.map(|found| found.low),
+        quality_drop_high: drop.map(|found| found.high),
+        agreement: (!agreement.is_empty()).then(|| mean(agreement)),
+        ..own
+    }
+}
+
+pub(crate) fn alone(samples: &Samples, labels: &[i64], batch_size: u32) -> Metrics {
     let mut times: Vec<f64> = samples.latency_ns.iter().map(|&ns| ns as f64 / 1e6).collect();
     times.sort_by(f64::total_cmp);
     let latency_mean_ms = (!times.is_empty()).then(|| mean(&times));
-    let speedup = baseline.and_then(|baseline| speedup(&baseline.latency_ns, &samples.latency_ns));
     let token_seconds: Vec<f64> =
         samples.generations.iter().flat_map(|run| &run.token_ns).map(|&ns| ns as f64 / 1e9).collect();
     let mut first_tokens: Vec<f64> = samples.generations.iter().map(|run| run.first_token_ns as f64 / 1e6).collect();
@@ -15,16 +39,13 @@ pub fn metrics(samples: &Samples, baseline: Option<&Samples>, labels: &[i64], ba
     Metrics {
         tokens_per_second: (!token_seconds.is_empty()).then(|| 1.0 / mean(&token_seconds)),
         time_to_first_token_ms: percentile(&first_tokens, 50),
-        speedup: speedup.map(|found| found.estimate),
-        speedup_low: speedup.map(|found| found.low),
-        speedup_high: speedup.map(|found| found.high),
         latency_ms: percentile(&times, 50),
         latency_p90_ms: percentile(&times, 90),
         latency_p95_ms: percentile(&times, 95),
         latency_p99_ms: percentile(&times, 99),
         latency_mean_ms,
         throughput: latency_mean_ms.map(|ms| f64::from(batch_size) * 1000.0 / ms),
-        agreement: (!samples.agreement.is_empty()).then(|| mean(&samples.agreement)),
+        perplexity: (!samples.losses.is_empty()).then(|| mean(&samples.losses).exp()),
         accuracy: accuracy(&samples.classes, labels),
         ..Metrics::default()
     }
@@ -53,13 +74,17 @@ fn accuracy(classes: &[i64], labels: &[i64]) -> Option<f64> {
 mod tests {
     use super::*;
 
+    fn metrics(samples: &Samples, labels: &[i64], batch_size: u32) -> Metrics {
+        against(alone(samples, labels, batch_size), None, None, &samples.agreement)
+    }
+
     fn timed(milliseconds: impl Iterator<Item = u64>) -> Samples {
         Samples { latency_ns: milliseconds.map(|ms| ms * 1_000_000).collect(), ..Samples::default() }
     }
 
     #[test]
     fn percentiles_and_throughput_match_known_values() {
-        let found = metrics(&timed((1..=100).rev()), None, &[], 4);
+        let found = metrics(&timed((1..=100).rev()), &[], 4);
         assert_eq!(found.latency_ms, Some(50.5));
         assert!((found.latency_p90_ms.unwrap() - 90.1).abs() < 1e-9);
         assert!((found.latency_p99_ms.unwrap() - 99.01).abs() < 1e-9);
@@ -68,25 +93,25 @@ mod tests {
 
     #[test]
     fn what_the_samples_cannot_support_is_absent() {
-        let found = metrics(&timed(1..=12), None, &[], 1);
+        let found = metrics(&timed(1..=12), &[], 1);
         assert!(found.latency_p90_ms.is_some());
         assert_eq!((found.latency_p95_ms, found.latency_p99_ms), (None, None));
         assert_eq!((found.speedup, found.agreement, found.accuracy), (None, None, None));
-        assert_eq!(metrics(&Samples::default(), None, &[], 1), Metrics::default());
+        assert_eq!(metrics(&Samples::default(), &[], 1), Metrics::default());
     }
 
     #[test]
     fn the_first_token_is_timed_apart_from_the_rest() {
         let run = |first_token_ns| press_records::Generation { first_token_ns, token_ns: vec![10_000_000, 30_000_000] };
         let samples = Samples { generations: vec![run(100_000_000), run(300_000_000)], ..Samples::default() };
-        let found = metrics(&samples, None, &[], 1);
+        let found = metrics(&samples, &[], 1);
         assert_eq!((found.tokens_per_second, found.time_to_first_token_ms), (Some(50.0), Some(200.0)));
     }
 
     #[test]
     fn accuracy_counts_matching_classes() {
         let samples = Samples { classes: vec![1, 0, 1, -1], agreement: vec![1.0, 0.0], ..Samples::default() };
-        let found = metrics(&samples, None, &[1, 0, 1, 1], 1);
+        let found = metrics(&samples, &[1, 0, 1, 1], 1);
         assert_eq!((found.accuracy, found.agreement), (Some(0.75), Some(0.5)));
     }
 }

@@ -1,4 +1,4 @@
-use press_records::{AgreementKind, BaselineOrigin, Conditions, InputsOrigin, Metrics, Quality, Speed, Verdict};
+use press_records::{AgreementKind, BaselineOrigin, Conditions, Error, InputsOrigin, Metrics, Quality, Speed, Verdict};
 
 use crate::units::{self, percent};
 
@@ -26,20 +26,31 @@ pub fn method(conditions: &Conditions) -> String {
         Some(BaselineOrigin::Input) => "in turn with the input model".to_owned(),
         Some(BaselineOrigin::Pass { pass }) => format!("in turn with the full-precision ONNX model from `{pass}`"),
         Some(BaselineOrigin::Framework) => "in turn with the input model in its own framework".to_owned(),
+        Some(BaselineOrigin::Chosen) => "in turn with the other models".to_owned(),
         None => "alone".to_owned(),
     };
     let Conditions { inputs, rounds, provider, threads, .. } = conditions;
     let source = match inputs.origin {
-        InputsOrigin::File => format!("rows of {}", inputs.name),
+        InputsOrigin::File => format!("inputs from {}", inputs.name),
         InputsOrigin::Recipe => format!("batches of the recipe's data `{}`", inputs.name),
         InputsOrigin::Synthesised => format!("synthesised inputs ({})", inputs.name),
     };
+    let blocks = conditions.blocks.map(|blocks| format!(" in {blocks} blocks, with one model in memory at a time"));
+    let blocks = blocks.unwrap_or_default();
     format!(
-        "Timed {against} for {rounds} rounds, on {} {source}, at batch size {}, on {provider} with {threads} {}.",
+        "Timed {against} for {rounds} rounds{blocks}, on {} {source}, at batch size {}, on {provider} with {threads} {}.",
         inputs.count,
         inputs.batch_size,
         if *threads == 1 { "thread" } else { "threads" },
     )
+}
+
+/// A note, if other programs took enough of the machine to slow the timing.
+pub fn disturbance(conditions: &Conditions) -> Option<Error> {
+    let tolerated = (f64::from(conditions.machine.cores.unwrap_or(1)) / 10.0).max(0.25);
+    let load = conditions.other_load.filter(|load| *load > tolerated)?;
+    let message = format!("Other programs kept {load:.1} cores busy during the timing, so its latencies are too high.");
+    Some(Error::new("disturbed", message).hint("Speed-ups are affected less. Measure again on a quiet machine."))
 }
 
 fn speed(metrics: &Metrics, verdict: Speed) -> Option<String> {
@@ -71,9 +82,14 @@ fn quality(metrics: &Metrics, baseline: &Metrics, conditions: &Conditions) -> Op
         _ => {}
     }
     let agreement = metrics.agreement?;
+    if let (Some(before), Some(after)) = (baseline.perplexity, metrics.perplexity) {
+        let [before, after] = [before, after].map(units::three_figures);
+        return Some(format!("perplexity {before} → {after}, same next token at {} of places", percent(agreement)));
+    }
     let inputs = if conditions.inputs.origin == InputsOrigin::Synthesised { "synthesised inputs" } else { "inputs" };
     Some(match conditions.agreement_kind? {
         AgreementKind::TopClass => format!("same top class on {} of {inputs}", percent(agreement)),
+        AgreementKind::Token => format!("same next token at {} of places in the {inputs}", percent(agreement)),
         AgreementKind::Cosine => {
             format!("output similarity {agreement:.4} on {inputs}").trim_end_matches(" on inputs").to_owned()
         }
@@ -90,13 +106,22 @@ mod tests {
     fn conditions(origin: InputsOrigin, kind: AgreementKind) -> Conditions {
         Conditions {
             baseline: Some(BaselineOrigin::Pass { pass: "convert".into() }),
-            inputs: Inputs { origin, name: "dev.tsv".into(), count: 872, batch_size: 1 },
+            inputs: Inputs {
+                origin,
+                name: "dev.tsv".into(),
+                count: 872,
+                batch_size: 1,
+                shape: String::new(),
+                digest: None,
+            },
             agreement_kind: Some(kind),
             provider: "CPUExecutionProvider".into(),
             gpu: None,
             runtime: String::new(),
             threads: 2,
             rounds: 240,
+            other_load: None,
+            blocks: None,
             machine: Machine { name: "a".into(), os: "b".into(), cpu: None, cores: None, memory_bytes: None },
         }
     }
@@ -124,7 +149,7 @@ mod tests {
         );
         assert_eq!(
             method(&on),
-            "Timed in turn with the full-precision ONNX model from `convert` for 240 rounds, on 872 rows of dev.tsv, \
+            "Timed in turn with the full-precision ONNX model from `convert` for 240 rounds, on 872 inputs from dev.tsv, \
              at batch size 1, on CPUExecutionProvider with 2 threads."
         );
     }

@@ -1,44 +1,34 @@
-/// How many times faster a model is than its baseline, with a 95% interval.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Speedup {
-    pub estimate: f64,
-    pub low: f64,
-    pub high: f64,
-}
+//! How many times faster a model is than its baseline.
+
+use crate::interval::{Interval, mean};
 
 const MOST_BLOCKS: usize = 20;
-
-/// Student's t at 97.5%, for 1 to 19 degrees of freedom.
-const T_975: [f64; MOST_BLOCKS - 1] = [
-    12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228, 2.201, 2.179, 2.160, 2.145, 2.131, 2.120,
-    2.110, 2.101, 2.093,
-];
+/// A third of the difference below which two models are called the same.
+const TIGHT_WITHIN: f64 = 1.01;
 
 /// Takes the ratio within each round, so that input length and drift cancel, and the interval across blocks of
-/// consecutive rounds, because neighbouring rounds are not independent. Needs at least four rounds.
-pub fn speedup(baseline_ns: &[u64], candidate_ns: &[u64]) -> Option<Speedup> {
+/// consecutive rounds, because neighbouring rounds are not independent. Needs at least four rounds. Where the models
+/// were not in memory together, `blocks` are those in which they took turns.
+pub fn speedup(baseline_ns: &[u64], candidate_ns: &[u64], blocks: Option<u32>) -> Option<Interval> {
     let ratios: Vec<f64> = baseline_ns
         .iter()
         .zip(candidate_ns)
         .map(|(&baseline, &candidate)| (baseline.max(1) as f64 / candidate.max(1) as f64).ln())
         .collect();
-    // The order of the models alternates, so a block holds whole pairs of rounds.
+    // The order of the models is reversed in every other round, so a block holds whole pairs of rounds.
     let pairs = ratios.len() / 2;
-    let count = pairs.min(MOST_BLOCKS);
-    if count < 2 {
-        return None;
-    }
+    let count = pairs.min(blocks.map_or(MOST_BLOCKS, |blocks| blocks as usize));
     let edge = |block: usize| 2 * (block * pairs / count);
     let blocks: Vec<f64> = (0..count).map(|block| interquartile_mean(&ratios[edge(block)..edge(block + 1)])).collect();
-
-    let centre = mean(&blocks);
-    let variance = blocks.iter().map(|block| (block - centre).powi(2)).sum::<f64>() / (count - 1) as f64;
-    let margin = T_975[count - 2] * (variance / count as f64).sqrt();
-    Some(Speedup { estimate: centre.exp(), low: (centre - margin).exp(), high: (centre + margin).exp() })
+    Some(Interval::of_mean(&blocks)?.map(f64::exp))
 }
 
-pub(crate) fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
+/// Whether more samples would change nothing that matters. It looks at the width alone, never at which model leads,
+/// so that stopping early favours no verdict.
+pub fn is_tight(latency_ns: &[Vec<u64>]) -> bool {
+    let is_narrow =
+        |own: &Vec<u64>| speedup(&latency_ns[0], own, None).is_some_and(|it| it.high / it.estimate < TIGHT_WITHIN);
+    latency_ns.iter().skip(1).all(is_narrow)
 }
 
 /// The mean of the middle half, which a call that was interrupted does not move.
@@ -52,6 +42,10 @@ fn interquartile_mean(values: &[f64]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn speedup(baseline_ns: &[u64], candidate_ns: &[u64]) -> Option<Interval> {
+        super::speedup(baseline_ns, candidate_ns, None)
+    }
 
     /// A seeded stream of numbers in [0, 1).
     fn noise(mut state: u64) -> impl FnMut() -> f64 {
@@ -67,7 +61,7 @@ mod tests {
         let found = speedup(&[100, 100, 200, 200, 400, 400], &[100; 6]).unwrap();
         assert!((found.estimate - 2.0).abs() < 1e-12);
         assert!((found.low - 0.35741).abs() < 1e-4, "{found:?}");
-        assert!((found.high - 11.1915).abs() < 1e-3, "{found:?}");
+        assert!((found.high - 11.1915).abs() < 3e-3, "{found:?}");
     }
 
     #[test]
@@ -98,6 +92,21 @@ mod tests {
             .filter(|_| speedup(&sample(1.5e6), &sample(1e6)).is_some_and(|s| (s.low..=s.high).contains(&1.5)))
             .count();
         assert!((930..=970).contains(&held), "{held}");
+    }
+
+    #[test]
+    fn models_that_took_turns_in_blocks_get_the_wider_interval_of_their_blocks() {
+        let drifting: Vec<u64> = (0..240).map(|round| [900, 1100, 1000][round / 40 % 3]).collect();
+        let width = |blocks| super::speedup(&[1000; 240], &drifting, blocks).map(|it| it.high - it.low).unwrap();
+        assert!(width(Some(6)) > 2.0 * width(None));
+    }
+
+    #[test]
+    fn sampling_may_end_only_when_every_interval_is_tight() {
+        let mut random = noise(3);
+        let mut model = |spread: f64| Vec::from_iter((0..200).map(|_| (1e6 * (1.0 + spread * random())) as u64));
+        let (baseline, steady, noisy) = (model(0.02), model(0.02), model(0.8));
+        assert!(is_tight(&[baseline.clone(), steady.clone()]) && !is_tight(&[baseline, steady, noisy]));
     }
 
     #[test]

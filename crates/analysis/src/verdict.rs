@@ -5,13 +5,13 @@ const SAME_WITHIN: f64 = 1.03;
 /// An interval that holds 1 and reaches further than this shows only that the timing was too noisy.
 const NOISY_BEYOND: f64 = 1.10;
 /// Keeps a drop of exactly the limit, such as 2 rows in 100, on the right side of it.
-const ROUNDING: f64 = 1e-9;
+pub(crate) const ROUNDING: f64 = 1e-9;
 
 pub fn verdict(metrics: &Metrics, baseline: &Metrics, limits: &Settings) -> Verdict {
     Verdict { speed: speed(metrics), quality: quality(metrics, baseline, limits) }
 }
 
-fn speed(metrics: &Metrics) -> Speed {
+pub(crate) fn speed(metrics: &Metrics) -> Speed {
     let (Some(estimate), Some(low), Some(high)) = (metrics.speedup, metrics.speedup_low, metrics.speedup_high) else {
         return Speed::Unknown;
     };

@@ -70,6 +70,10 @@ pub enum ClientCommand {
     },
     /// Print a job's log
     Logs(crate::logs::Logs),
+    /// Compare models against one baseline, measure them again together, export the result, or gate on it
+    Compare(Box<crate::compare::Compare>),
+    /// Show where a job's gain came from: its model after each pass, and the time of each type of operator
+    Explain(Box<crate::compare::Explain>),
     /// Print a summary of a job for a bug report, with no secret in it
     Report { id: JobId },
     /// Show what the data folder holds, or free some of it. What is in use or pinned always stays
@@ -142,15 +146,8 @@ pub struct Recipes {
     /// Olive recipes in JSON or YAML, or folders that hold some
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// Measure on these texts (CSV, TSV, JSONL or one a line). With labels, accuracy is measured too
-    #[arg(long, value_name = "FILE")]
-    pub data: Option<String>,
-    /// The column that holds the text. Give it twice for pairs of texts
-    #[arg(long, value_name = "NAME", requires = "data")]
-    pub text_column: Vec<String>,
-    /// The column that holds the labels, or `none`
-    #[arg(long, value_name = "NAME", requires = "data")]
-    pub label_column: Option<String>,
+    #[command(flatten)]
+    pub data: DataFlags,
     /// Name the job, in place of its file's name
     #[arg(long)]
     pub name: Option<String>,
@@ -174,6 +171,19 @@ pub struct Recipes {
 }
 
 #[derive(Args, Default)]
+pub struct DataFlags {
+    /// Measure on texts (CSV, TSV, JSONL, XLSX), a folder of pictures or an .npz file. With labels, accuracy is measured too
+    #[arg(long, value_name = "FILE")]
+    pub data: Option<String>,
+    /// The column that holds the text. Give it twice for pairs of texts
+    #[arg(long, value_name = "NAME", requires = "data")]
+    pub text_column: Vec<String>,
+    /// The column that holds the labels, or `none`
+    #[arg(long, value_name = "NAME", requires = "data")]
+    pub label_column: Option<String>,
+}
+
+#[derive(Args, Default)]
 pub struct SetupFlags {
     /// Install these requirements, in place of a file that lies with the recipe
     #[arg(long, value_name = "FILE", conflicts_with_all = ["no_requirements", "python"])]
@@ -192,6 +202,13 @@ pub struct SetupFlags {
     pub gpu: Option<u32>,
 }
 
+impl DataFlags {
+    pub fn choice(&self) -> Option<DataChoice> {
+        let (text_columns, label_column) = (self.text_column.clone(), self.label_column.clone());
+        self.data.clone().map(|path| DataChoice { path, text_columns, label_column })
+    }
+}
+
 impl SetupFlags {
     pub fn setup(&self) -> Setup {
         let (requirements, python) = (self.requirements.clone(), self.python.clone());
@@ -207,10 +224,9 @@ impl SetupFlags {
 
 impl Recipes {
     pub fn submission(&self, urgent: bool) -> Submission {
-        let (text_columns, label_column) = (self.text_column.clone(), self.label_column.clone());
         Submission {
             name: self.name.clone(),
-            data: self.data.clone().map(|path| DataChoice { path, text_columns, label_column }),
+            data: self.data.choice(),
             measure: !self.no_measure,
             reuse: !self.no_cache,
             build_only: self.build_only,

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    arguments::{ClientCommand, Following, Listing, QueueAction, Recipes},
+    arguments::{ClientCommand, DataFlags, Following, Listing, QueueAction, Recipes},
     disk, follow, logs, machine_report, print, report,
     steering::until_stopped,
 };
@@ -21,10 +21,16 @@ impl Client {
         match *command {
             ClientCommand::Run { recipes, following } => return self.run_recipes(recipes, following).await,
             ClientCommand::Wait { ids, following } => return self.wait(&ids, following).await,
+            ClientCommand::Compare(asked) => return self.compare(*asked).await,
+            ClientCommand::Explain(asked) => return self.explain(*asked).await,
             ClientCommand::Clean(asked) => return disk::run(engine, asked, self.json).await,
             ClientCommand::Example { name: Some(name), following } => {
                 let files = engine.unpack_example(&name)?;
-                let recipes = Recipes { paths: vec![files.recipe.into()], data: files.data, ..Recipes::default() };
+                let recipes = Recipes {
+                    paths: vec![files.recipe.into()],
+                    data: DataFlags { data: files.data, ..DataFlags::default() },
+                    ..Recipes::default()
+                };
                 return self.run_recipes(recipes, following).await;
             }
             ClientCommand::Example { name: None, .. } => self.print(&EXAMPLES, || report::examples(&EXAMPLES)),

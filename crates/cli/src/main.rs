@@ -3,6 +3,7 @@
 mod amounts;
 mod arguments;
 mod commands;
+mod compare;
 mod disk;
 mod follow;
 mod logs;

@@ -17,6 +17,9 @@ pub fn results(jobs: &[Job]) -> String {
 pub fn result(job: &Job) -> String {
     let mut parts = vec![format!("Job {} ({}) {}", job.id, job.name, ended(job))];
     parts.extend(job.summary.clone());
+    parts.extend(
+        job.summary.as_ref().and(job.options.study.as_ref()).map(|_| format!("Next: olive-press compare {}", job.id)),
+    );
     if let Some(error) = &job.error {
         parts.push(format!("{}\n{}", error.message, error.hint).trim_end().to_owned());
         parts.extend(job.remedy.as_ref().map(|remedy| format!("Next: olive-press {}", next_step(remedy, job.id))));
@@ -154,9 +157,10 @@ fn ended(job: &Job) -> String {
 fn figures(job: &Job) -> String {
     let agreement: (&str, Figure) = match job.conditions.as_ref().and_then(|conditions| conditions.agreement_kind) {
         Some(AgreementKind::Cosine) => ("Cosine similarity", |of| of.agreement.map(|it| format!("{it:.4}"))),
+        Some(AgreementKind::Token) => ("Same next token", |of| of.agreement.map(units::percent)),
         _ => ("Same top class", |of| of.agreement.map(units::percent)),
     };
-    let figures: [(&str, Figure); 12] = [
+    let figures: [(&str, Figure); 13] = [
         ("Latency, median", |of| of.latency_ms.map(units::milliseconds)),
         ("Latency, p90", |of| of.latency_p90_ms.map(units::milliseconds)),
         ("Latency, p95", |of| of.latency_p95_ms.map(units::milliseconds)),
@@ -168,6 +172,7 @@ fn figures(job: &Job) -> String {
         ("Peak memory", |of| of.peak_memory_bytes.map(units::bytes)),
         ("Peak VRAM", |of| of.peak_vram_bytes.map(units::bytes)),
         ("Accuracy", |of| of.accuracy.map(|it| format!("{it:.4}"))),
+        ("Perplexity", |of| of.perplexity.map(units::three_figures)),
         agreement,
     ];
     comparison(

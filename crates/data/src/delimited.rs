@@ -14,7 +14,11 @@ const SAMPLE_ROWS: usize = 60;
 
 pub fn table(text: &str, suffix: &str, choice: &Choice) -> Result<Table> {
     let separator = separator(text, suffix, choice);
-    let mut rows = records(text, separator, MOST_ROWS + SAMPLE_ROWS)?;
+    headed(records(text, separator, MOST_ROWS + SAMPLE_ROWS)?, choice)
+}
+
+/// Finds the header among rows that are not blank.
+pub fn headed(mut rows: Vec<Record>, choice: &Choice) -> Result<Table> {
     let width = usual_width(&rows);
     let columns = match header(&rows, width, choice) {
         Some(at) => {

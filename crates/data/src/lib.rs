@@ -1,14 +1,17 @@
-//! Reads evaluation data: rows of text, with or without labels, as CSV, TSV, JSON lines or plain lines.
+//! Reads evaluation data, with or without labels: rows of text, a folder of pictures, or NumPy arrays.
 
+mod arrays;
 mod columns;
 mod delimited;
+mod images;
 mod json;
+mod sheet;
 mod table;
 
 use std::path::Path;
 
 pub use columns::Choice;
-use press_records::{DataSummary, Error, Result};
+use press_records::{DataKind, DataSummary, Error, Result};
 use serde::Serialize;
 use table::Table;
 
@@ -20,55 +23,88 @@ const MOST_COLUMNS: usize = 1000;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Data {
     pub name: String,
+    pub kind: DataKind,
     pub rows: Vec<Row>,
+    /// Where the arrays are, and which of them holds the labels.
+    pub file: Option<String>,
+    pub label_array: Option<String>,
     #[serde(skip)]
     pub summary: DataSummary,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Row {
+    /// 0 for a picture.
     pub line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// One text, or a pair.
     pub texts: Vec<String>,
     /// Every row has one, or none has.
     pub label: Option<String>,
 }
 
+impl Data {
+    fn new(rows: Vec<Row>, summary: DataSummary) -> Self {
+        let name = Path::new(&summary.path).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Self { name, kind: summary.kind, rows, file: None, label_array: None, summary }
+    }
+}
+
 pub fn read(path: &Path, choice: &Choice) -> Result<Data> {
-    parse(&text_of(path)?, path, choice)
+    match suffix(path).as_str() {
+        _ if path.is_dir() => images::read(path, choice).map_err(|error| in_file(error, path)),
+        "npz" | "npy" if path.is_file() => arrays::read(path, choice).map_err(|error| in_file(error, path)),
+        _ if is_sheet(path) => of_table(sheet::table(path, choice), path, choice),
+        _ => parse(&text_of(path)?, path, choice),
+    }
 }
 
 /// The names that a `Choice` can use.
 pub fn columns(path: &Path) -> Result<Vec<String>> {
-    Ok(table(&text_of(path)?, path, &Choice::default()).map_err(|error| in_file(error, path))?.columns)
+    let any = Choice::default();
+    let table = if is_sheet(path) { sheet::table(path, &any) } else { table(&text_of(path)?, path, &any) };
+    Ok(table.map_err(|error| in_file(error, path))?.columns)
 }
 
 /// Whether a dropped file is evaluation data and not a recipe. A `.json` file could be either, and counts as a recipe.
 pub fn has_data_suffix(path: &Path) -> bool {
-    ["csv", "tsv", "tab", "txt", "jsonl", "ndjson"].contains(&suffix(path).as_str())
+    ["csv", "tsv", "tab", "txt", "jsonl", "ndjson", "npz", "npy"].contains(&suffix(path).as_str()) || is_sheet(path)
+}
+
+pub fn holds_pictures(folder: &Path) -> bool {
+    images::read(folder, &Choice::default()).is_ok()
 }
 
 pub fn parse(text: &str, path: &Path, choice: &Choice) -> Result<Data> {
+    of_table(table(text, path, choice), path, choice)
+}
+
+fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> {
     let read = || {
-        let table = table(text, path, choice)?;
+        let table = table?;
+        if table.rows.is_empty() {
+            return Err(invalid("it has no rows.").hint("Give it one text a row."));
+        }
         let chosen = columns::choose(&table, choice)?;
         let rows = table.rows_of(&chosen)?;
         let name_of = |column: usize| table.columns[column].clone();
         let summary = DataSummary {
             path: path.display().to_string(),
+            kind: DataKind::Text,
             rows: rows.len() as u32,
             text_columns: chosen.texts.iter().copied().map(name_of).collect(),
             label_column: chosen.label.filter(|_| rows[0].label.is_some()).map(name_of),
         };
-        Ok(Data { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), rows, summary })
+        Ok(Data::new(rows, summary))
     };
     read().map_err(|error| in_file(error, path))
 }
 
 fn text_of(path: &Path) -> Result<String> {
-    if ["xlsx", "xls", "ods", "parquet", "npz", "npy"].contains(&suffix(path).as_str()) && path.is_file() {
-        let message = format!("{} is a .{} file, and evaluation data is text.", path.display(), suffix(path));
-        return Err(Error::new("unsupported-data", message).hint("Save it as CSV, TSV or JSON lines."));
+    if ["parquet", "arrow", "pkl", "pt"].contains(&suffix(path).as_str()) && path.is_file() {
+        let message = format!("{} is a .{} file, which is not read.", path.display(), suffix(path));
+        return Err(Error::new("unsupported-data", message).hint("Save it as CSV, TSV, JSON lines or .npz."));
     }
     press_text::read(path, "evaluation data", LIMIT_MB)
 }
@@ -77,11 +113,11 @@ fn table(text: &str, path: &Path, choice: &Choice) -> Result<Table> {
     let start = text.trim_start();
     let is_json = ["json", "jsonl", "ndjson"].contains(&suffix(path).as_str())
         || ["{\"", "[{"].iter().any(|opening| start.starts_with(opening));
-    let table = if is_json { json::table(text)? } else { delimited::table(text, &suffix(path), choice)? };
-    if table.rows.is_empty() {
-        return Err(invalid("it has no rows.").hint("Give it one text a row."));
-    }
-    Ok(table)
+    if is_json { json::table(text) } else { delimited::table(text, &suffix(path), choice) }
+}
+
+fn is_sheet(path: &Path) -> bool {
+    ["xlsx", "xlsm", "xls", "ods"].contains(&suffix(path).as_str()) && path.is_file()
 }
 
 fn suffix(path: &Path) -> String {

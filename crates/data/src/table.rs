@@ -35,6 +35,7 @@ impl Table {
             .map(|row| {
                 Ok(Row {
                     line: row.line,
+                    file: None,
                     texts: chosen.texts.iter().map(|&column| required(row, column)).collect::<Result<_>>()?,
                     label: label.map(|column| required(row, column)).transpose()?,
                 })

@@ -175,6 +175,7 @@ pub fn remedy(job: &Job) -> Option<Remedy> {
         "hub-refused" => Some(Remedy::AddToken),
         "disk-full" => Some(Remedy::FreeSpace),
         "time-limit" => Some(Remedy::RetryWithoutTimeLimit),
+        _ if job.options.study.is_some() => None,
         "pass-failed"
         | "pass-refused"
         | "invalid-recipe"

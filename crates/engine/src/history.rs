@@ -123,10 +123,12 @@ pub(crate) fn judge(mut job: Job, settings: &Settings) -> Job {
     if job.status != Status::Completed {
         return job;
     }
+    job.notes.extend(job.conditions.as_ref().and_then(press_analysis::disturbance));
     job.verdict = press_analysis::verdict(&job.metrics, &job.baseline, settings);
     job.method = job.conditions.as_ref().map(press_analysis::method);
     let figures = press_analysis::sentence(&job.metrics, &job.baseline, job.verdict, job.conditions.as_ref());
     let state = match (&job.output, job.verified, &job.conditions) {
+        _ if job.options.study.is_some() => "Measured together, and ready to compare",
         (None, ..) => "Evaluated, with no model to build",
         (_, false, _) => "Built, not run here",
         (_, true, None) => "Verified, not measured",

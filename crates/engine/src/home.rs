@@ -108,6 +108,16 @@ impl JobFolder {
         self.0.join("data.json")
     }
 
+    /// Its result and the models that it came from, for measuring them again.
+    pub fn lineage(&self) -> PathBuf {
+        self.0.join("lineage.json")
+    }
+
+    /// The models that a study measures.
+    pub fn entrants(&self) -> PathBuf {
+        self.0.join("entrants.json")
+    }
+
     pub fn secrets(&self) -> PathBuf {
         self.0.join("secrets.json")
     }

@@ -1,5 +1,6 @@
 //! The queue, its runner, and the API that the window and the command line both call.
 
+mod comparing;
 mod control;
 mod data;
 mod diagnosis;
@@ -18,6 +19,7 @@ mod review;
 pub mod runner;
 mod secrets;
 mod steering;
+mod studies;
 mod submit;
 
 use std::{
@@ -25,6 +27,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
+pub use comparing::{Charts, ExportFormat, Picks, export, write_export};
 pub use data::{DataChoice, DataReading};
 pub use disk::{Cleaned, Cleaning, DiskItem, DiskKind, DiskUse, KindUse};
 pub use doctor::{Diagnosis, MachineProblem, PROVIDERS, ProviderReport, ProviderState, target_named};
@@ -35,12 +38,18 @@ pub use home::Home;
 pub use hub_token::TokenSource;
 pub use logs::{Level, LogExtent, LogFilter, LogLine, LogReader};
 pub use planning::Setup;
-pub use press_analysis::units;
+pub use press_analysis::{
+    chart::Axes,
+    compare,
+    export::{Compared, json::document},
+    units,
+};
 use press_records::{Hardware, Result};
 use press_store::Store;
 pub use press_store::{Place, Revisions};
 pub use review::Review;
 pub use steering::{Rerun, Retry};
+pub use studies::Together;
 pub use submit::{Submission, Trust};
 
 /// Starts a runner process for a data folder and returns at once. Each front has its own way.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use press_recipe::{Recipe, Requirements};
-use press_records::{Code, Context, Error, Hardware, Job, Plan, Result, Target};
+use press_records::{Code, Context, DataKind, Error, Hardware, Job, Options, Plan, Result, Target};
 use press_runtime::{
     environment::{Blueprint, Needs, target_of},
     hardware::{NO_RUNTIME, absence, usable_gpus},
@@ -38,6 +38,7 @@ pub(crate) struct Work<'a> {
     pub extra_packages: Vec<String>,
     pub python: Option<PathBuf>,
     pub gpu: Option<u32>,
+    pub data: Option<DataKind>,
 }
 
 pub(crate) struct Planned {
@@ -80,7 +81,43 @@ impl<'a> Work<'a> {
             extra_packages: setup.extra_packages.clone(),
             python,
             gpu: setup.gpu,
+            data: None,
         })
+    }
+
+    /// With nothing of the user's own.
+    pub fn bare(name: &'a str, recipe: &'a Value, working_folder: &'a Path, target: Target) -> Self {
+        Self {
+            name,
+            recipe,
+            working_folder,
+            target,
+            requirements: None,
+            extra_packages: Vec::new(),
+            python: None,
+            gpu: None,
+            data: None,
+        }
+    }
+
+    /// The usual options of a job that does this work.
+    pub fn options(self, plan: Plan) -> Options {
+        let text = |path: PathBuf| path.display().to_string();
+        Options {
+            target: self.target,
+            requirements: self.requirements.map(text),
+            extra_packages: self.extra_packages,
+            python: self.python.map(text),
+            gpu: self.gpu,
+            plan,
+            measure: true,
+            reuse: true,
+            rebuild_from: None,
+            build_only: false,
+            data: None,
+            code: None,
+            study: None,
+        }
     }
 
     pub fn of_job(job: &'a Job) -> Self {
@@ -93,6 +130,7 @@ impl<'a> Work<'a> {
             extra_packages: job.options.extra_packages.clone(),
             python: job.options.python.as_ref().map(PathBuf::from),
             gpu: job.options.gpu,
+            data: job.options.data.as_ref().map(|data| data.kind),
         }
     }
 
@@ -111,6 +149,7 @@ impl<'a> Work<'a> {
         }
         let mut needs = Needs::of(self.recipe, self.working_folder);
         needs.add(&self.extra_packages.iter().map(String::as_str).collect::<Vec<_>>(), "your request");
+        needs.add(if self.data == Some(DataKind::Images) { &["pillow"] } else { &[] }, "your pictures");
         if self.python.is_some() && !self.extra_packages.is_empty() {
             return Err(Error::new("own-interpreter", "Olive Press installs nothing into your own interpreter.")
                 .hint("Install the packages yourself, or let Olive Press build the environment."));

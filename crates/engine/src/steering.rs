@@ -93,6 +93,13 @@ impl Engine {
 
     pub async fn rerun_of(&self, id: JobId) -> Result<Rerun> {
         let Job { name, recipe, source, working_folder, options, time_limit_seconds, .. } = self.store.job(id).await?;
+        if options.study.is_some() {
+            return Err(Error::new(
+                "no-recipe",
+                format!("Job {id} only measured other models, so it has no recipe to run."),
+            )
+            .hint(format!("Measure them again: olive-press compare {id} --measure")));
+        }
         let data = options.data.map(|data| DataChoice {
             path: data.path,
             text_columns: data.text_columns,
@@ -157,13 +164,14 @@ impl Engine {
         folders.map(|folder| crate::disk::remove(&folder)).fold(Ok(()), Result::and)
     }
 
-    /// Each job whose folder an unfinished job's recipe names, with that job.
+    /// Each job whose model an unfinished job reads, with that job.
     pub(crate) async fn needed_jobs(&self) -> Result<Vec<(JobId, JobId)>> {
         let mut needed = Vec::new();
         for job in self.store.jobs(press_store::Selection::Unfinished).await? {
             let folder = Path::new(&job.working_folder);
             let paths = press_recipe::input_paths(&job.recipe).into_iter().map(|path| folder.join(path));
             let real = paths.chain([folder.to_owned()]).filter_map(|path| fs::canonicalize(path).ok());
+            needed.extend(job.options.study.iter().flat_map(|study| &study.jobs).map(|&id| (id, job.id)));
             needed.extend(real.filter_map(|path| Some((self.home.job_of(&path)?, job.id))));
         }
         Ok(needed)

@@ -7,7 +7,7 @@ use std::{
 };
 
 use press_recipe::Recipe;
-use press_records::{Code, Context, Error, Job, JobId, Options, Result};
+use press_records::{Code, Context, DataSummary, Error, Job, JobId, Options, Result};
 use press_runtime::{
     hub::{HubModel, token},
     variables::Variables,
@@ -89,9 +89,8 @@ impl Engine {
         let time_limit_seconds = limit_or(submission.time_limit_seconds, self.settings().await?.time_limit_seconds);
         let mut room = Room::of(&self.home);
         for recipe in recipes {
-            match self.admit(recipe, submission, &mut answers).await {
+            match self.admit(recipe, submission, data.as_ref().map(|data| &data.summary), &mut answers).await {
                 Ok((mut job, own_secrets)) => {
-                    job.options.data = data.as_ref().map(|data| data.summary.clone());
                     let all = job.variables.clone().into_iter().chain(own_secrets.clone()).collect();
                     job.notes.extend(room.take(&job.recipe, job.working_folder.as_ref(), &job.options.plan, &all));
                     jobs.push(NewJob { time_limit_seconds, ..job });
@@ -124,6 +123,7 @@ impl Engine {
         &self,
         recipe: Result<Recipe>,
         asked: &Submission,
+        data: Option<&DataSummary>,
         answers: &mut Answers,
     ) -> Result<(NewJob, Variables)> {
         let mut recipe = recipe?;
@@ -133,7 +133,7 @@ impl Engine {
 
         let given = job_name(asked.name.as_deref().unwrap_or_default())?;
         let name = given.unwrap_or_else(|| name_of(&recipe.source).replace(char::is_control, " "));
-        let work = Work::new(&name, &recipe, &asked.setup)?;
+        let work = Work { data: data.map(|data| data.kind), ..Work::new(&name, &recipe, &asked.setup)? };
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         if let Some(absent) = planned.absent.clone().filter(|_| !asked.build_only) {
             return Err(absent);
@@ -153,14 +153,9 @@ impl Engine {
             reuse: asked.reuse,
             rebuild_from: (!asked.reuse).then(press_store::now),
             build_only: planned.absent.is_some(),
-            data: None,
-            gpu: work.gpu,
-            target: work.target,
-            requirements: work.requirements.map(text),
-            extra_packages: work.extra_packages,
-            python: work.python.map(text),
-            plan: planned.plan,
+            data: data.cloned(),
             code,
+            ..work.options(planned.plan)
         };
         let job = NewJob {
             urgent: asked.urgent,
@@ -199,7 +194,7 @@ impl Engine {
 
     /// A new job's folder exists only if a client died while adding, or if the database was replaced. In that case it
     /// has a log, and its models are set aside, not lost.
-    fn make_room(&self, id: JobId) -> Result<()> {
+    pub(crate) fn make_room(&self, id: JobId) -> Result<()> {
         let folder = self.home.job(id);
         if folder.log().exists() || folder.output().exists() {
             let aside = folder.0.with_extension(format!("before-{}", press_store::now()));

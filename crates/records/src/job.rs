@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
-use crate::{Code, Conditions, Error, Metrics, Plan, Remedy, Stage, Target, Usage, Verdict};
+use crate::{Code, Conditions, Error, Metrics, Plan, Remedy, Stage, Study, Target, Usage, Verdict};
 
 pub type JobId = i64;
 
@@ -64,7 +64,7 @@ pub struct Job {
     pub verdict: Verdict,
     pub metrics: Metrics,
     pub baseline: Metrics,
-    /// How the latest measurement was taken.
+    /// How its measurement was taken.
     pub conditions: Option<Conditions>,
     /// What the recipe's own evaluator reported, under its own names.
     pub evaluator: Vec<EvaluatorMetric>,
@@ -132,15 +132,31 @@ pub struct Options {
     pub plan: Plan,
     /// The code that the user consented to.
     pub code: Option<Code>,
+    /// Set for a job that measures other models together. Its recipe is then that of the first, and is not run.
+    #[serde(default)]
+    pub study: Option<Study>,
 }
 
 /// How an evaluation data file was read.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
 pub struct DataSummary {
     pub path: String,
+    #[serde(default)]
+    pub kind: DataKind,
     pub rows: u32,
     pub text_columns: Vec<String>,
     pub label_column: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum DataKind {
+    #[default]
+    Text,
+    /// A folder of pictures, with a folder for each class.
+    Images,
+    /// A NumPy file.
+    Arrays,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]

@@ -12,16 +12,18 @@ mod plan;
 mod queue;
 mod remedy;
 mod stage;
+mod study;
 
 pub use code::{Code, CodeItem, CodeKind};
 pub use error::{Context, Error, Result};
 pub use hardware::{Driver, Gpu, GpuUsage, Hardware, Usage};
-pub use job::{DataSummary, Environment, EvaluatorMetric, Job, JobId, Options, Status, Timestamp, Trial};
+pub use job::{DataKind, DataSummary, Environment, EvaluatorMetric, Job, JobId, Options, Status, Timestamp, Trial};
 pub use measurement::{
     AgreementKind, BaselineOrigin, Conditions, Generation, Inputs, InputsOrigin, Machine, Measurement, Metrics, Model,
-    ModelFormat, Quality, Samples, Speed, Subject, Verdict,
+    ModelFormat, OperatorTime, Quality, Samples, Speed, Subject, Verdict,
 };
 pub use plan::{Need, Plan, Target};
 pub use queue::{Queue, QueueState, Settings};
 pub use remedy::Remedy;
 pub use stage::{Stage, StageKind, StageStatus};
+pub use study::{Baseline, Lineage, Step, Study, Timing};

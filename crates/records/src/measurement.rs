@@ -20,6 +20,8 @@ pub struct Measurement {
 pub struct Subject {
     /// The job that built it, if one did.
     pub job: Option<JobId>,
+    /// What it was called when it was measured.
+    pub name: String,
     pub model: Model,
     pub metrics: Metrics,
     pub samples: Samples,
@@ -30,6 +32,9 @@ pub struct Model {
     pub format: ModelFormat,
     pub path: String,
     pub size_bytes: Option<u64>,
+    /// Of its content, once it has been measured.
+    #[serde(default)]
+    pub digest: Option<String>,
     /// Olive's own description, from which the launcher loads it.
     pub olive: Value,
 }
@@ -55,6 +60,22 @@ pub struct Samples {
     /// For a language model that onnxruntime-genai can run.
     #[serde(default)]
     pub generations: Vec<Generation>,
+    /// A language model's mean loss for a token, in each piece of the text.
+    #[serde(default)]
+    pub losses: Vec<f64>,
+    /// Only where a profile was asked for.
+    #[serde(default)]
+    pub operators: Vec<OperatorTime>,
+}
+
+/// The nodes of one type that ran on one provider, after ONNX Runtime's own optimisations.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OperatorTime {
+    pub operator: String,
+    pub provider: String,
+    pub nodes: Vec<String>,
+    /// Of all of them, in one call of the model.
+    pub call_ns: u64,
 }
 
 /// One greedy continuation of a fixed prompt.
@@ -77,6 +98,12 @@ pub struct Conditions {
     pub threads: u32,
     pub rounds: u32,
     pub machine: Machine,
+    /// The cores that other programs kept busy during the timing, on average.
+    #[serde(default)]
+    pub other_load: Option<f64>,
+    /// Set where the models did not fit in memory together, and took turns in this many blocks.
+    #[serde(default)]
+    pub blocks: Option<u32>,
 }
 
 /// Which model served as the baseline.
@@ -89,6 +116,8 @@ pub enum BaselineOrigin {
     Pass { pass: String },
     /// The recipe's input, in its own framework.
     Framework,
+    /// The user chose it.
+    Chosen,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -97,6 +126,12 @@ pub struct Inputs {
     pub name: String,
     pub count: u32,
     pub batch_size: u32,
+    /// Of the first input, as it was timed.
+    #[serde(default)]
+    pub shape: String,
+    /// Of their content.
+    #[serde(default)]
+    pub digest: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -112,6 +147,8 @@ pub enum InputsOrigin {
 pub enum AgreementKind {
     TopClass,
     Cosine,
+    /// The share of positions in a text at which a language model predicts the same next token.
+    Token,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -157,6 +194,12 @@ optional_figures! {
         time_to_first_token_ms: f64,
         agreement: f64,
         accuracy: f64,
+        perplexity: f64,
+        /// Against the baseline, with its 95% interval: points of accuracy, else the rise of perplexity in percent,
+        /// else the points by which agreement falls short of 100%.
+        quality_drop: f64,
+        quality_drop_low: f64,
+        quality_drop_high: f64,
     }
 }
 

@@ -115,11 +115,11 @@ impl Worker<'_> {
         let mut request = serde_json::to_value(task)?;
         request["task"] = T::NAME.into();
         let scope = self.scope;
-        let answer = scope.unless_cancelled(self.follow(&request, observer)).await?;
+        let answer = scope.unless_cancelled(self.follow(task, &request, observer)).await?;
         Ok(serde_json::from_value(answer)?)
     }
 
-    async fn follow(&mut self, request: &Value, observer: &dyn Observer) -> Result<Value> {
+    async fn follow(&mut self, task: &impl Task, request: &Value, observer: &dyn Observer) -> Result<Value> {
         self.send(request).await;
         let mut turn = None;
         while let Some(line) = self.next_line().await {
@@ -137,6 +137,7 @@ impl Worker<'_> {
                     self.send(&json!({})).await;
                 }
                 Event::Progress { fraction, detail } => observer.progress(Some(fraction), &detail),
+                Event::Sampled { latency_ns } => self.send(&json!({ "enough": task.is_enough(&latency_ns) })).await,
                 Event::StageFinished { cached, failed } => {
                     drop(turn.take());
                     observer.finished(cached, failed);

@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, path::Path};
 
 use press_records::{
-    AgreementKind, BaselineOrigin, Error, EvaluatorMetric, Generation, Inputs, Model, Samples, StageKind, Target, Trial,
+    AgreementKind, Baseline, Error, EvaluatorMetric, Generation, Inputs, JobId, Model, OperatorTime, Samples,
+    StageKind, Step, Target, Trial,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -16,6 +17,11 @@ pub const VERSION: u32 = 1;
 pub trait Task: Serialize {
     const NAME: &'static str;
     type Answer: DeserializeOwned;
+
+    /// Whether a timing may end with these samples, of which each model has one list.
+    fn is_enough(&self, _latency_ns: &[Vec<u64>]) -> bool {
+        true
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -38,6 +44,10 @@ pub(crate) enum Event {
     Progress {
         fraction: f64,
         detail: String,
+    },
+    /// The launcher waits for the word whether that is enough.
+    Sampled {
+        latency_ns: Vec<Vec<u64>>,
     },
     StageFinished {
         cached: bool,
@@ -75,11 +85,11 @@ macro_rules! task {
 task!("probe", Probe, Probed);
 task!("prove", Prove<'_>, Value);
 task!("download", Download<'_>, Downloaded);
-task!("generate", Generate<'_>, Vec<Generation>);
+task!("generate", Generate<'_>, Vec<Vec<Generation>>);
+task!("profile", Profile<'_>, Vec<Vec<OperatorTime>>);
 task!("build", Build<'_>, Built);
 task!("verify", Verify<'_>, Verified);
 task!("inputs", Prepare<'_>, Prepared);
-task!("measure", Measure<'_>, Measured);
 task!("memory", Memory<'_>, PeakMemory);
 
 #[derive(Serialize)]
@@ -144,14 +154,21 @@ pub struct Built {
     /// Of all outputs together.
     pub size_bytes: Option<u64>,
     pub baseline: Option<Baseline>,
+    pub steps: Vec<Step>,
     pub evaluator: Vec<EvaluatorMetric>,
 }
 
-#[derive(Deserialize)]
-pub struct Baseline {
+/// A model that is to be measured.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entrant {
+    pub name: String,
+    /// The job that built it, if one did.
+    pub job: Option<JobId>,
     #[serde(flatten)]
-    pub origin: BaselineOrigin,
     pub model: Model,
+    /// The `input_model` that it was made from, where its tokenizer is found, and the folder that its paths start in.
+    pub source: Value,
+    pub folder: String,
 }
 
 /// How models are loaded.
@@ -159,14 +176,23 @@ pub struct Baseline {
 pub struct Placement<'a> {
     pub target: &'a Target,
     pub threads: u32,
+    /// The user chose that number, so it holds even for a model that was tuned to another.
+    pub threads_chosen: bool,
     /// ONNX files go to OpenVINO's own runtime, which cannot share a process with ONNX Runtime's provider for it.
     pub through_openvino: bool,
 }
 
 #[derive(Serialize)]
 pub struct Generate<'a> {
-    pub model: &'a Model,
+    pub models: Vec<&'a Model>,
     pub on: &'a Placement<'a>,
+}
+
+#[derive(Serialize)]
+pub struct Profile<'a> {
+    pub models: &'a [&'a Entrant],
+    pub on: &'a Placement<'a>,
+    pub file: &'a Path,
 }
 
 #[derive(Serialize)]
@@ -184,9 +210,13 @@ pub struct Verified {
 #[derive(Serialize)]
 pub struct Prepare<'a> {
     pub recipe: &'a Value,
-    pub candidate: &'a Model,
-    pub baseline: Option<&'a Model>,
+    pub candidates: &'a [Entrant],
+    pub baseline: Option<&'a Entrant>,
     pub data: Option<&'a Path>,
+    pub batch_size: Option<u32>,
+    pub shapes: &'a BTreeMap<String, Vec<u32>>,
+    /// Fail where the data does not fit or the baseline takes other inputs, in place of doing without them.
+    pub strict: bool,
     /// Where the inputs are written.
     pub file: &'a Path,
 }
@@ -196,14 +226,33 @@ pub struct Prepared {
     pub inputs: Inputs,
     /// Whether the baseline can take them too.
     pub paired: bool,
+    /// Of each candidate as it is now, and then of the baseline.
+    pub sizes: Vec<Option<u64>>,
 }
 
 #[derive(Serialize)]
 pub struct Measure<'a> {
-    pub candidate: &'a Model,
-    pub baseline: Option<&'a Model>,
+    pub candidates: &'a [Entrant],
+    pub baseline: Option<&'a Entrant>,
     pub on: &'a Placement<'a>,
     pub file: &'a Path,
+    /// Where the digests of large files are remembered.
+    pub digests: &'a Path,
+    /// The longest that the timing goes on.
+    pub seconds: u32,
+    /// Whether the models fit in memory together.
+    pub together: bool,
+    #[serde(skip)]
+    pub is_enough: fn(&[Vec<u64>]) -> bool,
+}
+
+impl Task for Measure<'_> {
+    const NAME: &'static str = "measure";
+    type Answer = Measured;
+
+    fn is_enough(&self, latency_ns: &[Vec<u64>]) -> bool {
+        (self.is_enough)(latency_ns)
+    }
 }
 
 #[derive(Deserialize)]
@@ -213,8 +262,16 @@ pub struct Measured {
     pub count: u32,
     pub agreement_kind: Option<AgreementKind>,
     pub labels: Vec<i64>,
-    pub candidate: Samples,
-    pub baseline: Option<Samples>,
+    pub other_load: Option<f64>,
+    pub blocks: Option<u32>,
+    pub candidates: Vec<Sampled>,
+    pub baseline: Option<Sampled>,
+}
+
+#[derive(Deserialize)]
+pub struct Sampled {
+    pub digest: Option<String>,
+    pub samples: Samples,
 }
 
 #[derive(Serialize)]

@@ -39,15 +39,13 @@ pub enum Selection<'a> {
 const SELECT_JOBS: &str = "
     SELECT jobs.*, own.metrics, base.metrics AS baseline, measurements.conditions
     FROM jobs
-    LEFT JOIN subjects own ON jobs.status = 'completed' AND own.id = (
-        SELECT id FROM subjects WHERE job = jobs.id AND role = 'candidate' ORDER BY measurement DESC LIMIT 1
-    )
-    LEFT JOIN measurements ON measurements.id = own.measurement
+    LEFT JOIN measurements ON jobs.status = 'completed' AND measurements.job = jobs.id
+    LEFT JOIN subjects own ON own.measurement = measurements.id AND +own.job = jobs.id
     LEFT JOIN subjects base ON base.measurement = own.measurement AND base.role = 'baseline'
     WHERE ";
 
 impl Store {
-    /// Oldest first, each with its latest measurement. The verdict and the summary are left to the caller.
+    /// Oldest first, each with the measurement that it took. The verdict and the summary are left to the caller.
     pub async fn jobs(&self, selection: Selection<'_>) -> Result<Vec<Job>> {
         let mut query = QueryBuilder::new(SELECT_JOBS);
         match selection {

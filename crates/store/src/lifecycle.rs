@@ -177,7 +177,7 @@ impl Store {
             Err(error) => (Status::Failed, Some(error)),
         };
         if let Ok(Some(measurement)) = result {
-            measurements::insert(&mut transaction, measurement).await?;
+            measurements::insert(&mut transaction, id, measurement).await?;
         }
         let drained = end(&mut transaction, id, status, error).await?;
         transaction.commit().await.map(|()| drained).stored()

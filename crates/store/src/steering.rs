@@ -60,7 +60,7 @@ impl Store {
         transaction.commit().await.map(|()| None).stored()
     }
 
-    /// Deletes all of the jobs, with the measurements that only they took part in. Returns one that is at work or
+    /// Deletes all of the jobs, with the measurements that they took. Returns one that is at work or
     /// pinned, and then deletes none.
     pub async fn delete(&self, ids: &[JobId]) -> Result<Option<JobId>> {
         let (mut transaction, ids) = (self.write().await?, to_string(ids)?);
@@ -71,15 +71,8 @@ impl Store {
         if let Some(held) = held.bind(&ids).fetch_optional(&mut *transaction).await.stored()? {
             return Ok(Some(held));
         }
-        for statement in [
-            "DELETE FROM measurements
-             WHERE id IN (SELECT measurement FROM subjects WHERE job IN (SELECT value FROM json_each(?1)))
-                AND NOT EXISTS (SELECT 1 FROM subjects WHERE measurement = measurements.id
-                    AND job NOT IN (SELECT value FROM json_each(?1)))",
-            "DELETE FROM jobs WHERE id IN (SELECT value FROM json_each(?1))",
-        ] {
-            sqlx::query(statement).bind(&ids).execute(&mut *transaction).await.stored()?;
-        }
+        let delete = sqlx::query("DELETE FROM jobs WHERE id IN (SELECT value FROM json_each(?))").bind(&ids);
+        delete.execute(&mut *transaction).await.stored()?;
         crate::queue::rest_if_done(&mut transaction).await?;
         transaction.commit().await.map(|()| None).stored()
     }

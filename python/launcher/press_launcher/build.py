@@ -59,14 +59,8 @@ def build(request: Json, channel: Channel) -> Json:
 def _evaluation(adapter: Adapter, hooked: bool) -> Json:
     if hooked and not adapter.input_metrics:
         raise adapter.failure or PressError("evaluation-failed", "The recipe's evaluator gave no metrics.")
-    nothing: Json = {
-        "outputs": [],
-        "alternatives": [],
-        "adapters": [],
-        "trials": [],
-        "size_bytes": None,
-        "baseline": None,
-    }
+    nothing: Json = {"outputs": [], "alternatives": [], "adapters": [], "trials": [], "size_bytes": None, "baseline": None}
+    nothing["steps"] = []
     return {**nothing, "evaluator": _evaluator(adapter.input_metrics, {})}
 
 
@@ -95,9 +89,14 @@ def _results(result: Any, adapter: Adapter, source: Source, folder: Path) -> Jso
         "adapters": [file for part in parts for file in models.adapters(part)],
         "trials": trials.describe(adapter.trials, adapter.metrics, paths),
         "size_bytes": models.size_of(parts),
+        "steps": [_step(step) for step in adapter.chain(best)[:-1] if models.kind_of(step.model) in models.FORMATS],
         "baseline": _baseline(source, adapter.chain(best)[:-1]),
         "evaluator": _evaluator(adapter.input_metrics, adapter.metrics.get(best, {})),
     }
+
+
+def _step(step: Step) -> Json:
+    return {"pass": step.name, "model": models.describe(step.model)}
 
 
 def _saved_parts(file: Path) -> list[Json]:

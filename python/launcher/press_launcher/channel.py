@@ -61,6 +61,11 @@ class Channel:
         self._events.write(_encoded(event, **fields).decode("utf-8"))
         self._events.flush()
 
+    def is_enough(self, latency_ns: list[list[int]]) -> bool:
+        """The runner does the statistics, so it says when the intervals are tight."""
+        self.send("sampled", latency_ns=latency_ns)
+        return bool((self.receive() or {"enough": True}).get("enough"))
+
     def note(self, code: str, message: str, hint: str = "") -> None:
         self.send("note", note={"code": code, "message": message, "hint": hint})
 

@@ -1,4 +1,4 @@
-"""Times a language model as it generates text, through onnxruntime-genai."""
+"""Times language models as they generate text, through onnxruntime-genai."""
 
 from __future__ import annotations
 
@@ -13,26 +13,32 @@ from .providers import CPU
 
 PROMPT = "Write a short story about a lighthouse keeper who finds a message in a bottle after a storm."
 NEW_TOKENS = 48
-RUNS = 5
+RUNS = 6
 
 
-def generate(request: Json, channel: Channel) -> list[Json]:
+def generate(request: Json, channel: Channel) -> list[list[Json]]:
+    """For each model. They take turns, as in any other timing."""
     with channel.stage("measurement", "generate", alone=True):
         import onnxruntime_genai as genai
 
-        settings = genai.Config(str(Path(request["model"]["path"]).parent))
-        options = {"intra_op_num_threads": request["on"]["threads"]}
-        settings.overlay(json.dumps({"model": {"decoder": {"session_options": options}}}))
-        model = genai.Model(settings)
-        if request["on"]["target"]["provider"] != CPU and model.device_type == "CPU":
-            raise RuntimeError("onnxruntime-genai placed the model on the CPU")
-        prompt = genai.Tokenizer(model).encode(PROMPT)
-        runs = []
+        loaded = [_load(genai, model, request["on"]) for model in request["models"]]
+        runs: list[list[Json]] = [[] for _ in loaded]
         for number in range(RUNS + 1):
             channel.progress(number, RUNS + 1, f"{NEW_TOKENS} tokens, run {number + 1} of {RUNS + 1}")
-            runs.append(_run(genai, model, prompt))
+            for at in range(len(loaded))[:: 1 if number % 2 else -1]:
+                runs[at].append(_run(genai, *loaded[at]))
     # The first run is the warm-up.
-    return runs[1:]
+    return [own[1:] for own in runs]
+
+
+def _load(genai: Any, described: Json, on: Json) -> tuple[Any, Any]:
+    settings = genai.Config(str(Path(described["path"]).parent))
+    options = {"intra_op_num_threads": on["threads"]}
+    settings.overlay(json.dumps({"model": {"decoder": {"session_options": options}}}))
+    model = genai.Model(settings)
+    if on["target"]["provider"] != CPU and model.device_type == "CPU":
+        raise RuntimeError("onnxruntime-genai placed the model on the CPU")
+    return model, genai.Tokenizer(model).encode(PROMPT)
 
 
 def _run(genai: Any, model: Any, prompt: Any) -> Json:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from .channel import Json
 from .sessions import Feed
 
 
@@ -15,23 +14,25 @@ class InputSet:
     # "file", "recipe" or "synthesised"
     origin: str
     name: str
+    # What quality is measured on.
     feeds: list[Feed]
-    batch_size: int
     labels: list[int] | None = None
+    # What speed is measured on, where the user has chosen another batch size or shape.
+    reshaped: list[Feed] = field(default_factory=list)
+    # The feeds are tokens for a model that predicts the next one.
+    for_language: bool = False
 
-    def describe(self) -> Json:
-        return {
-            "origin": self.origin,
-            "name": self.name,
-            "count": len(self.feeds),
-            "batch_size": self.batch_size,
-        }
+    @property
+    def timed(self) -> list[Feed]:
+        return self.reshaped or self.feeds
 
-    def save(self, file: Path) -> None:
-        file.write_bytes(pickle.dumps(self))
 
-    @staticmethod
-    def load(file: Path) -> InputSet:
-        """Only ever reads what `save` wrote in the same job's private folder."""
-        inputs: InputSet = pickle.loads(file.read_bytes())
-        return inputs
+def save(sets: dict[str, InputSet], file: Path) -> None:
+    """By the path of the model that takes them. Models with one tokenizer share one set."""
+    file.write_bytes(pickle.dumps(sets))
+
+
+def load(file: str | Path) -> dict[str, InputSet]:
+    """Only ever reads what `save` wrote in the same job's private folder."""
+    sets: dict[str, InputSet] = pickle.loads(Path(file).read_bytes())
+    return sets

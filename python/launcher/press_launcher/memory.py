@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from . import sessions
+from . import input_set, sessions
 from .channel import Channel, Json
-from .input_set import InputSet
 from .resident import resident_and_peak
 
 LARGEST_INPUTS = 3
@@ -17,7 +16,7 @@ _loaded: list[sessions.Session] = []
 
 
 def peak_memory(request: Json, _channel: Channel) -> Json:
-    feeds = InputSet.load(Path(request["file"])).feeds
+    feeds = input_set.load(request["file"])[request["model"]["path"]].timed
     largest = sorted(feeds, key=lambda feed: sum(array.nbytes for array in feed.values()))[-LARGEST_INPUTS:]
     sessions.import_runtime(request["model"])
     if sys.platform == "linux":

@@ -78,14 +78,14 @@ def describe(model: Json) -> Json:
 def size_of(models: list[Json]) -> int | None:
     """Bytes on disk, with external data, and with a file that several parts share counted once."""
     try:
-        files = {file.resolve() for model in models for file in _weight_files(model)}
+        files = {file.resolve() for model in models for file in weight_files(model)}
         return sum(file.stat().st_size for file in files) or None
     except Exception:
         # A model that cannot be read has no size; verification says what is wrong with it.
         return None
 
 
-def _weight_files(model: Json) -> list[Path]:
+def weight_files(model: Json) -> list[Path]:
     settings = model["config"]
     if kind_of(model) == "onnxmodel":
         return onnx_files(settings)

@@ -21,6 +21,7 @@ TASKS = {
     "inputs": ("inputs", "prepare"),
     "memory": ("memory", "peak_memory"),
     "measure": ("measure", "measure"),
+    "profile": ("operators", "profile"),
     "generate": ("generate", "generate"),
 }
 

@@ -51,12 +51,15 @@ def load(model: Json, on: Json) -> Session:
 
 
 class OnnxSession:
-    def __init__(self, model: Json, on: Json) -> None:
+    def __init__(self, model: Json, on: Json, profile: Path | None = None) -> None:
+        """`profile` is how the name of a profile's file starts."""
         settings = model["olive"]["config"]
         folder = Path(model["path"]).parent
         tuned = (settings.get("inference_settings") or {}).get("session_options") or {}
-        self.threads: int = tuned.get("intra_op_num_threads") or on["threads"]
+        self.threads: int = (not on.get("threads_chosen") and tuned.get("intra_op_num_threads")) or on["threads"]
         options = _session_options(tuned, self.threads)
+        if profile:
+            options.enable_profiling, options.profile_file_prefix = True, str(profile)
         if settings.get("use_ort_extensions"):
             from onnxruntime_extensions import get_library_path
 
@@ -85,6 +88,9 @@ class OnnxSession:
 
     def outputs(self, result: Any) -> Feed:
         return {name: value for name, value in zip(self._names, result, strict=True) if isinstance(value, np.ndarray)}
+
+    def end_profile(self) -> Path:
+        return Path(self._session.end_profiling())
 
 
 class TorchSession:

@@ -4,56 +4,96 @@ from __future__ import annotations
 
 import gc
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from .channel import Channel
-from .sessions import Feed, Session
+from .roster import Roster
 
 WARM_UP_ROUNDS = 10
 WARM_UP_SECONDS = 1.0
 FEWEST_ROUNDS = 12
-MOST_ROUNDS = 2000
-TIMING_SECONDS = 8.0
+MOST_ROUNDS = 4000
+# Until then a tight interval may be luck, and the 99th percentile has no sample beyond it.
+SETTLED_ROUNDS, SETTLED_SECONDS = 100, 2.0
+ASKING_SECONDS = 0.5
+# For each model, where they are loaded one at a time. Two in a row make one block of the statistics.
+VISITS = 12
+
+Calls = Sequence[Callable[[], object]]
 
 
-def time_interleaved(sessions: Sequence[Session], feeds: Sequence[Feed], channel: Channel) -> list[list[int]]:
-    """Nanoseconds per call for each session. Samples at the same index share an input and a moment."""
-    # Shuffled, so that a file sorted by length is still sampled fairly when the time runs out.
-    order = np.random.default_rng(0).permutation(len(feeds))
-
-    def calls(number: int) -> list[Callable[[], object]]:
-        return [session.bind(feeds[order[number % len(order)]]) for session in sessions]
-
-    warm_by = time.monotonic() + WARM_UP_SECONDS
-    for number in range(WARM_UP_ROUNDS):
-        _round(calls(number), number)
-        if time.monotonic() > warm_by:
-            break
-
-    rounds: list[list[int]] = []
-    started = time.monotonic()
+def time_interleaved(roster: Roster, seconds: float, channel: Channel) -> list[list[int]]:
+    """Nanoseconds per call for each model. Samples at the same index share an input and a moment."""
+    everyone = range(len(roster))
+    _warm_up(roster, everyone)
+    samples: list[list[int]] = [[] for _ in everyone]
+    started = asked = time.monotonic()
     gc.disable()
     try:
-        while True:
-            # Whole rotations only: every model goes first equally often.
-            rounds += [_round(calls(number), number) for number in range(len(rounds), len(rounds) + len(sessions))]
-            elapsed = (time.monotonic() - started) / TIMING_SECONDS
-            share = min(max(elapsed, len(rounds) / MOST_ROUNDS), len(rounds) / FEWEST_ROUNDS)
+        for order in _orders(len(roster)):
+            for turn in (order, order[::-1]):
+                for at, taken in zip(turn, _round(_calls(roster, turn, len(samples[turn[0]]))), strict=True):
+                    samples[at].append(taken)
+            rounds, now = len(samples[0]), time.monotonic()
+            share = min(max((now - started) / seconds, rounds / MOST_ROUNDS), rounds / FEWEST_ROUNDS)
             if share >= 1:
                 break
-            channel.progress(round(share * 100), 100, f"{len(rounds)} rounds")
+            if rounds >= SETTLED_ROUNDS and now - started >= SETTLED_SECONDS and now - asked >= ASKING_SECONDS:
+                if channel.is_enough(samples):
+                    break
+                asked = time.monotonic()
+            channel.progress(round(share * 100), 100, f"{rounds} rounds")
     finally:
         gc.enable()
-    return [list(samples) for samples in zip(*rounds, strict=True)]
+    return samples
 
 
-def _round(calls: Sequence[Callable[[], object]], number: int) -> list[int]:
-    samples = [0] * len(calls)
-    for turn in range(len(calls)):
-        at = (number + turn) % len(calls)
+def time_in_visits(roster: Roster, seconds: float, channel: Channel) -> list[list[int]]:
+    """For models that do not fit in memory together. Samples at the same index share an input, and a visit."""
+    one_round = sum(_warm_up(roster, [at]) for at in range(len(roster)))
+    rounds = min(max(int(seconds / VISITS / one_round), 2), MOST_ROUNDS // VISITS)
+    samples: list[list[int]] = [[] for _ in range(len(roster))]
+    orders = _orders(len(roster))
+    for pair in range(VISITS // 2):
+        order = next(orders)
+        for at in order + order[::-1]:
+            channel.progress(pair, VISITS // 2, f"block {pair + 1} of {VISITS // 2}")
+            _warm_up(roster, [at])
+            done = len(samples[at])
+            samples[at] += [_round(_calls(roster, [at], number))[0] for number in range(done, done + rounds)]
+    return samples
+
+
+def _orders(count: int) -> Iterator[list[int]]:
+    """Each is also run backwards, so no model is earlier on average. Shuffled, so none always follows the same one."""
+    random = np.random.default_rng(0)
+    while True:
+        yield [int(at) for at in random.permutation(count)]
+
+
+def _calls(roster: Roster, models: Sequence[int], number: int) -> Calls:
+    # A stride that is prime visits every input, and samples a file that is sorted by length fairly if time runs out.
+    spread = number * 1_000_003
+    return [roster.session(at).bind((own := roster.inputs[at].timed)[spread % len(own)]) for at in models]
+
+
+def _warm_up(roster: Roster, models: Sequence[int]) -> float:
+    """The seconds that its last round took."""
+    _round(_calls(roster, models, 0))
+    warm_by = time.monotonic() + WARM_UP_SECONDS
+    for number in range(WARM_UP_ROUNDS):
+        taken = _round(_calls(roster, models, number))
+        if time.monotonic() > warm_by:
+            break
+    return sum(taken) / 1e9
+
+
+def _round(calls: Calls) -> list[int]:
+    samples = []
+    for call in calls:
         started = time.perf_counter_ns()
-        calls[at]()
-        samples[at] = max(time.perf_counter_ns() - started, 1)
+        call()
+        samples.append(max(time.perf_counter_ns() - started, 1))
     return samples

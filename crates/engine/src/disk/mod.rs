@@ -88,7 +88,7 @@ pub struct DiskItem {
 struct Kept {
     jobs: HashSet<JobId>,
     environments: HashSet<String>,
-    /// The baselines of pinned jobs lie in the cache.
+    /// The baselines of pinned jobs, and of those that are to be measured together, lie in the cache.
     models: Vec<PathBuf>,
     /// A running job may be using any pass that has been made or reused since.
     passes_since: Timestamp,
@@ -116,9 +116,10 @@ impl Engine {
         let mut jobs = self.store.jobs(Selection::Unfinished).await?;
         let running = jobs.iter().filter_map(|job| job.started_at).min();
         let pinned = self.store.jobs(Selection::Pinned).await?;
-        let mut models = Vec::new();
+        let studied = jobs.iter().filter_map(|job| job.options.study.as_ref()).flat_map(|study| &study.models);
+        let mut models = Vec::from_iter(studied.map(PathBuf::from));
         for job in &pinned {
-            let baselines = self.store.measurements(job.id).await?.into_iter().filter_map(|it| it.baseline);
+            let baselines = self.store.measurement_by(job.id).await?.into_iter().filter_map(|it| it.baseline);
             models.extend(baselines.map(|baseline| PathBuf::from(baseline.model.path)));
         }
         let needed = self.needed_jobs().await?.into_iter().map(|(id, _)| id);

@@ -20,6 +20,8 @@ pub struct Survey {
     pub models: Vec<String>,
     /// Evaluation data.
     pub data: Vec<String>,
+    /// Comparisons that were exported as JSON.
+    pub exports: Vec<String>,
     /// Some recipes were found in folders, so the user has yet to choose among them.
     pub from_folders: bool,
 }
@@ -39,7 +41,8 @@ impl Engine {
     pub async fn survey(&self, paths: Vec<String>) -> Result<Survey> {
         let is_model = |path: &String| Path::new(path).exists() && press_recipe::names_a_model(path);
         let (folders, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| Path::new(path).is_dir());
-        let (data, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| Self::is_data_file(path.as_ref()));
+        let (mut data, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| Self::is_data_file(path.as_ref()));
+        let (exports, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| Self::is_export(path.as_ref()));
         let (mut models, files): (Vec<_>, Vec<_>) = files.into_iter().partition(is_model);
         let searched: Vec<PathBuf> = files.iter().chain(&folders).map(PathBuf::from).collect();
         let found =
@@ -49,7 +52,10 @@ impl Engine {
         if !from_folders {
             models.extend(folders.iter().filter(|folder| is_model(folder)).cloned());
         }
-        if let Some(folder) = folders.first().filter(|_| found.is_empty() && models.is_empty()) {
+        let is_pictures =
+            |folder: &&String| !from_folders && !is_model(folder) && press_data::holds_pictures(folder.as_ref());
+        data.extend(folders.iter().filter(is_pictures).cloned());
+        if let Some(folder) = folders.first().filter(|_| found.is_empty() && models.is_empty() && data.is_empty()) {
             return Err(Error::new("no-recipes", format!("{folder} holds no Olive recipe, and is not a model."))
                 .hint("A recipe is a JSON or YAML file with an input_model."));
         }
@@ -62,7 +68,7 @@ impl Engine {
             let (name, is_readable) = (name_of(checked.report.path.as_ref()), checked.recipe.is_some());
             recipes.push(Offer { name, report: checked.report, is_readable, runs_here: present[&provider] });
         }
-        Ok(Survey { recipes, models, data, from_folders })
+        Ok(Survey { recipes, models, data, exports, from_folders })
     }
 
     /// Reviews a bare recipe, since the review of a real one hashes its scripts and pickled models.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use press_records::{Context, Error, Job, JobId, Measurement, Result};
+use press_records::{Context, Error, Job, JobId, Lineage, Measurement, ModelFormat, Result};
 use press_runtime::{
     Log, Scope, Worker,
     protocol::{Build, Built, Observer, Verify},
@@ -12,14 +12,21 @@ use press_store::Store;
 use serde_json::Value;
 
 use super::{
-    measuring::{self, Pair},
+    measuring::{self, Field},
     planned_stages,
     reserve::persist,
     setting_up::{Bench, check_code, set_up},
     supervision::supervise,
     tracker::{Report, Tracker},
 };
-use crate::{Home, home::JobFolder, logs, planning::Work, secrets};
+use crate::{
+    Home,
+    home::JobFolder,
+    logs,
+    planning::Work,
+    secrets,
+    studies::{Entrants, original_of, result_of},
+};
 
 pub struct Attempt<'a> {
     pub job: Job,
@@ -85,16 +92,28 @@ impl<'a> Attempt<'a> {
         // Again, since setting up can take minutes.
         check_code(self, &Work::of_job(&self.job))?;
         let recipe = press_recipe::confine(&self.job.recipe, &self.folder.output(), &self.folder.work().join("cache"));
+        if self.job.options.study.is_some() {
+            let entrants =
+                serde_json::from_slice(&fs::read(self.folder.entrants()).doing("read", self.folder.entrants())?)?;
+            let prepare = async |worker: &mut Worker<'_>| Field::prepare(self, worker, &recipe, entrants, None).await;
+            let field = bench.launcher.with_worker(&bench.scope, prepare).await?;
+            return measuring::measure(self, &bench, field).await.map(Some);
+        }
         let build = async |worker: &mut Worker<'_>| {
             let built = self.build(worker, &recipe, &bench).await?;
-            if !self.verify(&built, &bench).await? || !self.job.options.measure {
+            let loaded = self.verify(&built, &bench).await?;
+            let lineage = self.keep_lineage(built)?;
+            if !loaded || !self.job.options.measure {
                 return Ok(None);
             }
+            let Some(Lineage { baseline, result, .. }) = self.optional(lineage)? else { return Ok(None) };
+            let (origin, baseline) = baseline.map(|it| (it.origin, original_of(&self.job, it.model))).unzip();
+            let entrants = Entrants { baseline, candidates: vec![result_of(&self.job, result)] };
             // Here, since this process has imported what loading data needs.
-            self.optional(Pair::prepare(self, worker, &recipe, built).await)
+            self.optional(Field::prepare(self, worker, &recipe, entrants, origin).await)
         };
         match bench.launcher.with_worker(&bench.scope, build).await? {
-            Some(pair) => self.optional(measuring::measure(self, &bench, pair).await),
+            Some(field) => self.optional(measuring::measure(self, &bench, field).await),
             None => Ok(None),
         }
     }
@@ -147,6 +166,21 @@ impl<'a> Attempt<'a> {
             outcome.verified = loaded;
         });
         Ok(loaded)
+    }
+
+    /// Inside is the reason, where the result is not one model that can be measured.
+    fn keep_lineage(&self, Built { outputs, baseline, steps, .. }: Built) -> Result<Result<Lineage>> {
+        let count = outputs.len();
+        let Some([result]) = <[_; 1]>::try_from(outputs).ok().filter(|[model]| model.format != ModelFormat::Other)
+        else {
+            return Ok(Err(Error::new(
+                "not-measured",
+                format!("It has {count} components, which only its application can join."),
+            )));
+        };
+        let lineage = Lineage { baseline, steps, result };
+        fs::write(self.folder.lineage(), serde_json::to_vec(&lineage)?).doing("write", self.folder.lineage())?;
+        Ok(Ok(lineage))
     }
 
     /// A verified model is kept when its measurement fails, unless the failure shows that the model is broken.

@@ -1,100 +1,163 @@
-//! Measures a verified model beside its baseline.
+//! Measures models beside their baseline.
 
 use std::path::{Path, PathBuf};
 
-use press_records::{Conditions, Error, Inputs, Measurement, Metrics, Model, ModelFormat, Result, StageKind, Subject};
+use press_records::{
+    BaselineOrigin, Conditions, Error, Inputs, Measurement, Metrics, Model, ModelFormat, Result, StageKind, Subject,
+    Timing,
+};
 use press_runtime::{
     Turn, Worker,
     hardware::Sampler,
-    protocol::{Baseline, Built, Generate, Measure, Memory, Observer, Placement, Prepare},
+    protocol::{Entrant, Generate, Measure, Memory, Observer, Placement, Prepare, Profile, Sampled, Task},
 };
 use serde_json::Value;
 
 use super::{attempt::Attempt, setting_up::Bench, tracker::MEMORY};
+use crate::studies::Entrants;
 
-/// A model, its baseline where the two can be compared, and their inputs.
-pub struct Pair {
-    candidate: Model,
-    baseline: Option<Baseline>,
+const SECONDS_A_MODEL: u32 = 5;
+/// A runtime holds a model's weights twice as it loads them, and more once it has packed them.
+const MEMORY_A_BYTE: u64 = 2;
+
+/// The models, their baseline where they can be compared with it, and their inputs.
+pub struct Field {
+    entrants: Entrants,
+    origin: BaselineOrigin,
     inputs: Inputs,
     file: PathBuf,
+    timing: Timing,
 }
 
-impl Pair {
-    pub async fn prepare(attempt: &Attempt<'_>, worker: &mut Worker<'_>, recipe: &Value, built: Built) -> Result<Self> {
-        let [candidate] = <[Model; 1]>::try_from(built.outputs).map_err(|parts| {
-            Error::new(
-                "not-measured",
-                format!("It has {} components, which only its application can join.", parts.len()),
-            )
-        })?;
+impl Field {
+    /// With no `origin`, the baseline is the user's choice.
+    pub async fn prepare(
+        attempt: &Attempt<'_>,
+        worker: &mut Worker<'_>,
+        recipe: &Value,
+        mut entrants: Entrants,
+        origin: Option<BaselineOrigin>,
+    ) -> Result<Self> {
+        let options = &attempt.job.options;
+        let timing = options.study.as_ref().map(|study| study.timing.clone()).unwrap_or_default();
         let (data, file) = (attempt.folder.data(), attempt.folder.work().join("inputs"));
         let task = Prepare {
             recipe,
-            candidate: &candidate,
-            baseline: built.baseline.as_ref().map(|baseline| &baseline.model),
-            data: attempt.job.options.data.is_some().then_some(&data),
+            candidates: &entrants.candidates,
+            baseline: entrants.baseline.as_ref(),
+            data: options.data.is_some().then_some(&data),
+            batch_size: timing.batch_size,
+            shapes: &timing.shapes,
+            strict: options.study.is_some(),
             file: &file,
         };
         let prepared = worker.ask(&task, &attempt.tracker).await?;
-        Ok(Self { candidate, baseline: built.baseline.filter(|_| prepared.paired), inputs: prepared.inputs, file })
+        for (entrant, size) in entrants.candidates.iter_mut().chain(&mut entrants.baseline).zip(prepared.sizes) {
+            entrant.model.size_bytes = size;
+        }
+        entrants.baseline = entrants.baseline.filter(|_| prepared.paired);
+        Ok(Self { entrants, origin: origin.unwrap_or(BaselineOrigin::Chosen), inputs: prepared.inputs, file, timing })
+    }
+
+    fn fits_in_memory(&self, bench: &Bench<'_>) -> bool {
+        let models = self.entrants.baseline.iter().chain(&self.entrants.candidates);
+        let needed = MEMORY_A_BYTE * models.filter_map(|it| it.model.size_bytes).sum::<u64>();
+        let available = [bench.hardware.available_memory_bytes, bench.gpu.as_ref().and_then(|gpu| gpu.memory_bytes)];
+        self.timing.memory_bytes.or(available.into_iter().flatten().min()).is_none_or(|room| needed <= room)
     }
 }
 
-pub async fn measure(attempt: &Attempt<'_>, bench: &Bench<'_>, pair: Pair) -> Result<Measurement> {
-    let Attempt { job, tracker, .. } = attempt;
-    let Bench { launcher, scope, on, .. } = bench;
-    let Pair { candidate, baseline, inputs, file } = pair;
-    let through_openvino = candidate.format == ModelFormat::Openvino && on.target.provider.starts_with("OpenVINO");
-    let on = &Placement { through_openvino, ..*on };
-    let task = Measure { candidate: &candidate, baseline: baseline.as_ref().map(|it| &it.model), on, file: &file };
-    // A fresh process, free of the threads and memory that the build left behind.
-    let mut measured = launcher.with_worker(scope, async |worker| worker.ask(&task, tracker).await).await?;
+pub async fn measure(attempt: &Attempt<'_>, bench: &Bench<'_>, field: Field) -> Result<Measurement> {
+    let together = field.fits_in_memory(bench);
+    let Field { entrants: Entrants { baseline, candidates }, origin, inputs, file, timing } = field;
+    let is_openvino = candidates.iter().any(|it| it.model.format == ModelFormat::Openvino);
+    let on =
+        &Placement { through_openvino: is_openvino && bench.on.target.provider.starts_with("OpenVINO"), ..bench.on };
+    let task = Measure {
+        candidates: &candidates,
+        baseline: baseline.as_ref(),
+        on,
+        file: &file,
+        digests: &attempt.home.digests(),
+        seconds: timing.seconds.unwrap_or(SECONDS_A_MODEL * (candidates.len() as u32 + 1)),
+        together,
+        is_enough: press_analysis::is_tight,
+    };
+    let measured = afresh(attempt, bench, &task).await?;
     let baseline = baseline.zip(measured.baseline);
-    if Path::new(&candidate.path).with_file_name("genai_config.json").exists() {
-        let task = Generate { model: &candidate, on };
-        let generated = launcher.with_worker(scope, async |worker| worker.ask(&task, tracker).await).await;
-        tracker.settle(&generated);
-        measured.candidate.generations = or_note(attempt, "Generation", generated)?.unwrap_or_default();
+    let has_baseline = baseline.is_some();
+    let mut models = Vec::from_iter(baseline.into_iter().chain(candidates.into_iter().zip(measured.candidates)));
+    time_generation(attempt, bench, on, &mut models, together).await?;
+    if timing.profile {
+        let task = Profile { models: &Vec::from_iter(models.iter().map(|(entrant, _)| entrant)), on, file: &file };
+        let profiles = or_note(attempt, "Time by operator", afresh(attempt, bench, &task).await)?;
+        models.iter_mut().zip(profiles.unwrap_or_default()).for_each(|((_, own), found)| own.samples.operators = found);
     }
 
-    tracker.started(StageKind::Measurement, MEMORY, "");
-    let _turn = scope.unless_cancelled(Turn::take(false, || {})).await?;
-    let subject = async |job, model: Model, samples, against: Option<&Subject>| {
+    let last = models.last().map(|(_, own)| &own.samples);
+    let conditions = Conditions {
+        baseline: has_baseline.then_some(origin),
+        agreement_kind: measured.agreement_kind,
+        provider: on.target.provider.clone(),
+        gpu: bench.gpu.as_ref().map(|gpu| gpu.name.clone()),
+        runtime: measured.runtime,
+        threads: last.map_or(0, |samples| samples.threads),
+        rounds: last.map_or(0, |samples| samples.latency_ns.len() as u32),
+        machine: bench.hardware.machine.clone(),
+        inputs: Inputs { count: measured.count, ..inputs },
+        other_load: measured.other_load,
+        blocks: measured.blocks,
+    };
+    attempt.tracker.started(StageKind::Measurement, MEMORY, "");
+    let _turn = bench.scope.unless_cancelled(Turn::take(false, || {})).await?;
+    let mut subjects: Vec<Subject> = Vec::new();
+    for (Entrant { name, job, model, .. }, Sampled { digest, samples }) in models {
         let peaks = peak_memory(attempt, bench, &Memory { model: &model, on, file: &file }).await;
         let (peak_memory_bytes, peak_vram_bytes) = or_note(attempt, "Peak memory", peaks)?.unzip();
+        let against = subjects.first().filter(|_| has_baseline);
         let metrics = Metrics {
             size_bytes: model.size_bytes,
             compression: press_analysis::compression(against.and_then(|it| it.model.size_bytes), model.size_bytes),
             peak_memory_bytes,
             peak_vram_bytes: peak_vram_bytes.flatten(),
-            ..press_analysis::metrics(&samples, against.map(|it| &it.samples), &measured.labels, inputs.batch_size)
+            ..press_analysis::metrics(&samples, against.map(|it| &it.samples), &measured.labels, &conditions)
         };
-        Ok::<_, Error>(Subject { job, model, metrics, samples })
-    };
-    let (origin, baseline) = match baseline {
-        Some((Baseline { origin, model }, samples)) => (Some(origin), Some(subject(None, model, samples, None).await?)),
-        None => (None, None),
-    };
-    let candidate = subject(Some(job.id), candidate, measured.candidate, baseline.as_ref()).await?;
-
+        subjects.push(Subject { job, name, model: Model { digest, ..model }, metrics, samples });
+    }
+    let baseline = has_baseline.then(|| subjects.remove(0));
     Ok(Measurement {
         taken_at: press_store::now(),
-        conditions: Conditions {
-            baseline: origin,
-            agreement_kind: measured.agreement_kind,
-            provider: on.target.provider.clone(),
-            gpu: bench.gpu.clone(),
-            runtime: measured.runtime,
-            threads: candidate.samples.threads,
-            rounds: candidate.samples.latency_ns.len() as u32,
-            machine: bench.hardware.machine.clone(),
-            inputs: Inputs { count: measured.count, ..inputs },
-        },
+        conditions,
         labels: measured.labels,
         baseline,
-        candidates: vec![candidate],
+        candidates: subjects,
     })
+}
+
+/// In a fresh process, free of the threads and memory that other work has left behind.
+async fn afresh<T: Task>(attempt: &Attempt<'_>, bench: &Bench<'_>, task: &T) -> Result<T::Answer> {
+    let answer =
+        bench.launcher.with_worker(&bench.scope, async |worker| worker.ask(task, &attempt.tracker).await).await;
+    attempt.tracker.settle(&answer);
+    answer
+}
+
+/// Of those models that onnxruntime-genai can run.
+async fn time_generation(
+    attempt: &Attempt<'_>,
+    bench: &Bench<'_>,
+    on: &Placement<'_>,
+    models: &mut [(Entrant, Sampled)],
+    together: bool,
+) -> Result<()> {
+    let generates = |entrant: &Entrant| Path::new(&entrant.model.path).with_file_name("genai_config.json").exists();
+    let mut speakers = Vec::from_iter(models.iter_mut().filter(|(entrant, _)| generates(entrant)));
+    for group in speakers.chunks_mut(if together { usize::MAX } else { 1 }) {
+        let task = Generate { models: group.iter().map(|(entrant, _)| &entrant.model).collect(), on };
+        let generated = or_note(attempt, "Generation", afresh(attempt, bench, &task).await)?;
+        group.iter_mut().zip(generated.unwrap_or_default()).for_each(|((_, own), runs)| own.samples.generations = runs);
+    }
+    Ok(())
 }
 
 /// In main memory, and on the GPU. Runtimes keep what they have allocated there, so the last reading is the peak.

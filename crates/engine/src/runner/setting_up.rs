@@ -3,7 +3,7 @@
 use std::{fs::File, path::Path};
 
 use press_recipe::CPU_PROVIDER;
-use press_records::{Context, Environment, Error, Hardware, Result, StageKind};
+use press_records::{Context, Environment, Error, Gpu, Hardware, Result, StageKind};
 use press_runtime::{
     Launcher, Scope,
     environment::Ready,
@@ -23,7 +23,7 @@ pub struct Bench<'a> {
     pub hardware: Hardware,
     pub on: Placement<'a>,
     /// The GPU that the provider runs on, if it is NVIDIA's.
-    pub gpu: Option<String>,
+    pub gpu: Option<Gpu>,
     /// False where a package can change without its version changing.
     pub is_stable: bool,
     _in_use: Option<File>,
@@ -77,8 +77,14 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<Bench<'a>> {
         }
     }
     let is_nvidia = ["CUDA", "Tensorrt", "NvTensorRT"].iter().any(|name| target.provider.starts_with(name));
-    let gpu = first_gpu.filter(|_| is_nvidia).map(|gpu| gpu.name);
-    let on = Placement { target, threads: hardware::threads(), through_openvino: false };
+    let gpu = first_gpu.filter(|_| is_nvidia);
+    let chosen = options.study.as_ref().and_then(|study| study.timing.threads);
+    let on = Placement {
+        target,
+        threads: chosen.unwrap_or_else(hardware::threads),
+        threads_chosen: chosen.is_some(),
+        through_openvino: false,
+    };
     Ok(Bench { launcher, scope, environment, hardware, on, gpu, is_stable, _in_use })
 }
 

@@ -19,12 +19,12 @@ pub fn planned_stages(recipe: &Value, working_folder: &Path, options: &Options) 
         stages.push(Stage::pending(Probe, "prove provider", &options.target.provider));
     }
     stages.extend(HubModel::of(recipe, working_folder).map(|model| Stage::pending(Download, "download", &model.name)));
-    stages.push(Stage::pending(Startup, "load Olive", ""));
-    stages.extend(passes.iter().map(|pass| Stage::pending(Pass, &pass.name, &pass.kind)));
-    if !passes.is_empty() {
-        stages.push(Stage::pending(Verification, "verify", ""));
+    if options.study.is_none() {
+        stages.push(Stage::pending(Startup, "load Olive", ""));
+        stages.extend(passes.iter().map(|pass| Stage::pending(Pass, &pass.name, &pass.kind)));
+        stages.extend((!passes.is_empty()).then(|| Stage::pending(Verification, "verify", "")));
     }
-    if !passes.is_empty() && options.measure && !options.build_only {
+    if options.study.is_some() || (!passes.is_empty() && options.measure && !options.build_only) {
         stages.push(Stage::pending(Inputs, "prepare inputs", ""));
         stages.extend(["compare outputs", "time", MEMORY].map(|name| Stage::pending(Measurement, name, "")));
     }

@@ -43,7 +43,7 @@ def from_recipe(recipe: Json, signature: Signature) -> InputSet:
             break
     if not feeds:
         raise PressError("data-not-used", f"`{data.name}` has no rows.", "")
-    return InputSet("recipe", data.name, feeds, signature.batch_size(feeds[0]))
+    return InputSet("recipe", data.name, feeds)
 
 
 def _is_dummy(data: Any) -> bool:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ..input_set import InputSet
+from .assets import Assets
 from .signature import Signature
-from .text import Vocabulary, tokenise
+from .text import tokenise
 
 SEED = 0
 COUNT = 200
@@ -34,22 +35,22 @@ ENDINGS = (
 )
 
 
-def synthesise(signature: Signature, vocabulary: Vocabulary) -> InputSet:
+def synthesise(signature: Signature, assets: Assets) -> InputSet:
     random = np.random.default_rng(SEED)
-    if signature.find("input_ids") is not None and _has_tokenizer(vocabulary):
+    if signature.find("input_ids") is not None and _has_tokenizer(assets):
         name = f"sentences, seed {SEED}"
-        feeds = tokenise([[_sentence(random)] for _ in range(COUNT)], signature, vocabulary)
+        feeds = tokenise([[_sentence(random)] for _ in range(COUNT)], signature, assets)
     else:
         name = f"random values, seed {SEED}"
         feeds = [signature.complete({}, random)]
         size = sum(array.nbytes for array in feeds[0].values())
         feeds += [signature.complete({}, random) for _ in range(min(COUNT, MOST_BYTES // max(size, 1)) - 1)]
-    return InputSet("synthesised", name, feeds, signature.batch_size(feeds[0]))
+    return InputSet("synthesised", name, feeds)
 
 
-def _has_tokenizer(vocabulary: Vocabulary) -> bool:
+def _has_tokenizer(assets: Assets) -> bool:
     try:
-        return vocabulary.tokenizer is not None
+        return assets.tokenizer is not None
     except Exception:
         return False
 

@@ -1,0 +1,188 @@
+//! What a comparison rests on, and what can be said of any two of its models.
+
+use std::collections::BTreeMap;
+
+use press_records::{AgreementKind, Conditions, JobId, Metrics, Samples, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use specta::Type;
+
+use crate::{interval::Interval, quality, speedup::speedup};
+
+/// Models that were measured together, or one that was never measured. An export holds these.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Session {
+    pub taken_at: Option<Timestamp>,
+    pub conditions: Option<Conditions>,
+    pub labels: Vec<i64>,
+    pub models: Vec<Entry>,
+    /// The export that it was read from.
+    #[serde(skip)]
+    pub imported_from: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    /// The job that built it, on the machine that measured it.
+    pub job: Option<JobId>,
+    /// The others' agreement was measured against this one.
+    pub is_baseline: bool,
+    pub digest: Option<String>,
+    /// Null, unless a job built it.
+    pub recipe: Value,
+    /// Those of the environment that built it.
+    pub packages: BTreeMap<String, String>,
+    pub metrics: Metrics,
+    pub samples: Samples,
+}
+
+/// How a model was timed against another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Pairing {
+    Together,
+    /// Each was timed against the same third model.
+    Chained,
+    Apart,
+}
+
+/// One model in its session.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Seat<'a> {
+    pub session: &'a Session,
+    pub entry: &'a Entry,
+}
+
+impl PartialEq for Seat<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.entry, other.entry)
+    }
+}
+
+impl Session {
+    pub(crate) fn seats(&self) -> impl Iterator<Item = Seat<'_>> {
+        self.models.iter().map(move |entry| Seat { session: self, entry })
+    }
+}
+
+impl<'a> Seat<'a> {
+    pub fn is_same_model(self, other: Self) -> bool {
+        self == other || (self.entry.digest.is_some() && self.entry.digest == other.entry.digest)
+    }
+
+    pub fn own_baseline(self) -> Option<Self> {
+        self.session.seats().find(|seat| seat.entry.is_baseline && *seat != self)
+    }
+
+    /// The other model, or a copy of it, as it was measured beside this one.
+    fn beside(self, other: Self) -> Option<Self> {
+        let others = || self.session.seats().filter(|seat| *seat != self);
+        others().find(|seat| *seat == other).or_else(|| others().find(|seat| seat.is_same_model(other)))
+    }
+
+    fn paired_with(self, other: Self) -> Option<Interval> {
+        speedup(
+            &other.entry.samples.latency_ns,
+            &self.entry.samples.latency_ns,
+            self.session.conditions.as_ref()?.blocks,
+        )
+    }
+
+    /// How many times faster it is than the other.
+    pub fn speed_over(self, other: Self) -> (Option<Interval>, Pairing) {
+        if let Some(beside) = self.beside(other) {
+            return (self.paired_with(beside), Pairing::Together);
+        }
+        if !self.differences(other).is_empty() {
+            return (None, Pairing::Apart);
+        }
+        if let Some(beside) = other.beside(self) {
+            return (beside.paired_with(other), Pairing::Together);
+        }
+        let through = |third: Self| Some(self.paired_with(third)?.over(other.paired_with(other.beside(third)?)?));
+        match self.session.seats().filter(|seat| *seat != self).find_map(through) {
+            Some(chained) => (Some(chained), Pairing::Chained),
+            None => (None, Pairing::Apart),
+        }
+    }
+
+    /// The quality that it has lost against the other, and their agreement on each input.
+    pub fn quality_against(self, other: Self) -> (Option<Interval>, Vec<f64>) {
+        let Some(other) = self.beside(other).or(self.has_same_inputs(other).then_some(other)) else {
+            return (None, Vec::new());
+        };
+        let (own, theirs) = (&self.entry.samples, &other.entry.samples);
+        let is_baseline_of = |one: Self, of: Self| of.own_baseline().is_some_and(|it| it.is_same_model(one));
+        let kind = [self, other].iter().find_map(|seat| seat.session.conditions.as_ref()?.agreement_kind);
+        let agreement = if is_baseline_of(other, self) {
+            own.agreement.clone()
+        } else if is_baseline_of(self, other) {
+            theirs.agreement.clone()
+        } else if kind == Some(AgreementKind::TopClass) && own.classes.len() == theirs.classes.len() {
+            own.classes.iter().zip(&theirs.classes).map(|(own, theirs)| f64::from(own == theirs && *own >= 0)).collect()
+        } else {
+            Vec::new()
+        };
+        (quality::drop(own, theirs, &self.session.labels, &agreement, kind), agreement)
+    }
+
+    /// The same, or else by how much less it agrees with a baseline that the two share.
+    pub fn quality_behind(self, other: Self) -> Option<Interval> {
+        let (own, theirs) = (&self.entry.samples, &other.entry.samples);
+        let shares_baseline = self.own_baseline().zip(other.own_baseline()).is_some_and(|(a, b)| a.is_same_model(b));
+        if !self.session.labels.is_empty() || !own.losses.is_empty() || !shares_baseline {
+            let is_absolute = !self.session.labels.is_empty() || !own.losses.is_empty();
+            return self
+                .quality_against(other)
+                .0
+                .filter(|_| is_absolute || self.own_baseline().is_some_and(|it| it.is_same_model(other)));
+        }
+        let lost = own.agreement.iter().zip(&theirs.agreement).map(|(own, theirs)| (theirs - own) * 100.0);
+        Interval::of_mean(&Vec::from_iter(lost)).filter(|_| self.has_same_inputs(other))
+    }
+
+    pub fn has_same_inputs(self, other: Self) -> bool {
+        let digest = |seat: Self| seat.session.conditions.as_ref()?.inputs.digest.as_ref();
+        std::ptr::eq(self.session, other.session) || (digest(self).is_some() && digest(self) == digest(other))
+    }
+
+    /// Each condition under which it was measured and the other was not: a name, its own value and the other's.
+    pub fn differences(self, other: Self) -> Vec<(&'static str, String, String)> {
+        let (Some(own), Some(theirs)) = (&self.session.conditions, &other.session.conditions) else {
+            return Vec::new();
+        };
+        if std::ptr::eq(self.session, other.session) {
+            return Vec::new();
+        }
+        let mut facts = Vec::from_iter(
+            conditions(own).into_iter().zip(conditions(theirs)).map(|((name, own), (_, theirs))| (name, own, theirs)),
+        );
+        // A file's name may differ where its content does not, and models may shape the same inputs differently.
+        let is_same = self.has_same_inputs(other) || own.inputs.digest.is_none() || theirs.inputs.digest.is_none();
+        facts.retain(|(name, own, theirs)| if *name == "inputs" { !is_same } else { own != theirs });
+        if facts.iter().any(|(name, ..)| ["inputs", "batch size"].contains(name)) {
+            facts.retain(|(name, ..)| *name != "shape");
+        }
+        facts
+    }
+}
+
+/// What a timing depends on, beside the model.
+pub(crate) fn conditions(of: &Conditions) -> Vec<(&'static str, String)> {
+    let Conditions { machine, inputs, .. } = of;
+    let hardware = [of.gpu.clone(), machine.cpu.clone(), machine.cores.map(|cores| format!("{cores} logical cores"))];
+    vec![
+        ("machine", machine.name.clone()),
+        ("hardware", Vec::from_iter(hardware.into_iter().flatten()).join(", ")),
+        ("provider", of.provider.clone()),
+        ("runtime", of.runtime.clone()),
+        ("threads", of.threads.to_string()),
+        (
+            "inputs",
+            format!("{} [{}]", inputs.name, inputs.digest.as_deref().and_then(|it| it.get(..6)).unwrap_or_default()),
+        ),
+        ("batch size", inputs.batch_size.to_string()),
+        ("shape", inputs.shape.clone()),
+    ]
+}

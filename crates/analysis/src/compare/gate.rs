@@ -1,0 +1,99 @@
+//! Whether models have really become worse than they were in an earlier export.
+
+use press_records::{Error, Result, Settings};
+use serde::Serialize;
+
+use super::{Session, evidence::Seat, rows::is_damaged};
+use crate::units::bytes;
+
+/// A certain loss of quality that is smaller than this, in points, is no regression.
+const LEAST_QUALITY_DROP: f64 = 0.1;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Gate {
+    /// How many models were found in both.
+    pub matched: usize,
+    pub regressions: Vec<String>,
+    /// What could not be set against the earlier export, and why.
+    pub unchecked: Vec<String>,
+}
+
+/// Models are matched by name, or as they are if each side has only one. `tolerance` is in percent.
+pub fn regressions(now: &[Session], earlier: &[Session], tolerance: f64, limits: &Settings) -> Result<Gate> {
+    if !(0.0..=1000.0).contains(&tolerance) {
+        return Err(Error::new("invalid-budget", format!("A tolerance is from 0 to 1000 percent, not {tolerance}.")));
+    }
+    let (now, mut earlier, mut gate) = (candidates(now), candidates(earlier), Gate::default());
+    let is_single = now.len() == 1 && earlier.len() == 1;
+    for seat in now {
+        match earlier.iter().position(|was| is_single || was.entry.name == seat.entry.name) {
+            Some(at) => gate.check(seat, earlier.remove(at), 1.0 + tolerance / 100.0, limits),
+            None => gate.unchecked.push(format!("{} is not in the earlier export.", seat.entry.name)),
+        }
+    }
+    if gate.matched == 0 {
+        return Err(Error::new("nothing-to-compare", "No model has the name of one in the earlier export.")
+            .hint("Give the jobs the same names (--name), or rename them."));
+    }
+    gate.unchecked.extend(earlier.iter().map(|was| format!("{} is only in the earlier export.", was.entry.name)));
+    Ok(gate)
+}
+
+fn candidates(sessions: &[Session]) -> Vec<Seat<'_>> {
+    sessions
+        .iter()
+        .flat_map(Session::seats)
+        .filter(|seat| !seat.entry.is_baseline || seat.entry.job.is_some())
+        .collect()
+}
+
+impl Gate {
+    fn check(&mut self, now: Seat, was: Seat, allowed: f64, limits: &Settings) {
+        let name = &now.entry.name;
+        self.matched += 1;
+        if let (Some(size), Some(before)) = (now.entry.metrics.size_bytes, was.entry.metrics.size_bytes)
+            && size as f64 > before as f64 * allowed
+        {
+            self.regressions.push(format!("{name} has grown from {} to {}.", bytes(before), bytes(size)));
+        }
+
+        // Times drift from day to day, so each is taken as a ratio to its own baseline. The hardware must be the same,
+        // but a CI machine has a new name each time, and a new runtime is a change that the gate is there to judge.
+        let others = now.differences(was).into_iter().map(|(name, ..)| name);
+        let others = Vec::from_iter(others.filter(|name| !["machine", "runtime"].contains(name)));
+        let speedup = |seat: Seat| seat.speed_over(seat.own_baseline()?).0;
+        match speedup(now).zip(speedup(was)) {
+            _ if now.entry.is_baseline => {}
+            _ if !others.is_empty() => {
+                self.unchecked.push(format!("The speed of {name}: other {}.", others.join(", ")))
+            }
+            None => {
+                self.unchecked.push(format!("The speed of {name}: it was not timed against a baseline both times."))
+            }
+            Some((own, before)) if own.over(before).high < 1.0 / allowed => {
+                self.regressions.push(format!(
+                    "The speed-up of {name} has fallen from {:.2}× to {:.2}×.",
+                    before.estimate, own.estimate
+                ));
+            }
+            Some(_) => {}
+        }
+
+        match now.quality_behind(was) {
+            _ if is_damaged(now, limits) && !is_damaged(was, limits) => {
+                self.regressions.push(format!("The quality of {name} is now degraded."));
+            }
+            Some(lost) if lost.low > 0.0 && lost.estimate > LEAST_QUALITY_DROP => {
+                self.regressions.push(format!(
+                    "The quality of {name} has dropped by {:.2} ({:.2} to {:.2}).",
+                    lost.estimate, lost.low, lost.high
+                ));
+            }
+            None if !now.entry.is_baseline => {
+                self.unchecked
+                    .push(format!("The quality of {name}: it needs the same inputs, and labels or the same baseline."));
+            }
+            _ => {}
+        }
+    }
+}

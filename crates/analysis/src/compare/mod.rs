@@ -1,0 +1,156 @@
+//! Lays models side by side against one baseline, and says which to choose. The method is in `docs/comparing.md`.
+
+mod budgets;
+pub(crate) mod columns;
+mod differences;
+mod evidence;
+mod gate;
+mod operators;
+mod ranking;
+mod rows;
+
+pub use budgets::Budgets;
+pub use columns::{Cell, Column};
+pub use differences::Difference;
+pub use evidence::{Entry, Pairing, Session};
+pub use gate::{Gate, regressions};
+pub use operators::{Fallback, OperatorRow};
+use press_records::{Error, JobId, Metrics, Result, Settings, Verdict};
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+pub struct Question {
+    /// A job's id or a model's name. By default, the model that most were measured against.
+    pub baseline: Option<String>,
+    pub goal: Goal,
+    pub budgets: Budgets,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    #[default]
+    Speed,
+    Size,
+    Memory,
+    Quality,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct Comparison {
+    /// Names the winner, or says why there is none.
+    pub sentence: String,
+    /// The best for the goal, then any that cannot be told apart from it.
+    pub winners: Vec<String>,
+    pub question: Question,
+    pub rows: Vec<Row>,
+    /// Those that some model has a figure for.
+    pub columns: Vec<Column>,
+    /// How each session was measured, in a sentence.
+    pub methods: Vec<String>,
+    /// What holds for whole sessions, such as other load on the machine.
+    pub notes: Vec<Error>,
+    pub differences: Vec<Difference>,
+    /// Only where a profile was taken.
+    pub operators: Vec<OperatorRow>,
+    pub fallbacks: Vec<Fallback>,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename = "ComparedModel")]
+pub struct Row {
+    /// No two are the same.
+    pub name: String,
+    /// Absent for a model from an export, or one that no job built.
+    pub job: Option<JobId>,
+    pub is_baseline: bool,
+    /// It is here only because the others were measured against it.
+    pub is_reference: bool,
+    pub metrics: Metrics,
+    pub verdict: Verdict,
+    pub pairing: Pairing,
+    /// Why it is out of the running: the budgets that it misses, or its damage.
+    pub misses: Vec<String>,
+    /// False where it was measured under other conditions than the baseline, or not at all.
+    pub is_ranked: bool,
+    pub flags: Vec<Error>,
+    /// One for each column.
+    pub cells: Vec<Cell>,
+    /// Its session, and its place there.
+    #[serde(skip)]
+    pub(crate) seat: (usize, usize),
+}
+
+impl Row {
+    pub fn entry<'a>(&self, sessions: &'a [Session]) -> &'a Entry {
+        &sessions[self.seat.0].models[self.seat.1]
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.is_ranked && self.misses.is_empty()
+    }
+
+    /// In a word, for a reader who cannot see that it is greyed out.
+    pub fn standing(&self, winners: &[String]) -> &'static str {
+        match winners.contains(&self.name) {
+            true if winners.len() == 1 => "winner",
+            true => "tied",
+            false if !self.misses.is_empty() => "fails",
+            false if !self.is_ranked => "not ranked",
+            false => "",
+        }
+    }
+
+    /// Its misses and flags, as sentences.
+    pub fn remarks(&self) -> Vec<String> {
+        let misses = (!self.misses.is_empty()).then(|| format!("Out, as {}.", self.misses.join(", and ")));
+        misses.into_iter().chain(self.flags.iter().map(|flag| flag.message.clone())).collect()
+    }
+}
+
+impl Comparison {
+    /// By a job's id or a name.
+    pub fn row(&self, wanted: &str) -> Result<&Row> {
+        let at = rows::find(self.rows.iter().map(|row| (row.name.as_str(), row.job)), wanted)?;
+        Ok(&self.rows[at])
+    }
+
+    /// Whether every model that was asked about is within the budgets. With none, there is nothing to miss.
+    pub fn meets_budgets(&self) -> bool {
+        let is_judged = |row: &&Row| !row.is_reference && (!row.is_baseline || self.rows.len() == 1);
+        self.question.budgets.is_empty() || self.rows.iter().filter(is_judged).all(|row| row.misses.is_empty())
+    }
+}
+
+pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> Result<Comparison> {
+    question.budgets.validate()?;
+    let (seats, mut rows) = rows::against_baseline(sessions, question, limits)?;
+    let measured = || sessions.iter().filter_map(|session| session.conditions.as_ref());
+    let mut kinds = measured().filter_map(|conditions| conditions.agreement_kind);
+    let kind = kinds.next().filter(|first| kinds.all(|other| other == *first));
+    let mut columns = columns::all(kind).to_vec();
+    // The baseline is as fast and as good as itself even where nothing was measured.
+    let tells = |row: &Row, column: &Column| !row.is_baseline || !rows::BY_DEFINITION.contains(&column.key);
+    columns.retain(|column| rows.iter().any(|row| tells(row, column) && column.cell(&row.metrics).value.is_some()));
+    for row in &mut rows {
+        row.cells = columns.iter().map(|column| column.cell(&row.metrics)).collect();
+    }
+    let (winners, sentence) = ranking::decide(&seats, &rows, question);
+    let mut notes = Vec::from_iter(measured().filter_map(crate::disturbance));
+    let mut methods = Vec::from_iter(measured().map(crate::method));
+    notes.truncate(1);
+    methods.dedup();
+    Ok(Comparison {
+        sentence,
+        winners,
+        question: question.clone(),
+        columns,
+        methods,
+        notes,
+        differences: differences::among(&seats),
+        operators: operators::by_type(&seats),
+        fallbacks: operators::fallbacks(&seats, &rows),
+        rows,
+    })
+}

@@ -1,0 +1,174 @@
+//! Gathers what a comparison rests on, from jobs and from exports. Needs no Python and no network.
+
+mod files;
+mod saving;
+
+use std::{collections::HashSet, fs::File, io::Read, path::Path};
+
+pub use files::{Charts, ExportFormat, export, write_export};
+use press_analysis::{
+    compare::{Entry, Gate, Question, Session, compare, regressions},
+    export::{Compared, json},
+};
+use press_records::{Error, Job, JobId, Measurement, Result, Samples, Status, Subject};
+use serde::Deserialize;
+use serde_json::Value;
+use specta::Type;
+
+use crate::Engine;
+
+const MOST_MODELS: usize = 1000;
+const EXPORT_LIMIT_MB: u64 = 256;
+
+#[derive(Debug, Clone, Default, Deserialize, Type)]
+pub struct Picks {
+    /// One that measured models together stands for all of those.
+    pub jobs: Vec<JobId>,
+    /// JSON exports.
+    pub exports: Vec<String>,
+}
+
+impl Engine {
+    pub async fn compare(&self, picks: &Picks, question: &Question) -> Result<Compared> {
+        within_limit(picks.jobs.len())?;
+        let mut sessions = self.sessions_of(&picks.jobs).await?;
+        for file in &picks.exports {
+            sessions.extend(read_export(file.as_ref())?);
+        }
+        within_limit(
+            sessions
+                .iter()
+                .flat_map(|session| &session.models)
+                .filter(|model| !model.is_baseline)
+                .count()
+                .max(sessions.len()),
+        )?;
+        Ok(Compared {
+            comparison: compare(&sessions, question, &self.settings().await?)?,
+            sessions,
+            made_at: press_store::now(),
+        })
+    }
+
+    /// `tolerance` is the percentage by which speed and size may worsen.
+    pub async fn regressions(&self, compared: &Compared, earlier: &Path, tolerance: f64) -> Result<Gate> {
+        regressions(&compared.sessions, &read_export(earlier)?, tolerance, &self.settings().await?)
+    }
+
+    /// Whether a dropped file says, at its start, that it is an export.
+    pub fn is_export(path: &Path) -> bool {
+        let mut start = Vec::new();
+        let is_read =
+            path.is_file() && File::open(path).and_then(|file| file.take(1024).read_to_end(&mut start)).is_ok();
+        is_read && press_text::decode(&start).is_some_and(|text| text.contains(&format!("\"{}\"", json::FORMAT)))
+    }
+
+    /// The jobs in the order given, each once, if all have completed.
+    pub(crate) async fn completed(&self, ids: &[JobId]) -> Result<Vec<Job>> {
+        let (mut seen, mut jobs) = (HashSet::new(), Vec::new());
+        for &id in ids.iter().filter(|id| seen.insert(**id)) {
+            let job = self.store.job(id).await?;
+            if job.status != Status::Completed {
+                return Err(Error::new(
+                    "wrong-status",
+                    format!("Job {id} is {}, so it has no model to compare.", job.status.label()),
+                ));
+            }
+            if job.output.is_none() && job.options.study.is_none() {
+                return Err(Error::new(
+                    "no-model",
+                    format!("Job {id} only evaluated a model, so it has none to compare."),
+                ));
+            }
+            jobs.push(job);
+        }
+        Ok(jobs)
+    }
+
+    async fn sessions_of(&self, ids: &[JobId]) -> Result<Vec<Session>> {
+        let (studies, mut builds): (Vec<Job>, Vec<Job>) =
+            self.completed(ids).await?.into_iter().partition(|job| job.options.study.is_some());
+        let mut sessions = Vec::new();
+        for study in studies {
+            let Some(measurement) = self.store.measurement_by(study.id).await? else { continue };
+            builds.retain(|job| {
+                !measurement.baseline.iter().chain(&measurement.candidates).any(|it| it.job == Some(job.id))
+            });
+            sessions.push(self.session(measurement).await?);
+        }
+        let wanted = Vec::from_iter(builds.iter().map(|job| job.id));
+        if wanted.len() > 1
+            && let Some(taker) = self.store.measured_together_by(&wanted).await?
+            && let Some(mut measurement) = self.store.measurement_by(taker).await?
+        {
+            measurement.candidates.retain(|it| it.job.is_some_and(|id| wanted.contains(&id)));
+            sessions.push(self.session(measurement).await?);
+            return Ok(sessions);
+        }
+        for job in builds {
+            sessions.push(match self.store.measurement_by(job.id).await? {
+                Some(measurement) => self.session(measurement).await?,
+                None => {
+                    let models = vec![Entry { metrics: job.metrics.clone(), ..built_by(job) }];
+                    Session { taken_at: None, conditions: None, labels: Vec::new(), models, imported_from: None }
+                }
+            });
+        }
+        Ok(sessions)
+    }
+
+    async fn session(
+        &self,
+        Measurement { taken_at, conditions, labels, baseline, candidates }: Measurement,
+    ) -> Result<Session> {
+        let mut models = Vec::new();
+        let subjects = baseline.into_iter().map(|it| (true, it)).chain(candidates.into_iter().map(|it| (false, it)));
+        for (is_baseline, Subject { job, name, model, metrics, samples }) in Vec::from_iter(subjects) {
+            let bare = Entry {
+                name,
+                job: None,
+                is_baseline,
+                digest: model.digest,
+                recipe: Value::Null,
+                packages: [].into(),
+                metrics,
+                samples,
+            };
+            models.push(match job {
+                Some(id) => {
+                    let Entry { name, job, recipe, packages, .. } = built_by(self.store.job(id).await?);
+                    Entry { name, job, recipe, packages, ..bare }
+                }
+                None => bare,
+            });
+        }
+        Ok(Session { taken_at: Some(taken_at), conditions: Some(conditions), labels, models, imported_from: None })
+    }
+}
+
+fn built_by(job: Job) -> Entry {
+    Entry {
+        name: job.name,
+        job: Some(job.id),
+        is_baseline: false,
+        digest: None,
+        recipe: job.recipe,
+        packages: job.environment.map(|environment| environment.packages).unwrap_or_default(),
+        metrics: Default::default(),
+        samples: Samples::default(),
+    }
+}
+
+fn read_export(file: &Path) -> Result<Vec<Session>> {
+    let name = file.file_name().unwrap_or(file.as_os_str()).to_string_lossy();
+    json::read(&press_text::read(file, "an export", EXPORT_LIMIT_MB)?, &name)
+}
+
+fn within_limit(models: usize) -> Result<()> {
+    if models > MOST_MODELS {
+        return Err(
+            Error::new("too-large", format!("A comparison takes up to {MOST_MODELS} models.")).hint("Choose fewer.")
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,33 @@
+"""The models of one measurement: all in memory, or one at a time where they do not fit together."""
+
+from __future__ import annotations
+
+import gc
+
+from . import sessions
+from .channel import Json
+from .input_set import InputSet
+from .sessions import Session
+
+
+class Roster:
+    def __init__(self, models: list[Json], inputs: dict[str, InputSet], on: Json, together: bool) -> None:
+        self.models = models
+        self.inputs = [inputs[model["path"]] for model in models]
+        self.together = together
+        self.threads: dict[int, int] = {}
+        self._on = on
+        self._loaded: dict[int, Session] = {}
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+    def session(self, at: int) -> Session:
+        """The caller must not keep it, or the next one would be loaded beside it."""
+        if at not in self._loaded:
+            if not self.together:
+                self._loaded.clear()
+                gc.collect()
+            self._loaded[at] = sessions.load(self.models[at], self._on)
+            self.threads[at] = self._loaded[at].threads
+        return self._loaded[at]
