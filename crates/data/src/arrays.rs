@@ -23,8 +23,8 @@ pub fn read(path: &Path, choice: &Choice) -> Result<Data> {
         let mut archive = zip::ZipArchive::new(file).map_err(unreadable)?;
         within_limits(0, archive.len())?;
         for index in 0..archive.len() {
-            let name = archive.file_names().nth(index).unwrap_or_default().trim_end_matches(".npy").to_owned();
             let entry = archive.by_index(index).map_err(unreadable)?;
+            let name = entry.name().map_err(unreadable)?.trim_end_matches(".npy").to_owned();
             bytes = bytes.saturating_add(entry.size());
             arrays.push((name.clone(), samples(&format!("`{name}`"), entry)?));
         }

@@ -27,7 +27,7 @@ export function JobView({ job, steering, onErrand }: Props) {
   const attempt = useAttempt();
   const [chosenTab, setTab] = useState<Key>();
   const completed = job.status === "completed";
-  const { cancel, retry, ...more } = steering.actions;
+  const { cancel, retry, compare, ...more } = steering.actions;
   const lowDisk = job.finished_at === null && job.notes.find(({ code }) => code === "low-disk");
 
   return (
@@ -38,6 +38,7 @@ export function JobView({ job, steering, onErrand }: Props) {
         <div className="buttons">
           <ActionButton action={cancel} />
           <ActionButton action={retry} />
+          <ActionButton action={compare} />
           {job.started_at !== null && (
             <Button onPress={() => attempt(() => commands.showInFolder(job.id))}>
               <FolderOpen size={14} aria-hidden />
@@ -60,7 +61,7 @@ export function JobView({ job, steering, onErrand }: Props) {
           <Tab id="stages">Stages</Tab>
           <Tab id="log">Log</Tab>
           <Tab id="usage">Resources</Tab>
-          <Tab id="recipe">Recipe</Tab>
+          {!job.options.study && <Tab id="recipe">Recipe</Tab>}
         </TabList>
         <TabPanel id="result" className="panel">
           <ResultView job={job} />

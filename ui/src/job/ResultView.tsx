@@ -33,9 +33,10 @@ export function ResultView({ job }: { job: Job }) {
     row("Peak memory", "peak_memory_bytes", bytes),
     row("Peak VRAM", "peak_vram_bytes", bytes),
     row("Accuracy", "accuracy", (share) => percent(share, 2)),
+    row("Perplexity", "perplexity", threeFigures),
     conditions?.agreement_kind === "cosine"
       ? row("Cosine similarity", "agreement", (value) => value.toFixed(4))
-      : row("Same top class", "agreement", percent),
+      : row(conditions?.agreement_kind === "token" ? "Same next token" : "Same top class", "agreement", percent),
   ];
   const evaluated = job.evaluator.map(({ name, input, output }) => ({
     name,

@@ -1,12 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
-import { Table2, X } from "lucide-react";
-import { Button } from "react-aria-components";
+import { ChevronDown, Table2, X } from "lucide-react";
+import { Button, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import { commands } from "../bindings";
 import type { DataChoice } from "../engine/records";
 import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
 import { counted, fileName } from "../parts/units";
 import { dataAt } from "./useIntake";
+
+const NOUNS = { text: "row", images: "picture", arrays: "sample" };
 
 interface Props {
   data: DataChoice | null;
@@ -21,16 +23,25 @@ export function useDataReading(data: DataChoice | null) {
 export function DataPicker({ data, onChange }: Props) {
   const attempt = useAttempt();
   const reading = useDataReading(data);
-  const choose = async () => {
-    const [path] = await commands.chooseFiles("data");
+  const choose = async (wanted: "data" | "folder") => {
+    const [path] = await commands.chooseFiles(wanted);
     if (path) onChange(dataAt(path));
   };
   if (!data) {
     return (
-      <Button className="plain" onPress={() => attempt(choose)}>
-        <Table2 size={14} aria-hidden />
-        Choose evaluation data…
-      </Button>
+      <MenuTrigger>
+        <Button className="plain">
+          <Table2 size={14} aria-hidden />
+          Evaluation data
+          <ChevronDown size={14} aria-hidden />
+        </Button>
+        <Popover className="menu" placement="bottom start">
+          <Menu>
+            <MenuItem onAction={() => attempt(() => choose("data"))}>A file of texts or arrays…</MenuItem>
+            <MenuItem onAction={() => attempt(() => choose("folder"))}>A folder of pictures…</MenuItem>
+          </Menu>
+        </Popover>
+      </MenuTrigger>
     );
   }
 
@@ -43,7 +54,7 @@ export function DataPicker({ data, onChange }: Props) {
       <span className="data-file" title={data.path}>
         <Table2 size={14} aria-hidden />
         <span className="one-line">{fileName(data.path)}</span>
-        {summary && <span className="quiet figure">{counted(summary.rows, "row")}</span>}
+        {summary && <span className="quiet figure">{counted(summary.rows, NOUNS[summary.kind])}</span>}
         <Button className="plain" aria-label="Use no evaluation data" onPress={() => onChange(null)}>
           <X size={14} aria-hidden />
         </Button>

@@ -110,7 +110,7 @@ function gist(job: Job): string {
   return job.summary ?? job.error?.message.replaceAll("`", "") ?? passes.join(" → ");
 }
 
-function Progress({ job }: { job: Job }) {
+export function Progress({ job }: { job: Job }) {
   const running = job.stages.find(({ status }) => status === "running");
   const ended = job.stages.filter(({ status }) => status !== "pending" && status !== "running").length;
   return (

@@ -3,6 +3,7 @@ import { ChevronDown, Pause, Play, Plus, Square } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Button, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import { commands } from "../bindings";
+import type { Comparing } from "../compare/useComparing";
 import { asProblem, type Overview, type Queue } from "../engine/records";
 import { useJob, useJobIds } from "../engine/useJobs";
 import { JobView } from "../job/JobView";
@@ -22,12 +23,13 @@ import { useExamples, Welcome } from "./Welcome";
 interface Props {
   overview: Overview;
   intake: Intake;
+  comparing: Comparing;
   selection: Selection;
   onSelect(selection: Selection): void;
   onErrand(errand: Errand): void;
 }
 
-export function QueueScreen({ overview, intake, selection: wanted, onSelect, onErrand }: Props) {
+export function QueueScreen({ overview, intake, comparing, selection: wanted, onSelect, onErrand }: Props) {
   const { queue, settings } = overview;
   const attempt = useAttempt();
   const choose = () => attempt(intake.choose);
@@ -44,7 +46,7 @@ export function QueueScreen({ overview, intake, selection: wanted, onSelect, onE
   useEffect(() => {
     if (wanted.ids.length === 0 && selection.ids.length > 0) onSelect(selection);
   });
-  const steering = useSteering(overview, selection.ids, intake.rerun);
+  const steering = useSteering(overview, selection.ids, intake.rerun, comparing);
   const { data: job, error } = useJob(selection.ids[0]);
   const problem = listed.error ?? error;
   const isEmpty = listed.isSuccess && !listed.isPlaceholderData && ids.length === 0 && !isNarrowed;

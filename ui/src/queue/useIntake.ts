@@ -25,6 +25,7 @@ interface Destinations {
   onQueued(ids: number[]): void;
   onDraft(draft: Draft): void;
   onImported(): void;
+  onExports(files: string[]): void;
 }
 
 /** Recipes that wait for an answer: files, or else one draft. */
@@ -44,7 +45,7 @@ const ONE_DATA_FILE: Problem = {
 };
 
 /** The one way from files and drafts to jobs: at once where nothing needs asking, else by way of `held`. */
-export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinations) {
+export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports }: Destinations) {
   const [options, setOptions] = useState<NewJobOptions>({
     data: null,
     measure: true,
@@ -98,7 +99,8 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported }: Destinat
 
   async function take(paths: string[]) {
     if (paths.length === 0) return;
-    const { recipes, models, data, from_folders } = await commands.survey(paths);
+    const { recipes, models, data, exports, from_folders } = await commands.survey(paths);
+    if (exports.length > 0) onExports(exports);
     if (data.length > 1) throw ONE_DATA_FILE;
     const chosen = data[0] ? { ...options, data: dataAt(data[0]) } : options;
     setOptions(chosen);

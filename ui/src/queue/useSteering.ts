@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { commands } from "../bindings";
+import type { Comparing } from "../compare/useComparing";
 import type { Overview, Retry, Review } from "../engine/records";
-import { useJobIds } from "../engine/useJobs";
+import { useJob, useJobIds } from "../engine/useJobs";
 import { useAttempt } from "../parts/trouble";
 import { among, step } from "./selection";
 import { needsAnswer } from "./useIntake";
@@ -22,7 +23,7 @@ export type Question =
 const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds: null };
 
 /** What can be done to the selected jobs. Each action takes those of them that it applies to. */
-export function useSteering(overview: Overview, selected: number[], onRerun: (id: number) => Promise<void>) {
+export function useSteering(overview: Overview, selected: number[], onRerun: (id: number) => Promise<void>, comparing: Comparing) {
   const attempt = useAttempt();
   const [question, setQuestion] = useState<Question>();
   const queue = useJobIds(overview, { statuses: ["queued"] }).data ?? [];
@@ -32,6 +33,9 @@ export function useSteering(overview: Overview, selected: number[], onRerun: (id
   const queued = among(queue, selected);
   const held = new Set([...active, ...pinned]);
   const single = selected.length === 1 ? selected : [];
+  const completed = among(useJobIds(overview, { statuses: ["completed"] }).data ?? [], selected);
+  const { data: job } = useJob(single[0]);
+  const hasNoModel = job && !job.output && !job.options.study;
 
   async function retry(ids: number[], changes: Partial<Retry> = {}) {
     const how = { ...RESUME, ...changes };
@@ -54,7 +58,9 @@ export function useSteering(overview: Overview, selected: number[], onRerun: (id
     cancel: action(single.length > 0 ? "Cancel job" : "Cancel jobs", [...active, ...queued], commands.cancel),
     retry: action("Retry", oldestFirst, retry),
     rebuild: action("Retry without cache", oldestFirst, (ids) => retry(ids, { no_cache: true })),
-    rerun: action("Edit and rerun", single, ([id]) => onRerun(id as number)),
+    compare: action("Compare", hasNoModel ? [] : completed.toSorted((a, b) => a - b), (jobs) => comparing.pick({ jobs, exports: [] })),
+    explain: action("Where the gain came from", job?.output ? completed : [], ([id]) => comparing.explain(id as number)),
+    rerun: action("Edit and rerun", job?.options.study ? [] : single, ([id]) => onRerun(id as number)),
     first: move("Run next", queued.some((id, place) => queue[place] !== id) ? "first" : undefined),
     up: move("Move up", up, "Alt+↑"),
     down: move("Move down", down, "Alt+↓"),

@@ -1,9 +1,11 @@
 import "./shell.css";
-import { Cpu, FileSliders, ListOrdered, Settings2, X } from "lucide-react";
+import { ChartScatter, Cpu, FileSliders, ListOrdered, Settings2, X } from "lucide-react";
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import icon from "../../../src-tauri/icons/icon.svg";
 import { events } from "../bindings";
+import { CompareScreen } from "../compare/CompareScreen";
+import { useComparing } from "../compare/useComparing";
 import type { Problem } from "../engine/records";
 import { useEvent } from "../engine/useEvent";
 import { useOverview } from "../engine/useOverview";
@@ -22,6 +24,7 @@ import { SettingsSheet } from "./SettingsSheet";
 const PLACES = [
   { name: "Queue", Icon: ListOrdered },
   { name: "Recipe", Icon: FileSliders },
+  { name: "Compare", Icon: ChartScatter },
   { name: "Machine", Icon: Cpu },
 ] as const;
 
@@ -35,7 +38,9 @@ export function Shell() {
   const [selection, setSelection] = useState(only(undefined));
   const [errand, setErrand] = useState<Errand>();
   const desk = useDraft();
+  const comparing = useComparing(() => setPlace("Compare"));
   const intake = useIntake({
+    onExports: comparing.addExports,
     isEditing: place === "Recipe",
     onQueued([first]) {
       setSelection(only(first));
@@ -91,6 +96,7 @@ export function Shell() {
             <QueueScreen
               overview={overview}
               intake={intake}
+              comparing={comparing}
               selection={selection}
               onSelect={setSelection}
               onErrand={(next) => {
@@ -100,6 +106,7 @@ export function Shell() {
             />
           )}
           {overview && place === "Recipe" && <RecipeScreen desk={desk} intake={intake} />}
+          {overview && place === "Compare" && <CompareScreen overview={overview} comparing={comparing} />}
           {/* Kept while it is hidden, since a set-up goes on when the user looks elsewhere. */}
           <div className="screen" hidden={place !== "Machine"}>
             {overview && <MachineScreen shown={place === "Machine"} errand={errand} />}

@@ -1,0 +1,68 @@
+import { ArrowDown, ArrowUp, Download } from "lucide-react";
+import { useState } from "react";
+import { Button } from "react-aria-components";
+import type { Shown } from "./records";
+import { type Sorting, sorted } from "./sorting";
+
+export function FiguresTable({ shown: { comparison, roles }, onSave }: { shown: Shown; onSave(job: number): void }) {
+  const [sorting, setSorting] = useState<Sorting>();
+  const { columns, winners } = comparison;
+  const place = columns.findIndex(({ key }) => key === sorting?.by);
+  const rows = sorted(
+    comparison.rows.map((row, at) => ({ ...row, role: roles[at] })),
+    sorting?.descending ?? false,
+    (row) => (sorting?.by === "name" ? row.name : row.cells[place]?.value),
+  );
+  const head = (by: string, label: string, bestIsHigh: boolean) => {
+    const descending = sorting?.by === by ? sorting.descending : undefined;
+    const Arrow = descending ? ArrowDown : ArrowUp;
+    return (
+      <th key={by} scope="col" aria-sort={descending === undefined ? undefined : descending ? "descending" : "ascending"}>
+        <Button className="plain" onPress={() => setSorting({ by, descending: descending === undefined ? bestIsHigh : !descending })}>
+          {label}
+          {descending !== undefined && <Arrow size={12} aria-hidden />}
+        </Button>
+      </th>
+    );
+  };
+
+  return (
+    <div className="figures">
+      <table aria-label="The models' figures">
+        <thead>
+          <tr>
+            {head("name", "Model", false)}
+            {columns.map(({ key, label, higher_is_better }) => head(key, label, higher_is_better))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(({ name, job, role, misses, is_ranked, cells }) => (
+            <tr key={name} className={winners.includes(name) ? "winner" : misses.length > 0 || !is_ranked ? "out" : undefined}>
+              <th scope="row">
+                <div className="model">
+                  <div>
+                    <strong className="one-line" title={name}>
+                      {name}
+                    </strong>
+                    <small>{role}</small>
+                  </div>
+                  {job !== null && (
+                    <Button className="plain quiet" aria-label={`Save ${name} with its recipe and results`} onPress={() => onSave(job)}>
+                      <Download size={14} aria-hidden />
+                    </Button>
+                  )}
+                </div>
+              </th>
+              {columns.map(({ key }, at) => (
+                <td key={key} className="figure" title={cells[at]?.value == null ? "Not measured" : undefined}>
+                  {cells[at]?.text}
+                  <small>{cells[at]?.detail}</small>
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,61 @@
+import { useEffect, useState } from "react";
+import { commands } from "../bindings";
+import { useJob } from "../engine/useJobs";
+import type { Axes, Picks, Question, Timing, Together } from "./records";
+
+export type Comparing = ReturnType<typeof useComparing>;
+
+export const USUAL_TIMING: Timing = { batch_size: null, shapes: {}, threads: null, seconds: null, memory_bytes: null, profile: false };
+
+const OPEN_QUESTION: Question = {
+  baseline: null,
+  goal: "speed",
+  budgets: { max_quality_drop: null, max_size_bytes: null, max_latency_ms: null, max_memory_bytes: null, max_vram_bytes: null, min_speedup: null },
+};
+
+/** What is being compared, and how. It lasts while the user looks at other screens. */
+export function useComparing(onShow: () => void) {
+  const [picks, setPicks] = useState<Picks>({ jobs: [], exports: [] });
+  const [question, setQuestion] = useState(OPEN_QUESTION);
+  const [axes, setAxes] = useState<Axes>({ x: null, y: null });
+  const [studyId, setStudyId] = useState<number>();
+  const { data: study } = useJob(studyId);
+
+  // A measurement that was asked for here takes the place of its jobs when it ends.
+  const measured = study?.status === "completed" ? study.id : undefined;
+  useEffect(() => {
+    if (measured === undefined) return;
+    setPicks((was) => ({ ...was, jobs: [measured] }));
+    setQuestion((was) => ({ ...was, baseline: null }));
+    setStudyId(undefined);
+  }, [measured]);
+
+  function pick(changes: Partial<Picks>) {
+    setPicks((was) => ({ ...was, ...changes }));
+    setQuestion((was) => ({ ...was, baseline: null }));
+    setStudyId(undefined);
+    onShow();
+  }
+  async function measure(together: Partial<Together>) {
+    const usual = { jobs: picks.jobs, files: [], by_pass: false, baseline: null, data: null, provider: null, timing: USUAL_TIMING };
+    setStudyId(await commands.measureTogether({ ...usual, ...together }));
+  }
+
+  return {
+    picks,
+    question,
+    setQuestion,
+    axes,
+    setAxes,
+    /** The job that is measuring them again, until it completes. */
+    study,
+    dismissStudy: () => setStudyId(undefined),
+    pick,
+    measure,
+    addExports: (files: string[]) => pick({ exports: [...new Set([...picks.exports, ...files])] }),
+    async explain(id: number) {
+      pick({ jobs: [id], exports: [] });
+      await measure({ jobs: [id], by_pass: true, timing: { ...USUAL_TIMING, profile: true } });
+    },
+  };
+}
