@@ -1,25 +1,17 @@
 from collections import Counter
 
 import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper
-from press_launcher import measure, quality, timing, verify
+from conftest import ON, model
+from onnx import TensorProto
+from press_launcher import input_set, measure, quality, sessions, timing, verify
 from press_launcher.failure import PressError
 from press_launcher.input_set import InputSet
+from press_launcher.inputs.labels import class_numbers
 from press_launcher.inputs.signature import signature_of
-from press_launcher.inputs.text import class_numbers
+from press_launcher.roster import Roster
 
-ON = {"target": {"provider": "CPUExecutionProvider", "device": "cpu"}, "threads": 1}
 RANDOM = np.random.default_rng(0)
-
-
-def model(path, inputs, operator="Identity"):
-    values = [helper.make_tensor_value_info(name, kind, shape) for name, (kind, shape) in inputs.items()]
-    node = helper.make_node(operator, [values[0].name] * (2 if operator == "MatMul" else 1), ["y"])
-    graph = helper.make_graph([node], "g", values, [helper.make_empty_tensor_value_info("y")])
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path)
-    return {"format": "onnx", "path": str(path), "olive": {"config": {}}}
 
 
 def test_inputs_fit_both_models_and_follow_the_tokens(tmp_path):
@@ -59,31 +51,93 @@ def test_outputs_that_are_not_numbers_never_agree():
     assert quality.similarity(np.array([1.0, 0, -np.inf]), np.array([1.0, 1, -np.inf])) == pytest.approx(0.5**0.5)
 
 
-def test_each_round_gives_both_models_one_input_and_they_take_turns_to_go_first(channel, monkeypatch):
-    monkeypatch.setattr(timing, "MOST_ROUNDS", 12)
-    monkeypatch.setattr(timing, "WARM_UP_ROUNDS", 0)
-    calls = []
+def test_imagenets_synonyms_and_ids_are_labels_and_a_name_of_two_classes_is_not():
+    classes = {0: "tench, Tinca tinca", 1: "crane", 2: "crane", 3: "golden retriever"}
+
+    def numbers(*labels):
+        return class_numbers([{"label": label, "line": 0} for label in labels], classes)
+
+    assert numbers("tinca tinca", "Golden_Retriever") == [0, 3]
+    assert numbers("n03000000", "n01440764", "n02000000", "n04000000") == [2, 0, 1, 3]
+    with pytest.raises(PressError, match="names the classes 1, 2"):
+        numbers("crane")
+
+
+def test_a_language_models_loss_is_torchs_cross_entropy_and_an_embedding_is_the_mean_of_real_tokens():
+    import torch
+
+    logits, tokens = RANDOM.standard_normal((1, 6, 11), np.float32) * 30, RANDOM.integers(0, 11, (1, 6))
+    feed = {"input_ids": tokens, "attention_mask": np.array([[1, 1, 1, 1, 0, 0]])}
+    found = quality.essentials({"logits": logits / 9}, feed, for_language=True)
+    expected = torch.nn.functional.cross_entropy(torch.tensor(logits[0, :3] / 9), torch.tensor(tokens[0, 1:4]))
+    assert float(found[quality.LOSS]) == pytest.approx(float(expected), rel=1e-5)
+    assert found[quality.TOKENS].tolist() == logits[0, :4].argmax(axis=1).tolist()
+    assert quality.essentials({"logits": logits * np.nan}, feed, for_language=True)[quality.LOSS] == quality.WORST_LOSS
+    (pooled,) = quality.essentials({"last_hidden_state": logits}, feed, for_language=False).values()
+    assert pooled[0] == pytest.approx(logits[0, :4].mean(axis=0), abs=1e-4)
+
+
+@pytest.fixture
+def noting(monkeypatch):
+    """A roster of models that only note their calls, and how many of them were in memory."""
+    calls, alive = [], set()
 
     class Noting:
-        def __init__(self, name):
-            self.name = name
+        threads = 1
+
+        def __init__(self, described, _on):
+            self.name = described["path"]
+            alive.add(self.name)
+
+        def __del__(self):
+            alive.discard(self.name)
 
         def bind(self, feed):
-            return lambda: calls.append((self.name, feed))
+            return lambda: calls.append((self.name, feed, len(alive)))
 
-    samples = timing.time_interleaved([Noting("a"), Noting("b")], range(12), channel)
-    assert [len(own) for own in samples] == [12, 12]
-    assert "".join(name for name, _ in calls) == "abba" * 6
-    assert [feed for _, feed in calls[::2]] == [feed for _, feed in calls[1::2]]
-    assert {feed for _, feed in calls} == set(range(12))
+    def roster(names, together):
+        inputs = dict.fromkeys(names, InputSet("file", "", list(range(12))))
+        return Roster([{"path": name} for name in names], inputs, ON, together), calls
+
+    monkeypatch.setattr(sessions, "load", Noting)
+    monkeypatch.setattr(timing, "_warm_up", lambda *_: 1.0)
+    return roster
+
+
+def test_each_round_gives_every_model_one_input_and_none_is_earlier_on_average(noting, channel, monkeypatch):
+    monkeypatch.setattr(timing, "MOST_ROUNDS", 12)
+    roster, calls = noting("abc", together=True)
+    assert [len(own) for own in timing.time_interleaved(roster, 60, channel)] == [12, 12, 12]
+    rounds = [calls[at : at + 3] for at in range(0, 36, 3)]
+    assert sorted(feed for own in rounds for feed in {feed for _, feed, _ in own}) == list(range(12))
+    orders = ["".join(name for name, *_ in own) for own in rounds]
+    assert [order[::-1] for order in orders[::2]] == orders[1::2]
+    assert len(set(orders)) > 2
+
+
+def test_sampling_ends_when_the_runner_says_that_it_is_enough(noting, channel, monkeypatch):
+    monkeypatch.setattr(timing, "SETTLED_SECONDS", 0)
+    monkeypatch.setattr(timing, "ASKING_SECONDS", 0)
+    monkeypatch.setattr(channel, "is_enough", lambda samples: len(samples[0]) >= 110)
+    assert len(timing.time_interleaved(noting("ab", together=True)[0], 600, channel)[0]) == 110
+
+
+def test_models_that_do_not_fit_together_are_never_in_memory_together(noting, channel):
+    roster, calls = noting("ab", together=False)
+    assert [len(own) for own in timing.time_in_visits(roster, 1, channel)] == [24, 24]
+    assert {in_memory for *_, in_memory in calls} == {1}
+    assert [feed for name, feed, _ in calls if name == "a"] == [feed for name, feed, _ in calls if name == "b"]
+    assert "".join(name for name, *_ in calls[:8]) in ("aabbbbaa", "bbaaaabb")
 
 
 def test_a_model_that_fails_where_its_baseline_runs_is_broken(tmp_path, channel):
     inputs = {"x": (TensorProto.FLOAT, ["a", "b"])}
-    InputSet("synthesised", "", [{"x": np.ones((2, 3), np.float32)}], 2).save(tmp_path / "inputs")
     baseline, candidate = model(tmp_path / "a", inputs), model(tmp_path / "b", inputs, "MatMul")
+    feeds = InputSet("synthesised", "", [{"x": np.ones((2, 3), np.float32)}])
+    input_set.save({baseline["path"]: feeds, candidate["path"]: feeds}, tmp_path / "inputs")
+    request = {"file": tmp_path / "inputs", "baseline": baseline, "candidates": [candidate], "on": ON, "together": True}
     with pytest.raises(PressError) as failed:
-        measure.measure({"file": tmp_path / "inputs", "baseline": baseline, "candidate": candidate, "on": ON}, channel)
+        measure.measure(request, channel)
     assert failed.value.code == "output-does-not-run"
 
 

@@ -25,7 +25,7 @@ def copy(table, where, **changes):
     database.execute(f"INSERT INTO {{table}} ({{', '.join(names)}}) SELECT {{values}} FROM {{table}} WHERE {{where}}")
 for number in range(2, {jobs} + 1):
     copy("jobs", "id = 1", name=f"'job {{number}}'", finished_at=f"finished_at + {{number}}")
-    copy("measurements", "id = 1")
+    copy("measurements", "id = 1", job=number)
     copy("subjects", "measurement = 1", measurement=number, job=f"job * {{number}}")
 database.commit()
 "#

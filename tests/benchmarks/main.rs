@@ -11,11 +11,18 @@ mod logs;
 mod rig;
 #[cfg(target_os = "linux")]
 mod score;
+#[cfg(target_os = "linux")]
+mod verdicts;
 
 #[cfg(target_os = "linux")]
 fn main() -> std::process::ExitCode {
     let asked: Vec<String> = std::env::args().skip(1).collect();
-    let all = [("check", checking::run as fn(&mut score::Score)), ("logs", logs::run), ("history", history::run)];
+    let all = [
+        ("check", checking::run as fn(&mut score::Score)),
+        ("logs", logs::run),
+        ("history", history::run),
+        ("verdicts", verdicts::run),
+    ];
     let mut score = score::Score::default();
     for (name, run) in all {
         // `cargo test` starts this program too, without the flag.

@@ -4,6 +4,9 @@
 #[cfg(target_os = "linux")]
 mod cancelling;
 mod cleaning;
+#[cfg(target_os = "linux")]
+mod compare_window;
+mod comparing;
 mod consent;
 #[cfg(target_os = "linux")]
 mod crashes;
@@ -11,6 +14,7 @@ mod diagnosis;
 mod environment;
 #[cfg(target_os = "linux")]
 mod exhaustion;
+mod exports;
 mod gpu;
 #[cfg(target_os = "linux")]
 mod hardware;
@@ -19,6 +23,7 @@ mod public_recipes;
 mod queue;
 #[cfg(target_os = "linux")]
 mod queue_window;
+mod real_comparisons;
 mod real_environments;
 mod real_models;
 mod recipe_kinds;

@@ -19,6 +19,13 @@ export const commands = {
 	saveSettings: (settings: Settings_Deserialize) => __TAURI_INVOKE<null>("save_settings", { settings }),
 	examples: () => __TAURI_INVOKE<Example[]>("examples"),
 	unpackExample: (name: string) => __TAURI_INVOKE<ExampleFiles_Serialize>("unpack_example", { name }),
+	compare: (picks: Picks, question: Question_Deserialize, axes: Axes_Deserialize) => __TAURI_INVOKE<Shown_Serialize>("compare", { picks, question, axes }),
+	/**  The file that was written, or nothing if the user chose none. */
+	exportComparison: (picks: Picks, question: Question_Deserialize, axes: Axes_Deserialize, format: ExportFormat) => __TAURI_INVOKE<string | null>("export_comparison", { picks, question, axes, format }),
+	measureTogether: (together: Together_Deserialize) => __TAURI_INVOKE<number>("measure_together", { together }),
+	measuringProviders: () => __TAURI_INVOKE<string[]>("measuring_providers"),
+	/**  The same for the new folder of a model. */
+	saveModel: (picks: Picks, question: Question_Deserialize, job: number) => __TAURI_INVOKE<string | null>("save_model", { picks, question, job }),
 	/**  Empty if the user chose nothing. */
 	chooseFiles: (wanted: Wanted) => __TAURI_INVOKE<string[]>("choose_files", { wanted }),
 	/**  Asks where to write the recipe, and returns that, or nothing if the user chose no file. */
@@ -79,7 +86,24 @@ export const events = {
 };
 
 /* Types */
-export type AgreementKind = "top_class" | "cosine";
+export type AgreementKind = "top_class" | "cosine" | 
+/**  The share of positions in a text at which a language model predicts the same next token. */
+"token";
+
+/**  The keys of two columns. By default, speed and quality, or else whatever was measured. */
+export type Axes = Axes_Serialize | Axes_Deserialize;
+
+/**  The keys of two columns. By default, speed and quality, or else whatever was measured. */
+export type Axes_Deserialize = {
+	x?: string | null,
+	y?: string | null,
+};
+
+/**  The keys of two columns. By default, speed and quality, or else whatever was measured. */
+export type Axes_Serialize = {
+	x: string | null,
+	y: string | null,
+};
 
 /**  Which model served as the baseline. */
 export type BaselineOrigin = 
@@ -88,7 +112,33 @@ export type BaselineOrigin =
 /**  The first full-precision ONNX model in the chain. */
 { origin: "pass"; pass: string } | 
 /**  The recipe's input, in its own framework. */
-{ origin: "framework" };
+{ origin: "framework" } | 
+/**  The user chose it. */
+{ origin: "chosen" };
+
+export type Budgets = Budgets_Serialize | Budgets_Deserialize;
+
+export type Budgets_Deserialize = {
+	/**  In the unit of `Metrics::quality_drop`. */
+	max_quality_drop?: number | null,
+	max_size_bytes?: number | null,
+	/**  Of the median. */
+	max_latency_ms?: number | null,
+	max_memory_bytes?: number | null,
+	max_vram_bytes?: number | null,
+	min_speedup?: number | null,
+};
+
+export type Budgets_Serialize = {
+	/**  In the unit of `Metrics::quality_drop`. */
+	max_quality_drop: number | null,
+	max_size_bytes: number | null,
+	/**  Of the median. */
+	max_latency_ms: number | null,
+	max_memory_bytes: number | null,
+	max_vram_bytes: number | null,
+	min_speedup: number | null,
+};
 
 export type Catalogue = Catalogue_Serialize | Catalogue_Deserialize;
 
@@ -118,6 +168,26 @@ export type Catalogue_Serialize = {
 	passes: PassKind_Serialize[],
 };
 
+export type Cell = Cell_Serialize | Cell_Deserialize;
+
+export type Cell_Deserialize = {
+	/**  Absent where it was not measured. */
+	value?: number | null,
+	interval?: [number | null, number | null] | null,
+	text: string,
+	/**  The interval, or empty. */
+	detail: string,
+};
+
+export type Cell_Serialize = {
+	/**  Absent where it was not measured. */
+	value: number | null,
+	interval: [number | null, number | null] | null,
+	text: string,
+	/**  The interval, or empty. */
+	detail: string,
+};
+
 export type Changed = Changed_Serialize | Changed_Deserialize;
 
 export type Changed_Deserialize = Changes_Deserialize;
@@ -137,6 +207,25 @@ export type Changes_Deserialize = {
 export type Changes_Serialize = {
 	overview: Overview_Serialize,
 	jobs: number[],
+};
+
+/**  In SVG. One that has nothing to show is absent. */
+export type Charts = Charts_Serialize | Charts_Deserialize;
+
+/**  In SVG. One that has nothing to show is absent. */
+export type Charts_Deserialize = {
+	/**  With the usual choice in place of one that was left open. */
+	axes: Axes_Deserialize,
+	pareto?: string | null,
+	latency?: string | null,
+};
+
+/**  In SVG. One that has nothing to show is absent. */
+export type Charts_Serialize = {
+	/**  With the usual choice in place of one that was left open. */
+	axes: Axes_Serialize,
+	pareto: string | null,
+	latency: string | null,
 };
 
 /**  What the form offers. */
@@ -221,11 +310,100 @@ export type CodeKind = "script" |
 /**  A file that a script can import. */
 "importable" | "requirements" | "remote_code" | "pickle" | "interpreter" | "library";
 
+export type Column = {
+	/**  The figure's name in `Metrics`. */
+	key: string,
+	label: string,
+	higher_is_better: boolean,
+};
+
+export type ComparedModel = ComparedModel_Serialize | ComparedModel_Deserialize;
+
+export type ComparedModel_Deserialize = {
+	/**  No two are the same. */
+	name: string,
+	/**  Absent for a model from an export, or one that no job built. */
+	job?: number | null,
+	is_baseline: boolean,
+	/**  It is here only because the others were measured against it. */
+	is_reference: boolean,
+	metrics: Metrics_Deserialize,
+	verdict: Verdict,
+	pairing: Pairing,
+	/**  Why it is out of the running: the budgets that it misses, or its damage. */
+	misses: string[],
+	/**  False where it was measured under other conditions than the baseline, or not at all. */
+	is_ranked: boolean,
+	flags: Problem[],
+	/**  One for each column. */
+	cells: Cell_Deserialize[],
+};
+
+export type ComparedModel_Serialize = {
+	/**  No two are the same. */
+	name: string,
+	/**  Absent for a model from an export, or one that no job built. */
+	job: number | null,
+	is_baseline: boolean,
+	/**  It is here only because the others were measured against it. */
+	is_reference: boolean,
+	metrics: Metrics_Serialize,
+	verdict: Verdict,
+	pairing: Pairing,
+	/**  Why it is out of the running: the budgets that it misses, or its damage. */
+	misses: string[],
+	/**  False where it was measured under other conditions than the baseline, or not at all. */
+	is_ranked: boolean,
+	flags: Problem[],
+	/**  One for each column. */
+	cells: Cell_Serialize[],
+};
+
+export type Comparison = Comparison_Serialize | Comparison_Deserialize;
+
+export type Comparison_Deserialize = {
+	/**  Names the winner, or says why there is none. */
+	sentence: string,
+	/**  The best for the goal, then any that cannot be told apart from it. */
+	winners: string[],
+	question: Question_Deserialize,
+	rows: ComparedModel_Deserialize[],
+	/**  Those that some model has a figure for. */
+	columns: Column[],
+	/**  How each session was measured, in a sentence. */
+	methods: string[],
+	/**  What holds for whole sessions, such as other load on the machine. */
+	notes: Problem[],
+	differences: Difference[],
+	/**  Only where a profile was taken. */
+	operators: OperatorRow_Deserialize[],
+	fallbacks: Fallback[],
+};
+
+export type Comparison_Serialize = {
+	/**  Names the winner, or says why there is none. */
+	sentence: string,
+	/**  The best for the goal, then any that cannot be told apart from it. */
+	winners: string[],
+	question: Question_Serialize,
+	rows: ComparedModel_Serialize[],
+	/**  Those that some model has a figure for. */
+	columns: Column[],
+	/**  How each session was measured, in a sentence. */
+	methods: string[],
+	/**  What holds for whole sessions, such as other load on the machine. */
+	notes: Problem[],
+	differences: Difference[],
+	/**  Only where a profile was taken. */
+	operators: OperatorRow_Serialize[],
+	fallbacks: Fallback[],
+};
+
 export type Conditions = Conditions_Serialize | Conditions_Deserialize;
 
 export type Conditions_Deserialize = {
 	baseline?: BaselineOrigin | null,
-	inputs: Inputs,
+	inputs: Inputs_Deserialize,
 	agreement_kind?: AgreementKind | null,
 	provider: string,
 	/**  The GPU's name, where it ran on one that NVML knows. */
@@ -234,11 +412,15 @@ export type Conditions_Deserialize = {
 	threads: number,
 	rounds: number,
 	machine: Machine_Deserialize,
+	/**  The cores that other programs kept busy during the timing, on average. */
+	other_load?: number | null,
+	/**  Set where the models did not fit in memory together, and took turns in this many blocks. */
+	blocks?: number | null,
 };
 
 export type Conditions_Serialize = {
 	baseline: BaselineOrigin | null,
-	inputs: Inputs,
+	inputs: Inputs_Serialize,
 	agreement_kind: AgreementKind | null,
 	provider: string,
 	/**  The GPU's name, where it ran on one that NVML knows. */
@@ -247,12 +429,16 @@ export type Conditions_Serialize = {
 	threads: number,
 	rounds: number,
 	machine: Machine_Serialize,
+	/**  The cores that other programs kept busy during the timing, on average. */
+	other_load: number | null,
+	/**  Set where the models did not fit in memory together, and took turns in this many blocks. */
+	blocks: number | null,
 };
 
-/**  An evaluation data file, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file or a folder of pictures, and which of its columns to read where that is not plain. */
 export type DataChoice = DataChoice_Serialize | DataChoice_Deserialize;
 
-/**  An evaluation data file, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file or a folder of pictures, and which of its columns to read where that is not plain. */
 export type DataChoice_Deserialize = {
 	path: string,
 	text_columns: string[],
@@ -260,13 +446,19 @@ export type DataChoice_Deserialize = {
 	label_column?: string | null,
 };
 
-/**  An evaluation data file, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file or a folder of pictures, and which of its columns to read where that is not plain. */
 export type DataChoice_Serialize = {
 	path: string,
 	text_columns: string[],
 	/**  `none` reads no labels. */
 	label_column: string | null,
 };
+
+export type DataKind = "text" | 
+/**  A folder of pictures, with a folder for each class. */
+"images" | 
+/**  A NumPy file. */
+"arrays";
 
 /**  How a file would be read, or why it cannot be. */
 export type DataReading = DataReading_Serialize | DataReading_Deserialize;
@@ -291,6 +483,7 @@ export type DataSummary = DataSummary_Serialize | DataSummary_Deserialize;
 /**  How an evaluation data file was read. */
 export type DataSummary_Deserialize = {
 	path: string,
+	kind?: DataKind,
 	rows: number,
 	text_columns: string[],
 	label_column?: string | null,
@@ -299,6 +492,7 @@ export type DataSummary_Deserialize = {
 /**  How an evaluation data file was read. */
 export type DataSummary_Serialize = {
 	path: string,
+	kind: DataKind,
 	rows: number,
 	text_columns: string[],
 	label_column: string | null,
@@ -324,6 +518,14 @@ export type Diagnosis_Serialize = {
 	environments: EnvironmentState_Serialize[],
 	hub_token: TokenSource | null,
 	problems: MachineProblem_Serialize[],
+};
+
+export type Difference = {
+	/**  `recipe`, `package` or `measurement`. */
+	group: string,
+	name: string,
+	/**  One for each row; absent where it has no such thing. */
+	values: (string | null)[],
 };
 
 /**  One environment, stored pass, job's output or job's log. */
@@ -499,6 +701,15 @@ export type ExampleFiles_Serialize = {
 	data: string | null,
 };
 
+export type ExportFormat = "csv" | "json" | "md" | "html" | "xlsx" | "pareto-svg" | "pareto-png" | "latency-svg" | "latency-png";
+
+/**  Nodes of one type that ran on the CPU, though another provider was asked for. */
+export type Fallback = {
+	model: string,
+	operator: string,
+	nodes: string[],
+};
+
 /**  A problem in a recipe. Lines and columns count characters from 1, and the end is the first one past it. */
 export type Finding = Finding_Serialize | Finding_Deserialize;
 
@@ -543,6 +754,8 @@ export type Fix_Serialize = {
 	/**  None are needed for what reading already mends: writing the recipe out again makes that last. */
 	edits: Edit_Serialize[],
 };
+
+export type Goal = "speed" | "size" | "memory" | "quality";
 
 export type Gpu = Gpu_Serialize | Gpu_Deserialize;
 
@@ -620,14 +833,31 @@ export type Hardware_Serialize = {
 	gpus: Gpu_Serialize[],
 };
 
-export type Inputs = {
+export type Inputs = Inputs_Serialize | Inputs_Deserialize;
+
+export type InputsOrigin = "file" | "recipe" | "synthesised";
+
+export type Inputs_Deserialize = {
 	origin: InputsOrigin,
 	name: string,
 	count: number,
 	batch_size: number,
+	/**  Of the first input, as it was timed. */
+	shape?: string,
+	/**  Of their content. */
+	digest?: string | null,
 };
 
-export type InputsOrigin = "file" | "recipe" | "synthesised";
+export type Inputs_Serialize = {
+	origin: InputsOrigin,
+	name: string,
+	count: number,
+	batch_size: number,
+	/**  Of the first input, as it was timed. */
+	shape: string,
+	/**  Of their content. */
+	digest: string | null,
+};
 
 export type Inspection = Inspection_Serialize | Inspection_Deserialize;
 
@@ -671,7 +901,7 @@ export type Job_Deserialize = {
 	verdict: Verdict,
 	metrics: Metrics_Deserialize,
 	baseline: Metrics_Deserialize,
-	/**  How the latest measurement was taken. */
+	/**  How its measurement was taken. */
 	conditions?: Conditions_Deserialize | null,
 	/**  What the recipe's own evaluator reported, under its own names. */
 	evaluator: EvaluatorMetric_Deserialize[],
@@ -729,7 +959,7 @@ export type Job_Serialize = {
 	verdict: Verdict,
 	metrics: Metrics_Serialize,
 	baseline: Metrics_Serialize,
-	/**  How the latest measurement was taken. */
+	/**  How its measurement was taken. */
 	conditions: Conditions_Serialize | null,
 	/**  What the recipe's own evaluator reported, under its own names. */
 	evaluator: EvaluatorMetric_Serialize[],
@@ -921,6 +1151,14 @@ export type Metrics_Deserialize = {
 	time_to_first_token_ms?: number | null,
 	agreement?: number | null,
 	accuracy?: number | null,
+	perplexity?: number | null,
+	/**
+	 *  Against the baseline, with its 95% interval: points of accuracy, else the rise of perplexity in percent,
+	 *  else the points by which agreement falls short of 100%.
+	 */
+	quality_drop?: number | null,
+	quality_drop_low?: number | null,
+	quality_drop_high?: number | null,
 };
 
 /**  A figure that was not measured is absent, never zero. */
@@ -946,6 +1184,14 @@ export type Metrics_Serialize = {
 	time_to_first_token_ms?: number | null,
 	agreement?: number | null,
 	accuracy?: number | null,
+	perplexity?: number | null,
+	/**
+	 *  Against the baseline, with its 95% interval: points of accuracy, else the rise of perplexity in percent,
+	 *  else the points by which agreement falls short of 100%.
+	 */
+	quality_drop?: number | null,
+	quality_drop_low?: number | null,
+	quality_drop_high?: number | null,
 };
 
 /**  A type of `input_model`. */
@@ -981,6 +1227,20 @@ export type Offer_Serialize = {
 	runs_here: boolean,
 };
 
+export type OperatorRow = OperatorRow_Serialize | OperatorRow_Deserialize;
+
+export type OperatorRow_Deserialize = {
+	operator: string,
+	/**  For each model: milliseconds in one call, with the number of nodes as the detail. */
+	cells: Cell_Deserialize[],
+};
+
+export type OperatorRow_Serialize = {
+	operator: string,
+	/**  For each model: milliseconds in one call, with the number of nodes as the detail. */
+	cells: Cell_Serialize[],
+};
+
 /**  What was asked for beside the recipe. */
 export type Options = Options_Serialize | Options_Deserialize;
 
@@ -1007,6 +1267,8 @@ export type Options_Deserialize = {
 	plan: Plan,
 	/**  The code that the user consented to. */
 	code?: Code | null,
+	/**  Set for a job that measures other models together. Its recipe is then that of the first, and is not run. */
+	study?: Study_Deserialize | null,
 };
 
 /**  What was asked for beside the recipe. */
@@ -1032,6 +1294,8 @@ export type Options_Serialize = {
 	plan: Plan,
 	/**  The code that the user consented to. */
 	code: Code | null,
+	/**  Set for a job that measures other models together. Its recipe is then that of the first, and is not run. */
+	study: Study_Serialize | null,
 };
 
 export type Outline = Outline_Serialize | Outline_Deserialize;
@@ -1082,6 +1346,11 @@ export type Overview_Serialize = {
 	queue: Queue,
 	settings: Settings_Serialize,
 };
+
+/**  How a model was timed against another. */
+export type Pairing = "together" | 
+/**  Each was timed against the same third model. */
+"chained" | "apart";
 
 export type Parameter = Parameter_Serialize | Parameter_Deserialize;
 
@@ -1143,6 +1412,13 @@ export type PassKind_Serialize = {
 	/**  Whether it needs a CUDA GPU on the machine that runs it, whatever the target. */
 	needs_gpu: boolean,
 	parameters: Parameter_Serialize[],
+};
+
+export type Picks = {
+	/**  One that measured models together stands for all of those. */
+	jobs: number[],
+	/**  JSON exports. */
+	exports: string[],
 };
 
 /**  The environment that a recipe would get, before anything is installed. */
@@ -1216,6 +1492,22 @@ export type ProviderState =
 "not_set_up" | "absent";
 
 export type Quality = "kept" | "degraded" | "unknown";
+
+export type Question = Question_Serialize | Question_Deserialize;
+
+export type Question_Deserialize = {
+	/**  A job's id or a model's name. By default, the model that most were measured against. */
+	baseline?: string | null,
+	goal: Goal,
+	budgets: Budgets_Deserialize,
+};
+
+export type Question_Serialize = {
+	/**  A job's id or a model's name. By default, the model that most were measured against. */
+	baseline: string | null,
+	goal: Goal,
+	budgets: Budgets_Serialize,
+};
 
 export type Queue = {
 	state: QueueState,
@@ -1433,6 +1725,24 @@ export type Shape = { kind: "any" } | { kind: "boolean" } | { kind: "integer" } 
 /**  The name of one of the recipe's `data_configs`. */
 { kind: "data" } | { kind: "list"; items: Shape[] } | { kind: "choice"; choices: Value[]; any_case: boolean };
 
+export type Shown = Shown_Serialize | Shown_Deserialize;
+
+export type Shown_Deserialize = {
+	comparison: Comparison_Deserialize,
+	charts: Charts_Deserialize,
+	/**  For each row: whether it is the baseline and how it stands, and what is to be said of it. */
+	roles: string[],
+	caveats: string[],
+};
+
+export type Shown_Serialize = {
+	comparison: Comparison_Serialize,
+	charts: Charts_Serialize,
+	/**  For each row: whether it is the baseline and how it stands, and what is to be said of it. */
+	roles: string[],
+	caveats: string[],
+};
+
 export type Speed = "faster" | "slower" | "same" | "unknown";
 
 /**  One step of a job: a pass, or our own work around the passes. */
@@ -1493,6 +1803,27 @@ export type Step = {
 	alternatives: number,
 };
 
+/**  What a job does that builds nothing, and measures existing models together. */
+export type Study = Study_Serialize | Study_Deserialize;
+
+/**  What a job does that builds nothing, and measures existing models together. */
+export type Study_Deserialize = {
+	/**  The jobs that built the models. */
+	jobs: number[],
+	/**  The models' paths. */
+	models: string[],
+	timing: Timing_Deserialize,
+};
+
+/**  What a job does that builds nothing, and measures existing models together. */
+export type Study_Serialize = {
+	/**  The jobs that built the models. */
+	jobs: number[],
+	/**  The models' paths. */
+	models: string[],
+	timing: Timing_Serialize,
+};
+
 export type Survey = Survey_Serialize | Survey_Deserialize;
 
 export type Survey_Deserialize = {
@@ -1501,6 +1832,8 @@ export type Survey_Deserialize = {
 	models: string[],
 	/**  Evaluation data. */
 	data: string[],
+	/**  Comparisons that were exported as JSON. */
+	exports: string[],
 	/**  Some recipes were found in folders, so the user has yet to choose among them. */
 	from_folders: boolean,
 };
@@ -1511,6 +1844,8 @@ export type Survey_Serialize = {
 	models: string[],
 	/**  Evaluation data. */
 	data: string[],
+	/**  Comparisons that were exported as JSON. */
+	exports: string[],
 	/**  Some recipes were found in folders, so the user has yet to choose among them. */
 	from_folders: boolean,
 };
@@ -1520,6 +1855,71 @@ export type Target = {
 	provider: string,
 	/**  `cpu`, `gpu` or `npu`. */
 	device: string,
+};
+
+/**  The user's word on how models are timed. What is absent is chosen as for any job. */
+export type Timing = Timing_Serialize | Timing_Deserialize;
+
+/**  The user's word on how models are timed. What is absent is chosen as for any job. */
+export type Timing_Deserialize = {
+	batch_size?: number | null,
+	/**  The shape of an input, or the one size of a free dimension, by its name. */
+	shapes: { [key in string]: number[] },
+	threads?: number | null,
+	/**  Sampling ends then, even if the intervals are still wide. */
+	seconds?: number | null,
+	/**  Models that would take more than this together are loaded one at a time. */
+	memory_bytes?: number | null,
+	/**  Also time each type of operator. */
+	profile: boolean,
+};
+
+/**  The user's word on how models are timed. What is absent is chosen as for any job. */
+export type Timing_Serialize = {
+	batch_size: number | null,
+	/**  The shape of an input, or the one size of a free dimension, by its name. */
+	shapes: { [key in string]: number[] },
+	threads: number | null,
+	/**  Sampling ends then, even if the intervals are still wide. */
+	seconds: number | null,
+	/**  Models that would take more than this together are loaded one at a time. */
+	memory_bytes: number | null,
+	/**  Also time each type of operator. */
+	profile: boolean,
+};
+
+export type Together = Together_Serialize | Together_Deserialize;
+
+export type Together_Deserialize = {
+	/**  One that measured models together stands for all of those. */
+	jobs: number[],
+	/**  ONNX files that join in. */
+	files: string[],
+	/**  Also measure what each job's passes gave on the way. */
+	by_pass: boolean,
+	/**  A job's id or a model's name. By default, what the first job was measured against. */
+	baseline?: string | null,
+	/**  By default, that of the first job which had any. */
+	data?: DataChoice_Deserialize | null,
+	/**  As `doctor` names them. By default, the first job's. */
+	provider?: string | null,
+	timing: Timing_Deserialize,
+};
+
+export type Together_Serialize = {
+	/**  One that measured models together stands for all of those. */
+	jobs: number[],
+	/**  ONNX files that join in. */
+	files: string[],
+	/**  Also measure what each job's passes gave on the way. */
+	by_pass: boolean,
+	/**  A job's id or a model's name. By default, what the first job was measured against. */
+	baseline: string | null,
+	/**  By default, that of the first job which had any. */
+	data: DataChoice_Serialize | null,
+	/**  As `doctor` names them. By default, the first job's. */
+	provider: string | null,
+	timing: Timing_Serialize,
 };
 
 /**  In the order in which they are tried. */
@@ -1579,7 +1979,7 @@ export type Verdict = {
 	quality: Quality,
 };
 
-export type Wanted = "recipes" | "data" | "model" | "python" | "requirements" | "any_file" | "folder";
+export type Wanted = "recipes" | "data" | "model" | "export" | "python" | "requirements" | "any_file" | "folder";
 
 /* Tauri Specta runtime */
 type EventEmit<T> = [T] extends [null] ? () => Promise<void> : (payload: T) => Promise<void>;

@@ -182,18 +182,28 @@ async fn an_older_database_is_copied_aside_and_then_opens_whole() {
     let insert = "INSERT INTO jobs (name, status, position, urgent, source, working_folder, recipe, options, variables,
         recipe_notes, machine, stages, created_at) VALUES ('kept', 'queued', 1, 0, '', '', '{}', ?, '{}', '[]', '', '[]', 0)";
     sqlx::query(insert).bind(json!(new_job("", false).options).to_string()).execute(&old).await.unwrap();
+    let conditions = json!({
+        "inputs": { "origin": "file", "name": "d", "count": 1, "batch_size": 1 }, "provider": "p", "runtime": "r",
+        "threads": 1, "rounds": 1, "machine": { "name": "m", "os": "o" },
+    });
+    let measured = r#"UPDATE jobs SET status = 'completed'; INSERT INTO measurements VALUES (7, 0, ?, '[]');
+        INSERT INTO subjects VALUES (1, 7, 'candidate', 1, '{"speedup": 2}', '{"format": "onnx", "path": "", "olive": {}}',
+            '{"threads": 1, "latency_ns": [5], "classes": [], "agreement": []}')"#;
+    sqlx::query(measured).bind(conditions.to_string()).execute(&old).await.unwrap();
     old.close().await;
 
     // Damage in a page that opening never reads.
     let mut damaged = fs::read(&path).unwrap();
-    let at = damaged.windows(10).position(|bytes| bytes == b"keptqueued").unwrap() / 4096 * 4096;
+    let at = damaged.windows(10).position(|bytes| bytes == b"keptcomple").unwrap() / 4096 * 4096;
     damaged[at..at + 4096].fill(0xff);
     fs::write(folder.path().join("b.db"), &damaged).unwrap();
     assert_eq!(Store::open(&folder.path().join("b.db")).await.unwrap_err().code, "database-damaged");
     assert!(fs::read(folder.path().join("b.db")).unwrap()[4096..] == damaged[4096..]);
 
-    let job = Store::open(&path).await.unwrap().job(1).await.unwrap();
-    assert_eq!((job.name.as_str(), job.pinned), ("kept", false));
+    let store = Store::open(&path).await.unwrap();
+    let (job, measurement) = (store.job(1).await.unwrap(), store.measurement_by(1).await.unwrap().unwrap());
+    assert_eq!((job.name.as_str(), job.pinned, job.metrics.speedup), ("kept", false, Some(2.0)));
+    assert_eq!((measurement.candidates[0].name.as_str(), measurement.candidates[0].samples.latency_ns[0]), ("kept", 5));
     let backup = connect(folder.path().join("a.schema-2.db")).await;
     let held = sqlx::query_as("SELECT name, (SELECT max(version) FROM _sqlx_migrations) FROM jobs").fetch_one(&backup);
     assert_eq!(held.await.ok(), Some(("kept".to_owned(), 2)));

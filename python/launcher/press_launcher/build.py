@@ -59,7 +59,14 @@ def build(request: Json, channel: Channel) -> Json:
 def _evaluation(adapter: Adapter, hooked: bool) -> Json:
     if hooked and not adapter.input_metrics:
         raise adapter.failure or PressError("evaluation-failed", "The recipe's evaluator gave no metrics.")
-    nothing: Json = {"outputs": [], "alternatives": [], "adapters": [], "trials": [], "size_bytes": None, "baseline": None}
+    nothing: Json = {
+        "outputs": [],
+        "alternatives": [],
+        "adapters": [],
+        "trials": [],
+        "size_bytes": None,
+        "baseline": None,
+    }
     nothing["steps"] = []
     return {**nothing, "evaluator": _evaluator(adapter.input_metrics, {})}
 

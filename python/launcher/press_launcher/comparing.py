@@ -94,7 +94,10 @@ class Comparing:
         elif name is not None and name in pairs:
             kind, agreement = "top_class", quality.same_top_class(expected[pairs[name]], outputs[name])
         else:
-            kind, agreement = "cosine", min(quality.similarity(expected[old], outputs[new]) for new, old in pairs.items())
+            kind, agreement = (
+                "cosine",
+                min(quality.similarity(expected[old], outputs[new]) for new, old in pairs.items()),
+            )
         self.kind = self.kind or kind
         if kind == self.kind:
             own.agreement.append(agreement)

@@ -17,7 +17,11 @@ from .inputs.assets import Assets
 from .other_load import OtherLoad
 from .roster import Roster
 
-RUNTIMES = {"onnx": ("ONNX Runtime", "onnxruntime"), "pytorch": ("PyTorch", "torch"), "openvino": ("OpenVINO", "openvino")}
+RUNTIMES = {
+    "onnx": ("ONNX Runtime", "onnxruntime"),
+    "pytorch": ("PyTorch", "torch"),
+    "openvino": ("OpenVINO", "openvino"),
+}
 
 
 def measure(request: Json, channel: Channel) -> Json:

@@ -17,7 +17,8 @@ CALLS = 20
 
 def profile(request: Json, channel: Channel) -> list[list[Json]]:
     """For each model. One in another format has no operators."""
-    inputs, found = input_set.load(request["file"]), []
+    inputs = input_set.load(request["file"])
+    found: list[list[Json]] = []
     with channel.stage("measurement", "profile", alone=True), tempfile.TemporaryDirectory() as folder:
         for done, model in enumerate(request["models"]):
             channel.progress(done, len(request["models"]), model["name"])
@@ -40,6 +41,11 @@ def by_operator(events: list[Json]) -> list[Json]:
             facts = event["args"]
             nodes[facts["op_name"], facts["provider"]][event["name"].removesuffix("_kernel_time")] += event["dur"]
     return [
-        {"operator": operator, "provider": provider, "nodes": list(own), "call_ns": sum(own.values()) * 1000 // len(calls)}
+        {
+            "operator": operator,
+            "provider": provider,
+            "nodes": list(own),
+            "call_ns": sum(own.values()) * 1000 // len(calls),
+        }
         for (operator, provider), own in nodes.items()
     ]

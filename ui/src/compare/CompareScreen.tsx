@@ -65,7 +65,11 @@ export function CompareScreen({ overview, comparing }: { overview: Overview; com
                 <ChevronDown size={14} aria-hidden />
               </Button>
               <Popover className="menu" placement="bottom end">
-                <Menu onAction={(format) => save(commands.exportComparison(picks, question, shown.charts.axes, format as ExportFormat))}>
+                <Menu
+                  onAction={(format) =>
+                    save(commands.exportComparison(picks, question, shown.charts.axes, format as ExportFormat))
+                  }
+                >
                   {Object.entries(FORMATS).map(([format, label]) => (
                     <MenuItem key={format} id={format}>
                       {label}
@@ -104,8 +108,8 @@ export function CompareScreen({ overview, comparing }: { overview: Overview; com
           <div className="compare-empty stack">
             <h2>Choose the models to compare</h2>
             <p className="quiet">
-              Pick completed jobs, or drop a colleague's JSON export here. You get them side by side against one baseline,
-              and the best one within your budgets.
+              Pick completed jobs, or drop a colleague's JSON export here. You get them side by side against one
+              baseline, and the best one within your budgets.
             </p>
             <div>
               <Button className="primary" onPress={() => setSheet("jobs")}>
@@ -124,9 +128,16 @@ export function CompareScreen({ overview, comparing }: { overview: Overview; com
         )}
       </div>
       {sheet === "jobs" && (
-        <JobPicker overview={overview} chosen={picks.jobs} onPick={(jobs) => comparing.pick({ jobs })} onClose={() => setSheet(undefined)} />
+        <JobPicker
+          overview={overview}
+          chosen={picks.jobs}
+          onPick={(jobs) => comparing.pick({ jobs })}
+          onClose={() => setSheet(undefined)}
+        />
       )}
-      {sheet === "measure" && <MeasureSheet comparing={comparing} comparison={shown?.comparison} onClose={() => setSheet(undefined)} />}
+      {sheet === "measure" && (
+        <MeasureSheet comparing={comparing} comparison={shown?.comparison} onClose={() => setSheet(undefined)} />
+      )}
     </>
   );
 }

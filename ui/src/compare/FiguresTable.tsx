@@ -17,8 +17,15 @@ export function FiguresTable({ shown: { comparison, roles }, onSave }: { shown: 
     const descending = sorting?.by === by ? sorting.descending : undefined;
     const Arrow = descending ? ArrowDown : ArrowUp;
     return (
-      <th key={by} scope="col" aria-sort={descending === undefined ? undefined : descending ? "descending" : "ascending"}>
-        <Button className="plain" onPress={() => setSorting({ by, descending: descending === undefined ? bestIsHigh : !descending })}>
+      <th
+        key={by}
+        scope="col"
+        aria-sort={descending === undefined ? undefined : descending ? "descending" : "ascending"}
+      >
+        <Button
+          className="plain"
+          onPress={() => setSorting({ by, descending: descending === undefined ? bestIsHigh : !descending })}
+        >
           {label}
           {descending !== undefined && <Arrow size={12} aria-hidden />}
         </Button>
@@ -37,7 +44,10 @@ export function FiguresTable({ shown: { comparison, roles }, onSave }: { shown: 
         </thead>
         <tbody>
           {rows.map(({ name, job, role, misses, is_ranked, cells }) => (
-            <tr key={name} className={winners.includes(name) ? "winner" : misses.length > 0 || !is_ranked ? "out" : undefined}>
+            <tr
+              key={name}
+              className={winners.includes(name) ? "winner" : misses.length > 0 || !is_ranked ? "out" : undefined}
+            >
               <th scope="row">
                 <div className="model">
                   <div>
@@ -47,7 +57,11 @@ export function FiguresTable({ shown: { comparison, roles }, onSave }: { shown: 
                     <small>{role}</small>
                   </div>
                   {job !== null && (
-                    <Button className="plain quiet" aria-label={`Save ${name} with its recipe and results`} onPress={() => onSave(job)}>
+                    <Button
+                      className="plain quiet"
+                      aria-label={`Save ${name} with its recipe and results`}
+                      onPress={() => onSave(job)}
+                    >
                       <Download size={14} aria-hidden />
                     </Button>
                   )}

@@ -12,11 +12,16 @@ interface Props {
 
 export function Findings({ shown, onAxes, onMeasure, onSave }: Props) {
   const { comparison, charts, caveats } = shown;
-  const wouldGain = comparison.notes.length > 0 || comparison.rows.some((row) => !row.is_ranked || row.pairing === "chained");
+  const wouldGain =
+    comparison.notes.length > 0 || comparison.rows.some((row) => !row.is_ranked || row.pairing === "chained");
   const axis = (name: keyof Axes, label: string) => (
     <label className="tick">
       <span className="quiet">{label}</span>
-      <select aria-label={label} value={charts.axes[name] ?? ""} onChange={({ target }) => onAxes({ ...charts.axes, [name]: target.value })}>
+      <select
+        aria-label={label}
+        value={charts.axes[name] ?? ""}
+        onChange={({ target }) => onAxes({ ...charts.axes, [name]: target.value })}
+      >
         {comparison.columns.map(({ key, label: figure }) => (
           <option key={key} value={key}>
             {figure}
@@ -48,7 +53,10 @@ export function Findings({ shown, onAxes, onMeasure, onSave }: Props) {
           <ByModel
             title="Time in one call"
             comparison={comparison}
-            rows={comparison.operators.map(({ operator, cells }) => [operator, cells.map(({ text, detail }) => (detail ? `${text} (${detail})` : text))])}
+            rows={comparison.operators.map(({ operator, cells }) => [
+              operator,
+              cells.map(({ text, detail }) => (detail ? `${text} (${detail})` : text)),
+            ])}
           />
         </TabPanel>
         <TabPanel id="pareto" className="stack">
@@ -65,7 +73,10 @@ export function Findings({ shown, onAxes, onMeasure, onSave }: Props) {
           <ByModel
             title="What differs"
             comparison={comparison}
-            rows={comparison.differences.map(({ group, name, values }) => [`${group}: ${name}`, values.map((value) => value ?? "–")])}
+            rows={comparison.differences.map(({ group, name, values }) => [
+              `${group}: ${name}`,
+              values.map((value) => value ?? "–"),
+            ])}
           />
         </TabPanel>
         <TabPanel id="method" className="stack">
@@ -75,8 +86,8 @@ export function Findings({ shown, onAxes, onMeasure, onSave }: Props) {
             </p>
           ))}
           <p className="quiet">
-            Under each figure is its 95% interval. Speeds within 3% are called the same. Models that were timed apart are
-            set against each other through a model that both were timed beside, which widens the interval.
+            Under each figure is its 95% interval. Speeds within 3% are called the same. Models that were timed apart
+            are set against each other through a model that both were timed beside, which widens the interval.
           </p>
         </TabPanel>
       </Tabs>

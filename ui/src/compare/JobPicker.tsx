@@ -36,7 +36,12 @@ export function JobPicker({ overview, chosen, onPick, onClose }: Props) {
       <div className="job-ticks">
         {ids.length === 0 && <p className="quiet">No completed job {search ? "matches" : "is here yet"}.</p>}
         {ids.slice(0, shown).map((id) => (
-          <Choice key={id} id={id} checked={ticked.includes(id)} onChange={(on) => setTicked(on ? [...ticked, id] : ticked.filter((it) => it !== id))} />
+          <Choice
+            key={id}
+            id={id}
+            checked={ticked.includes(id)}
+            onChange={(on) => setTicked(on ? [...ticked, id] : ticked.filter((it) => it !== id))}
+          />
         ))}
         {ids.length > shown && <Button onPress={() => setShown(shown + AT_A_TIME)}>Show more</Button>}
       </div>

@@ -31,15 +31,28 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
   const chosen = comparing.question.baseline === null ? undefined : comparison?.rows.find((row) => row.is_baseline);
   const baseline = chosen?.job ? String(chosen.job) : null;
   const amount = (key: keyof Timing & ("batch_size" | "threads" | "seconds"), label: string, unit?: string) => (
-    <Amount label={label} unit={unit} whole value={timing[key]} onChange={(value) => setTiming({ ...timing, [key]: value })} />
+    <Amount
+      label={label}
+      unit={unit}
+      whole
+      value={timing[key]}
+      onChange={(value) => setTiming({ ...timing, [key]: value })}
+    />
   );
-  const measure = async () => comparing.measure({ files, baseline, data, provider: provider || null, timing: { ...timing, shapes: shapesIn(shapes) } });
+  const measure = async () =>
+    comparing.measure({
+      files,
+      baseline,
+      data,
+      provider: provider || null,
+      timing: { ...timing, shapes: shapesIn(shapes) },
+    });
 
   return (
     <FormSheet title="Measure together" verb="Measure" onSubmit={measure} onClose={onClose}>
       <p className="quiet">
-        The jobs' models take turns in one session, and nothing is built again. What you leave empty is as it was for the
-        first job.
+        The jobs' models take turns in one session, and nothing is built again. What you leave empty is as it was for
+        the first job.
       </p>
       <div className="wrapped">
         {amount("batch_size", "Batch size")}
@@ -70,12 +83,21 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
         {files.map((file) => (
           <span key={file} className="data-file" title={file}>
             <span className="one-line">{fileName(file)}</span>
-            <Button className="plain" aria-label={`Take out ${fileName(file)}`} onPress={() => setFiles(files.filter((other) => other !== file))}>
+            <Button
+              className="plain"
+              aria-label={`Take out ${fileName(file)}`}
+              onPress={() => setFiles(files.filter((other) => other !== file))}
+            >
               <X size={14} aria-hidden />
             </Button>
           </span>
         ))}
-        <Button className="plain" onPress={() => attempt(async () => setFiles([...new Set([...files, ...(await commands.chooseFiles("model"))])]))}>
+        <Button
+          className="plain"
+          onPress={() =>
+            attempt(async () => setFiles([...new Set([...files, ...(await commands.chooseFiles("model"))])]))
+          }
+        >
           <Plus size={14} aria-hidden />
           Add an ONNX file…
         </Button>

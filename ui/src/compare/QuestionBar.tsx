@@ -36,12 +36,20 @@ export function QuestionBar({ question, comparison, children, onChange }: Props)
               onChange({ ...question, baseline: job ? `#${job}` : target.value });
             }}
           >
-            {comparison?.rows.map(({ name }) => <option key={name} value={name}>{name}</option>)}
+            {comparison?.rows.map(({ name }) => (
+              <option key={name} value={name}>
+                {name}
+              </option>
+            ))}
           </select>
         </label>
         <label className="tick">
           <span className="quiet">Best in</span>
-          <select aria-label="Best in" value={question.goal} onChange={({ target }) => onChange({ ...question, goal: target.value as Goal })}>
+          <select
+            aria-label="Best in"
+            value={question.goal}
+            onChange={({ target }) => onChange({ ...question, goal: target.value as Goal })}
+          >
             {Object.entries(GOALS).map(([goal, label]) => (
               <option key={goal} value={goal}>
                 {label}
@@ -56,7 +64,8 @@ export function QuestionBar({ question, comparison, children, onChange }: Props)
         {budget("max_size_bytes", "Size ≤", "MB", MB)}
         {budget("max_latency_ms", "Latency ≤", "ms")}
         {budget("max_memory_bytes", "Memory ≤", "MB", MB)}
-        {(has("peak_vram_bytes") || question.budgets.max_vram_bytes !== null) && budget("max_vram_bytes", "VRAM ≤", "MB", MB)}
+        {(has("peak_vram_bytes") || question.budgets.max_vram_bytes !== null) &&
+          budget("max_vram_bytes", "VRAM ≤", "MB", MB)}
         {budget("min_speedup", "Speed-up ≥", "×")}
       </div>
     </section>

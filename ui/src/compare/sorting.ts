@@ -5,7 +5,11 @@ export interface Sorting {
 }
 
 /** What was not measured comes last, whichever way the rest run. */
-export function sorted<T>(items: T[], descending: boolean, valueIn: (item: T) => number | string | null | undefined): T[] {
+export function sorted<T>(
+  items: T[],
+  descending: boolean,
+  valueIn: (item: T) => number | string | null | undefined,
+): T[] {
   return items.toSorted((one, other) => {
     const [a, b] = [valueIn(one), valueIn(other)];
     if (a == null || b == null) return Number(a == null) - Number(b == null);

@@ -5,12 +5,26 @@ import type { Axes, Picks, Question, Timing, Together } from "./records";
 
 export type Comparing = ReturnType<typeof useComparing>;
 
-export const USUAL_TIMING: Timing = { batch_size: null, shapes: {}, threads: null, seconds: null, memory_bytes: null, profile: false };
+export const USUAL_TIMING: Timing = {
+  batch_size: null,
+  shapes: {},
+  threads: null,
+  seconds: null,
+  memory_bytes: null,
+  profile: false,
+};
 
 const OPEN_QUESTION: Question = {
   baseline: null,
   goal: "speed",
-  budgets: { max_quality_drop: null, max_size_bytes: null, max_latency_ms: null, max_memory_bytes: null, max_vram_bytes: null, min_speedup: null },
+  budgets: {
+    max_quality_drop: null,
+    max_size_bytes: null,
+    max_latency_ms: null,
+    max_memory_bytes: null,
+    max_vram_bytes: null,
+    min_speedup: null,
+  },
 };
 
 /** What is being compared, and how. It lasts while the user looks at other screens. */
@@ -37,7 +51,15 @@ export function useComparing(onShow: () => void) {
     onShow();
   }
   async function measure(together: Partial<Together>) {
-    const usual = { jobs: picks.jobs, files: [], by_pass: false, baseline: null, data: null, provider: null, timing: USUAL_TIMING };
+    const usual = {
+      jobs: picks.jobs,
+      files: [],
+      by_pass: false,
+      baseline: null,
+      data: null,
+      provider: null,
+      timing: USUAL_TIMING,
+    };
     setStudyId(await commands.measureTogether({ ...usual, ...together }));
   }
 

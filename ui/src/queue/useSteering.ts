@@ -23,7 +23,12 @@ export type Question =
 const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds: null };
 
 /** What can be done to the selected jobs. Each action takes those of them that it applies to. */
-export function useSteering(overview: Overview, selected: number[], onRerun: (id: number) => Promise<void>, comparing: Comparing) {
+export function useSteering(
+  overview: Overview,
+  selected: number[],
+  onRerun: (id: number) => Promise<void>,
+  comparing: Comparing,
+) {
   const attempt = useAttempt();
   const [question, setQuestion] = useState<Question>();
   const queue = useJobIds(overview, { statuses: ["queued"] }).data ?? [];
@@ -58,8 +63,12 @@ export function useSteering(overview: Overview, selected: number[], onRerun: (id
     cancel: action(single.length > 0 ? "Cancel job" : "Cancel jobs", [...active, ...queued], commands.cancel),
     retry: action("Retry", oldestFirst, retry),
     rebuild: action("Retry without cache", oldestFirst, (ids) => retry(ids, { no_cache: true })),
-    compare: action("Compare", hasNoModel ? [] : completed.toSorted((a, b) => a - b), (jobs) => comparing.pick({ jobs, exports: [] })),
-    explain: action("Where the gain came from", job?.output ? completed : [], ([id]) => comparing.explain(id as number)),
+    compare: action("Compare", hasNoModel ? [] : completed.toSorted((a, b) => a - b), (jobs) =>
+      comparing.pick({ jobs, exports: [] }),
+    ),
+    explain: action("Where the gain came from", job?.output ? completed : [], ([id]) =>
+      comparing.explain(id as number),
+    ),
     rerun: action("Edit and rerun", job?.options.study ? [] : single, ([id]) => onRerun(id as number)),
     first: move("Run next", queued.some((id, place) => queue[place] !== id) ? "first" : undefined),
     up: move("Move up", up, "Alt+↑"),

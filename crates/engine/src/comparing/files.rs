@@ -102,15 +102,16 @@ pub fn write_export(compared: &Compared, format: ExportFormat, axes: &Axes, file
 }
 
 fn png(svg: &str) -> Result<Vec<u8>> {
-    let mut options = usvg::Options::default();
-    let fonts = options.fontdb_mut();
+    let mut fonts = usvg::fontdb::Database::new();
     fonts.load_system_fonts();
     let any = fonts.faces().find_map(|face| Some(face.families.first()?.0.clone()));
     fonts.set_sans_serif_family(any.ok_or_else(|| {
         Error::new("no-font", "This machine has no font to draw a PNG with.")
             .hint("Install one, or save the chart as SVG.")
     })?);
-    let tree = usvg::Tree::from_str(svg, &options).map_err(Error::internal)?;
+    let fonts = usvg::FontdbResolver::new(move || fonts);
+    let resolvers = usvg::Resolvers { font: &fonts, ..usvg::Resolvers::default() };
+    let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers).map_err(Error::internal)?;
     let size = tree.size().to_int_size().scale_by(PNG_SCALE);
     let mut picture = size
         .and_then(|size| tiny_skia::Pixmap::new(size.width(), size.height()))

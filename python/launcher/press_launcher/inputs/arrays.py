@@ -35,7 +35,9 @@ def from_arrays(data: Json, signature: Signature, assets: Assets, channel: Chann
         listed = ", ".join(f"{count} in `{name}`" for name, count in counts.items())
         raise PressError("data-not-used", f"Its arrays must hold the same number of samples, and have {listed}.", "")
     random = np.random.default_rng(0)
-    feeds = [signature.complete(dict(zip(samples, own, strict=True)), random) for own in zip(*samples.values(), strict=True)]
+    feeds = [
+        signature.complete(dict(zip(samples, own, strict=True)), random) for own in zip(*samples.values(), strict=True)
+    ]
     numbers = None if labels is None else labels_of(_label_rows(labels), assets.classes, channel)
     return InputSet("file", data["name"], feeds, numbers)
 

@@ -53,7 +53,9 @@ class Assets:
     def predicts_tokens(self) -> bool:
         kinds = self._described.get("architectures") or []
         is_causal = not self.task and any(kind.endswith(("CausalLM", "GPT2LMHeadModel")) for kind in kinds)
-        return is_causal or self.task.startswith("text-generation") or self._file.with_name("genai_config.json").exists()
+        return (
+            is_causal or self.task.startswith("text-generation") or self._file.with_name("genai_config.json").exists()
+        )
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -71,7 +73,9 @@ class Assets:
         from transformers.utils import cached_file
 
         try:
-            file = self.place and cached_file(self.place, "preprocessor_config.json", revision=self._loading()["revision"])
+            file = self.place and cached_file(
+                self.place, "preprocessor_config.json", revision=self._loading()["revision"]
+            )
         except OSError:
             return None
         return json.loads(Path(file).read_text(encoding="utf-8")) if file else None

@@ -18,7 +18,12 @@ from .signature import Signature
 # They are all held in memory.
 MOST_IMAGES = 2000
 BILINEAR = 2
-IMAGENET: Json = {"size": 224, "crop_pct": 0.875, "image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+IMAGENET: Json = {
+    "size": 224,
+    "crop_pct": 0.875,
+    "image_mean": [0.485, 0.456, 0.406],
+    "image_std": [0.229, 0.224, 0.225],
+}
 
 
 def from_images(data: Json, signature: Signature, assets: Assets, channel: Channel) -> InputSet:

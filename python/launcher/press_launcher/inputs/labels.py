@@ -28,7 +28,7 @@ def class_numbers(rows: list[Json], classes: dict[int, str]) -> list[int]:
     # ImageNet numbers its classes in the order of these ids, which only a full set can show.
     if len(given) == len(classes) and all(WORDNET_ID.fullmatch(label) for label in given):
         by_name = {label: {number} for number, label in enumerate(given)}
-    numbers = []
+    numbers: list[int] = []
     for row in rows:
         label = _plain(row["label"])
         where = f"on line {row['line']}" if row["line"] else "of a folder"

@@ -17,7 +17,9 @@ ENOUGH_BYTES = 64 << 20
 LARGEST_FEED_BYTES = 2 << 30
 
 
-def reshape(feeds: list[Feed], signature: Signature, batch_size: int | None, shapes: dict[str, list[int]]) -> list[Feed]:
+def reshape(
+    feeds: list[Feed], signature: Signature, batch_size: int | None, shapes: dict[str, list[int]]
+) -> list[Feed]:
     """`shapes` gives whole inputs, or single free dimensions, by name. Nothing, if nothing was chosen."""
     if batch_size is None and not shapes:
         return []
@@ -55,15 +57,19 @@ def _chosen_sizes(
     sizes: dict[str, dict[int, int]] = {item.name: {} for item in signature.inputs}
     for item, axis, size in chosen:
         if not _is_free(item, axis) and item.shape[axis] != size:
-            raise _refusal(f"A model's input `{item.name}` has the fixed shape {list(item.shape)}, so it cannot take {size}.")
+            raise _refusal(
+                f"A model's input `{item.name}` has the fixed shape {list(item.shape)}, so it cannot take {size}."
+            )
         if sizes[item.name].setdefault(axis, size) != size:
             raise _refusal(f"`{item.name}` was given both {sizes[item.name][axis]} and {size} for one dimension.")
     # A mask follows its tokens, even where the model gives its dimension another name.
     for item, axis, size in chosen:
         for other in signature.inputs:
             alike = all(feed[other.name].shape == feed[item.name].shape for feed in feeds)
-            for at, name in enumerate(other.shape):
-                follows = name == item.shape[axis] != "" or (at == axis and (alike or (at == 0 and CACHE.search(other.name))))
+            for at, dimension in enumerate(other.shape):
+                follows = dimension == item.shape[axis] != "" or (
+                    at == axis and (alike or (at == 0 and CACHE.search(other.name)))
+                )
                 if _is_free(other, at) and follows:
                     sizes[other.name].setdefault(at, size)
     return sizes
@@ -84,7 +90,7 @@ def _stacked(arrays: list[NDArray[Any]], sizes: dict[int, int]) -> NDArray[Any]:
     for at in range(shape[0] if rows else 0):
         row = rows[at % len(rows)]
         part = tuple(slice(min(pair)) for pair in zip(row.shape, shape[1:], strict=True))
-        stacked[(at, *part)] = row[part]
+        stacked[at, ...][part] = row[part]
     return stacked
 
 
