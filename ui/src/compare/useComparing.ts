@@ -77,6 +77,7 @@ export function useComparing(onShow: () => void) {
     addExports: (files: string[]) => pick({ exports: [...new Set([...picks.exports, ...files])] }),
     async explain(id: number) {
       pick({ jobs: [id], exports: [] });
+      setQuestion(OPEN_QUESTION);
       await measure({ jobs: [id], by_pass: true, timing: { ...USUAL_TIMING, profile: true } });
     },
   };

@@ -140,6 +140,13 @@ pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> 
     let mut notes = Vec::from_iter(measured().filter_map(crate::disturbance));
     let mut methods = Vec::from_iter(measured().map(crate::method));
     notes.truncate(1);
+    notes.extend((measured().count() > 1).then(|| {
+        Error::new(
+            "several-sessions",
+            "The models were timed at different moments, so their latencies can drift apart.",
+        )
+        .hint("Go by the speed-ups, or measure them together.")
+    }));
     methods.dedup();
     Ok(Comparison {
         sentence,

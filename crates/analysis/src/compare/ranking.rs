@@ -62,6 +62,7 @@ pub fn decide(seats: &[Seat], rows: &[Row], question: &Question) -> (Vec<String>
             seat.session.conditions.as_ref(),
         );
         let (first, rest) = gains.split_at(gains.ceil_char_boundary(1));
+        let best = if field.len() == 1 && !within.is_empty() { "is the only one" } else { best };
         format!("{} {best}{within}: {}{rest}.", leader.name, first.to_lowercase())
     };
     (winners, text + &left_out)

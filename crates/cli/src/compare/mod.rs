@@ -16,6 +16,7 @@ use serde_json::json;
 use crate::{commands::Client, follow, print, report::table};
 
 const MOST_OPERATORS: usize = 12;
+const MOST_METHODS: usize = 6;
 
 impl Client {
     /// Whether the models meet the budgets, and none has regressed.
@@ -165,7 +166,7 @@ fn words(compared: &Compared, differences: bool) -> String {
             table(&of.differences_table())
         });
     }
-    parts.push(of.methods.join("\n"));
+    parts.push(of.methods[..of.methods.len().min(MOST_METHODS)].join("\n"));
     parts.retain(|part| !part.is_empty());
     parts.join("\n\n")
 }
