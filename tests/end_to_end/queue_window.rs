@@ -40,6 +40,8 @@ fn jobs_are_selected_moved_renamed_filtered_and_deleted() {
     window.click("Cancel jobs");
     window.choose("Show", "Cancelled");
     until("both are cancelled", || (ids(&sandbox.json(&["jobs", "--status", "cancelled"], 0)) == [1, 3]).then_some(()));
+    until_listed(&window, &["c", "a"]);
+    window.until_text("Retry without cache");
     window.click("Delete…");
     window.click("Delete");
     window.until_text("No job matches");

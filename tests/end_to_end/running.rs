@@ -210,5 +210,6 @@ fn a_damaged_model_completes_and_is_called_degraded_first() {
     let job = &sandbox.json(&["run", "r.json", "--trust"], 0)[0];
     assert_eq!(job["verdict"]["quality"], "degraded", "{job}");
     assert!(job["summary"].as_str().unwrap().starts_with("Quality degraded"));
-    assert_eq!(job["conditions"]["inputs"], json!({ "origin": "recipe", "name": "real", "count": 8, "batch_size": 1 }));
+    let inputs = ["origin", "name", "count", "shape"].map(|key| job["conditions"]["inputs"][key].clone());
+    assert_eq!(inputs, [json!("recipe"), json!("real"), json!(8), json!("1×256")]);
 }

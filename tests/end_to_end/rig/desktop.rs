@@ -129,11 +129,15 @@ impl Desktop {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// Sends an element command, such as `click`, to what an XPath finds.
+    /// Sends an element command, such as `click`, to what an XPath finds, once that has stopped moving.
     pub fn act(&self, xpath: &str, command: &str, body: &Value) {
+        let mut place = None;
         until(&format!("{xpath} takes {command}"), || {
             let found = self.call("element", Some(json!({ "using": "xpath", "value": xpath }))).ok()?;
-            self.call(&format!("element/{}/{command}", found[ELEMENT].as_str()?), Some(body.clone())).ok()
+            let element = format!("element/{}", found[ELEMENT].as_str()?);
+            let now = self.call(&format!("{element}/rect"), None).unwrap_or_default();
+            (place.replace(now.clone()) == Some(now)).then_some(())?;
+            self.call(&format!("{element}/{command}"), Some(body.clone())).ok()
         });
     }
 
