@@ -2,11 +2,21 @@
 
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 
-use crate::{closing, commands, comparing, events, files, logs, machine, recipes, steering};
+use crate::{batches, closing, commands, comparing, events, files, logs, machine, recipes, steering};
 
 pub fn builder() -> Builder<tauri::Wry> {
     Builder::new()
         .commands(collect_commands![
+            batches::batch,
+            batches::batch_ids,
+            batches::inspect_batch,
+            batches::open_batch,
+            batches::queue_batches,
+            batches::review_batches,
+            batches::save_batch,
+            batches::sweep,
+            batches::time_of_batch,
+            batches::time_of_job,
             closing::answer_closing,
             commands::overview,
             commands::list,

@@ -18,6 +18,7 @@ pub enum Wanted {
     Data,
     Model,
     Export,
+    Batches,
     Python,
     Requirements,
     AnyFile,
@@ -52,6 +53,10 @@ pub async fn choose_files(window: WebviewWindow, wanted: Wanted) -> Result<Vec<S
         Wanted::Export => {
             let dialog = filtered("Open an export", "Comparisons", &["json", "JSON"]);
             Box::new(|| dialog.blocking_pick_files())
+        }
+        Wanted::Batches => {
+            let dialog = filtered("Open a batch file", "Batch files", &["yaml", "yml", "json"]);
+            Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
         }
         Wanted::Requirements => {
             let dialog = filtered("Choose a requirements file", "Requirements", &["txt", "in"]);

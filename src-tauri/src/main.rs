@@ -2,6 +2,7 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod batches;
 mod bindings;
 mod closing;
 mod commands;

@@ -8,6 +8,7 @@ mod metrics;
 mod quality;
 mod sentence;
 mod speedup;
+pub mod time_use;
 pub mod units;
 mod verdict;
 

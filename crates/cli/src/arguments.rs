@@ -45,6 +45,25 @@ pub enum ClientCommand {
         #[command(flatten)]
         following: Following,
     },
+    /// Run batches of a batch file now, follow them, and say where the time went. Ctrl-C cancels them
+    Batch(Box<crate::batches::BatchFlags>),
+    /// List the batches that have been run, or show one: its runs, and where its time went
+    Batches {
+        /// Its id, or its name for the latest
+        batch: Option<String>,
+    },
+    /// Show where the time of jobs went, stage by stage
+    Stages {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<JobId>,
+    },
+    /// Print the batch that runs a recipe with several values for some of its settings
+    Sweep {
+        recipe: PathBuf,
+        /// As in passes.quantize.block_size=32,64,128
+        #[arg(long, required = true, value_name = "PATH=VALUES", value_parser = crate::batches::varied)]
+        vary: Vec<(press_recipe::Pointer, String)>,
+    },
     /// Put recipes in the queue, and start nothing
     Add(Recipes),
     /// Show the queue's state, or start, halt or stop it
@@ -98,6 +117,9 @@ pub enum ClientCommand {
         /// Whether a desktop notification says when the queue ends
         #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
         notify: Option<bool>,
+        /// The most builds of a batch at once, or 0 to follow the number of cores
+        #[arg(long, value_name = "N")]
+        concurrency: Option<u32>,
     },
 }
 
@@ -146,11 +168,17 @@ pub struct Recipes {
     /// Olive recipes in JSON or YAML, or folders that hold some
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    #[command(flatten)]
-    pub data: DataFlags,
     /// Name the job, in place of its file's name
     #[arg(long)]
     pub name: Option<String>,
+    #[command(flatten)]
+    pub job: JobFlags,
+}
+
+#[derive(Args, Default)]
+pub struct JobFlags {
+    #[command(flatten)]
+    pub data: DataFlags,
     /// Consent to the code that the recipes run: scripts, requirements files, remote code and pickled models
     #[arg(long)]
     pub trust: bool,
@@ -224,8 +252,14 @@ impl SetupFlags {
 
 impl Recipes {
     pub fn submission(&self, urgent: bool) -> Submission {
+        Submission { name: self.name.clone(), ..self.job.submission(urgent) }
+    }
+}
+
+impl JobFlags {
+    pub fn submission(&self, urgent: bool) -> Submission {
         Submission {
-            name: self.name.clone(),
+            name: None,
             data: self.data.choice(),
             measure: !self.no_measure,
             reuse: !self.no_cache,

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    arguments::{ClientCommand, DataFlags, Following, Listing, QueueAction, Recipes},
+    arguments::{ClientCommand, DataFlags, Following, JobFlags, Listing, QueueAction, Recipes},
     disk, follow, logs, machine_report, print, report,
     steering::until_stopped,
 };
@@ -23,14 +23,22 @@ impl Client {
             ClientCommand::Wait { ids, following } => return self.wait(&ids, following).await,
             ClientCommand::Compare(asked) => return self.compare(*asked).await,
             ClientCommand::Explain(asked) => return self.explain(*asked).await,
+            ClientCommand::Batch(asked) => return self.batch(*asked).await,
+            ClientCommand::Batches { batch } => self.batches(batch).await?,
+            ClientCommand::Stages { ids } => {
+                let found = engine.time_of_jobs(&ids).await?;
+                self.print(&found, || crate::batches::time_use(&found, true));
+            }
+            ClientCommand::Sweep { recipe, vary } => {
+                let batch = press_engine::sweep(&press_engine::recipes::Draft::open(&recipe)?, &vary)?;
+                self.print(&batch, || batch.text.clone());
+            }
             ClientCommand::Clean(asked) => return disk::run(engine, asked, self.json).await,
             ClientCommand::Example { name: Some(name), following } => {
                 let files = engine.unpack_example(&name)?;
-                let recipes = Recipes {
-                    paths: vec![files.recipe.into()],
-                    data: DataFlags { data: files.data, ..DataFlags::default() },
-                    ..Recipes::default()
-                };
+                let job =
+                    JobFlags { data: DataFlags { data: files.data, ..DataFlags::default() }, ..JobFlags::default() };
+                let recipes = Recipes { paths: vec![files.recipe.into()], name: None, job };
                 return self.run_recipes(recipes, following).await;
             }
             ClientCommand::Example { name: None, .. } => self.print(&EXAMPLES, || report::examples(&EXAMPLES)),
@@ -67,12 +75,13 @@ impl Client {
                 let text = engine.report(id).await?;
                 self.print(&json!({ "id": id, "report": text }), || text.clone());
             }
-            ClientCommand::Settings { max_accuracy_drop, min_agreement, time_limit, notify } => {
+            ClientCommand::Settings { max_accuracy_drop, min_agreement, time_limit, notify, concurrency } => {
                 let was = engine.settings().await?;
                 let settings = Settings {
                     max_accuracy_drop: max_accuracy_drop.unwrap_or(was.max_accuracy_drop),
                     min_agreement: min_agreement.unwrap_or(was.min_agreement),
                     time_limit_seconds: time_limit.or(was.time_limit_seconds).filter(|&seconds| seconds > 0),
+                    concurrency: concurrency.or(was.concurrency).filter(|&count| count > 0),
                     notify: notify.unwrap_or(was.notify),
                 };
                 if settings != was {

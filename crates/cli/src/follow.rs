@@ -50,7 +50,7 @@ pub async fn queue(engine: &Engine, following: Following) -> Result<Vec<Job>> {
         ended.extend(round);
     }
     let mut jobs = engine.these_jobs(&Vec::from_iter(ended)).await?;
-    jobs.retain(|job| job.status.has_ended());
+    jobs.retain(|job| job.status.has_ended() && !job.is_spent_measurement());
     Ok(jobs)
 }
 
@@ -108,10 +108,13 @@ impl<'a> View<'a> {
     }
 
     fn show_job(&mut self, job: &Job) -> Result<()> {
-        let progress = &self.progress;
+        // The runs of a batch overlap, so each gets one line when it ends.
+        let (progress, is_run) = (&self.progress, job.batch.is_some() && job.options.study.is_none());
         let log = self.following.verbose.then(|| self.engine.open_log(job.id, &LogFilter::default())).transpose()?;
         let shown = self.shown.entry(job.id).or_insert_with(|| {
-            progress.line(&format!("Job {}: {}", job.id, job.name));
+            if !is_run {
+                progress.line(&format!("Job {}: {}", job.id, job.name));
+            }
             Shown { stages: 0, log }
         });
         if let Some(log) = &mut shown.log {
@@ -121,7 +124,12 @@ impl<'a> View<'a> {
             match stage.status {
                 StageStatus::Pending => break,
                 StageStatus::Running => {
-                    let place = format!("{}/{} {}", shown.stages + 1, job.stages.len(), stage.name);
+                    let count = if is_run {
+                        format!("job {}:", job.id)
+                    } else {
+                        format!("{}/{}", shown.stages + 1, job.stages.len())
+                    };
+                    let place = format!("{count} {}", stage.name);
                     let done = shown.stages as f64 / job.stages.len() as f64;
                     match &stage.activity {
                         Some(activity) => progress.show(&place, stage.progress, activity),
@@ -130,10 +138,15 @@ impl<'a> View<'a> {
                     break;
                 }
                 _ => {
-                    progress.line(&report::stage(stage));
+                    if !is_run {
+                        progress.line(&report::stage(stage));
+                    }
                     shown.stages += 1;
                 }
             }
+        }
+        if is_run && job.status.has_ended() {
+            progress.line(&format!("Job {} ({}) {}", job.id, job.name, report::ended(job)));
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod amounts;
 mod arguments;
+mod batches;
 mod commands;
 mod compare;
 mod disk;

@@ -134,17 +134,20 @@ pub fn examples(examples: &[Example]) -> String {
 pub fn settings(settings: &Settings) -> String {
     format!(
         "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.\n\
-         New jobs have {}.\nThe end of the queue is {}announced on the desktop.",
+         New jobs have {}.\nThe end of the queue is {}announced on the desktop.\nA batch builds {} at once.",
         settings.max_accuracy_drop,
         settings.min_agreement,
         settings
             .time_limit_seconds
             .map_or("no time limit".to_owned(), |it| format!("a time limit of {}", units::duration(it))),
         if settings.notify { "" } else { "not " },
+        settings
+            .concurrency
+            .map_or("as many runs as the cores and memory allow".to_owned(), |count| format!("up to {count}")),
     )
 }
 
-fn ended(job: &Job) -> String {
+pub fn ended(job: &Job) -> String {
     match (job.status, job.started_at.zip(job.finished_at)) {
         (Status::Completed, Some((from, to))) => {
             format!("completed in {}.", units::seconds((to - from) as f64 / 1000.0))
@@ -220,7 +223,7 @@ pub fn table(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn time(at: Timestamp) -> String {
+pub fn time(at: Timestamp) -> String {
     let local = jiff::Timestamp::from_millisecond(at).map(|at| at.to_zoned_datetime(jiff::tz::TimeZone::system()));
     local.map(|at| at.strftime("%Y-%m-%d %H:%M:%S").to_string()).unwrap_or_default()
 }

@@ -113,6 +113,11 @@ impl JobFolder {
         self.0.join("lineage.json")
     }
 
+    /// The files that its result was made from, as they were then.
+    pub fn sources(&self) -> PathBuf {
+        self.0.join("sources.json")
+    }
+
     /// The models that a study measures.
     pub fn entrants(&self) -> PathBuf {
         self.0.join("entrants.json")

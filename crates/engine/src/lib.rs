@@ -1,11 +1,13 @@
 //! The queue, its runner, and the API that the window and the command line both call.
 
+mod batches;
 mod comparing;
 mod control;
 mod data;
 mod diagnosis;
 mod disk;
 mod doctor;
+mod entrants;
 mod environments;
 mod examples;
 mod history;
@@ -27,6 +29,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
+pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, sweep};
 pub use comparing::{Charts, ExportFormat, Picks, export, write_export};
 pub use data::{DataChoice, DataReading};
 pub use disk::{Cleaned, Cleaning, DiskItem, DiskKind, DiskUse, KindUse};
@@ -42,7 +45,7 @@ pub use press_analysis::{
     chart::Axes,
     compare,
     export::{Compared, json::document},
-    units,
+    time_use, units,
 };
 use press_records::{Hardware, Result};
 use press_store::Store;

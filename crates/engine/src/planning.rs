@@ -49,11 +49,13 @@ pub(crate) struct Planned {
     pub absent: Option<Error>,
     /// A pass fails unless torch can use the GPU.
     pub needs_torch_cuda: bool,
+    /// If it works on an NVIDIA GPU, those that it may use.
+    pub gpus: Vec<u32>,
 }
 
 impl Setup {
     /// Whether the job will run an Olive other than ours, where the recipe's own folder does not decide that.
-    pub(crate) fn other_olive(&self) -> Option<bool> {
+    pub fn other_olive(&self) -> Option<bool> {
         match (&self.python, &self.requirements) {
             (Some(_), _) => Some(true),
             (_, Some(file)) => Some(Requirements::read(file.as_ref()).is_ok_and(|it| it.brings_own_olive())),
@@ -117,6 +119,7 @@ impl<'a> Work<'a> {
             data: None,
             code: None,
             study: None,
+            batch: None,
         }
     }
 
@@ -190,7 +193,9 @@ impl<'a> Work<'a> {
             plan =
                 Plan { environment, ready: true, locked: false, download_bytes: 0, download_is_partial: false, ..plan };
         }
+        let uses_gpu = needs.gpu_pass.is_some() || needs.prefers_gpu || (absent.is_none() && is_nvidia(target));
         Ok(Planned {
+            gpus: gpus.iter().filter(|_| uses_gpu).map(|gpu| gpu.index).collect(),
             plan,
             blueprint: self.python.is_none().then_some(blueprint),
             absent,
@@ -201,6 +206,10 @@ impl<'a> Work<'a> {
     fn read_requirements(&self) -> Result<Option<Requirements>> {
         self.requirements.as_deref().map(Requirements::read).transpose()
     }
+}
+
+pub(crate) fn is_nvidia(target: &Target) -> bool {
+    ["CUDA", "Tensorrt", "NvTensorRT"].iter().any(|name| target.provider.starts_with(name))
 }
 
 /// Names with versions only: an address or a path belongs in a requirements file, which is shown for consent.

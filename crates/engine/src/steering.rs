@@ -50,6 +50,8 @@ impl Retry {
                 .retain(|earlier| Requirements::package_of(earlier) != Requirements::package_of(package));
             options.extra_packages.push(package.clone());
         }
+        // Its batch has been measured without it.
+        options.batch.iter_mut().for_each(|batch| batch.measured_later = false);
         if self.no_cache {
             (options.reuse, options.rebuild_from) = (false, Some(press_store::now()));
         }
@@ -160,7 +162,9 @@ impl Engine {
                 wrong_status(&job, "deleted").hint("Cancel it first.")
             });
         }
-        let folders = ids.iter().map(|&id| self.home.job(id).0);
+        let orphans = self.store.orphaned().await?;
+        self.store.delete(&orphans).await?;
+        let folders = ids.iter().chain(&orphans).map(|&id| self.home.job(id).0);
         folders.map(|folder| crate::disk::remove(&folder)).fold(Ok(()), Result::and)
     }
 
@@ -171,7 +175,14 @@ impl Engine {
             let folder = Path::new(&job.working_folder);
             let paths = press_recipe::input_paths(&job.recipe).into_iter().map(|path| folder.join(path));
             let real = paths.chain([folder.to_owned()]).filter_map(|path| fs::canonicalize(path).ok());
-            needed.extend(job.options.study.iter().flat_map(|study| &study.jobs).map(|&id| (id, job.id)));
+            needed.extend(
+                job.options
+                    .study
+                    .iter()
+                    .filter(|_| job.batch.is_none() || job.status.is_active())
+                    .flat_map(|study| &study.jobs)
+                    .map(|&id| (id, job.id)),
+            );
             needed.extend(real.filter_map(|path| Some((self.home.job_of(&path)?, job.id))));
         }
         Ok(needed)

@@ -68,7 +68,7 @@ pub enum Trust {
 }
 
 /// What the hub has said of each model in one request.
-type Answers = BTreeMap<HubModel, Result<()>>;
+pub(crate) type Answers = BTreeMap<HubModel, Result<()>>;
 
 impl Engine {
     /// Queues every recipe, and every recipe in a folder, or none. An error names each recipe that stood in the way.
@@ -90,7 +90,7 @@ impl Engine {
         let mut room = Room::of(&self.home);
         for recipe in recipes {
             match self.admit(recipe, submission, data.as_ref().map(|data| &data.summary), &mut answers).await {
-                Ok((mut job, own_secrets)) => {
+                Ok((mut job, own_secrets, _)) => {
                     let all = job.variables.clone().into_iter().chain(own_secrets.clone()).collect();
                     job.notes.extend(room.take(&job.recipe, job.working_folder.as_ref(), &job.options.plan, &all));
                     jobs.push(NewJob { time_limit_seconds, ..job });
@@ -118,14 +118,14 @@ impl Engine {
         self.select(Selection::These(&ids)).await
     }
 
-    /// The job, and its secrets.
-    async fn admit(
+    /// The job, its secrets, and the GPUs that it may work on.
+    pub(crate) async fn admit(
         &self,
         recipe: Result<Recipe>,
         asked: &Submission,
         data: Option<&DataSummary>,
         answers: &mut Answers,
-    ) -> Result<(NewJob, Variables)> {
+    ) -> Result<(NewJob, Variables, Vec<u32>)> {
         let mut recipe = recipe?;
         let own_secrets = secrets::take_from(&mut recipe.value);
         let (variables, mut secrets) = self.variables_for(&recipe.value, &recipe.working_folder).await?;
@@ -170,7 +170,7 @@ impl Engine {
             options,
             variables,
         };
-        Ok((job, secrets))
+        Ok((job, secrets, planned.gpus))
     }
 
     /// Those that may be stored, and the secret ones, with the keyring's token where the recipe may need it.
@@ -205,7 +205,7 @@ impl Engine {
     }
 }
 
-fn together(faults: Vec<Error>) -> Option<Error> {
+pub(crate) fn together(faults: Vec<Error>) -> Option<Error> {
     faults.into_iter().reduce(|mut all, fault| {
         all.message = format!("{}\n{}", all.message, fault.message);
         if !all.hint.contains(&fault.hint) {

@@ -1,5 +1,6 @@
 //! Reads, checks and edits Olive recipes. Never runs Python, and never touches the database.
 
+pub mod batch;
 pub mod catalogue;
 mod checks;
 mod code;

@@ -76,8 +76,11 @@ pub fn check_text(text: &str, syntax: Syntax, path: &Path, other_olive: Option<b
     };
     let mut value = document.value.take();
     if value.get("input_model").is_none() {
-        let (kind, finding) = not_a_recipe(&value);
-        return Checked::without_recipe(path, kind, document.locate(finding));
+        let mut checked = Checked::without_recipe(path, Kind::Other, document.locate(not_a_recipe(&value)));
+        if crate::batch::holds_batches(&value) {
+            (checked.report.kind, checked.report.problems) = (Kind::Batch, crate::batch::check(text, path));
+        }
+        return checked;
     }
 
     let mut findings = Vec::new();
@@ -127,19 +130,14 @@ pub(crate) fn settle(recipe: &mut Value, source: &Path, other_olive: Option<bool
     Setting { working_folder, requirements, other_olive }
 }
 
-fn not_a_recipe(value: &Value) -> (Kind, Finding) {
+fn not_a_recipe(value: &Value) -> Finding {
     let fields = || value.as_object().into_iter().flatten();
     let root = Pointer::default();
-    if fields().any(|(_, batch)| batch["inputs"].is_array() || batch["inputs"].is_string()) {
-        let finding = Finding::warning("not-a-recipe", &root, "This is a batch file, whose batches were not checked.");
-        return (Kind::Batch, finding.hint("Name the recipes that it lists."));
-    }
     let message = "It has no input_model, so it is not an Olive recipe.";
-    let finding = match crate::nearest("input_model", fields().map(|(key, _)| key.as_str())) {
+    match crate::nearest("input_model", fields().map(|(key, _)| key.as_str())) {
         Some(key) => Finding::error("not-a-recipe", &root.join(key), message).on_key().suggest(Some("input_model")),
         None => Finding::error("not-a-recipe", &root, message).hint("A recipe has an input_model and passes."),
-    };
-    (Kind::Other, finding)
+    }
 }
 
 /// The folder is resolved, but not the file: a linked recipe belongs to the folder that holds the link.
@@ -173,6 +171,12 @@ impl Checked {
 
     /// The recipe, whatever its errors, if the text is one at all.
     pub fn into_draft(self) -> Result<Recipe> {
+        if self.report.kind == Kind::Batch {
+            let message = format!("{} is a batch file, not a recipe.", self.report.path);
+            return Err(
+                Error::new("not-a-recipe", message).hint("`olive-press batch NAME --file FILE` runs its batches.")
+            );
+        }
         self.recipe.ok_or_else(|| refusal(&self.report.path, self.report.problems.iter()))
     }
 }

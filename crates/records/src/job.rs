@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
-use crate::{Code, Conditions, Error, Metrics, Plan, Remedy, Stage, Study, Target, Usage, Verdict};
+use crate::{Code, Conditions, Error, InBatch, Metrics, Plan, Remedy, Stage, Study, Target, Usage, Verdict};
 
 pub type JobId = i64;
 
@@ -51,6 +51,8 @@ impl Status {
 pub struct Job {
     pub id: JobId,
     pub name: String,
+    /// The name of the batch that queued it.
+    pub batch: Option<String>,
     pub status: Status,
     /// The result in one sentence, once the job has completed.
     pub summary: Option<String>,
@@ -106,6 +108,13 @@ pub struct Job {
     pub recipe: Value,
 }
 
+impl Job {
+    /// It has measured the runs of a batch, which show its figures, so it is of no interest itself.
+    pub fn is_spent_measurement(&self) -> bool {
+        self.status == Status::Completed && self.batch.is_some() && self.options.study.is_some()
+    }
+}
+
 /// What was asked for beside the recipe.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
 pub struct Options {
@@ -135,6 +144,8 @@ pub struct Options {
     /// Set for a job that measures other models together. Its recipe is then that of the first, and is not run.
     #[serde(default)]
     pub study: Option<Study>,
+    #[serde(default)]
+    pub batch: Option<InBatch>,
 }
 
 /// How an evaluation data file was read.

@@ -3,6 +3,7 @@
 //! These types are the `--json` output, the database's JSON columns and the window's bindings at once. A field
 //! may be added, with a default for rows that lack it; none may be renamed or removed.
 
+mod batch;
 mod code;
 mod error;
 mod hardware;
@@ -14,6 +15,7 @@ mod remedy;
 mod stage;
 mod study;
 
+pub use batch::{BatchId, InBatch};
 pub use code::{Code, CodeItem, CodeKind};
 pub use error::{Context, Error, Result};
 pub use hardware::{Driver, Gpu, GpuUsage, Hardware, Usage};

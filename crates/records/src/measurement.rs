@@ -7,6 +7,8 @@ use crate::{JobId, Timestamp};
 /// Models that were run together on the same inputs, with every sample.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
+    /// Absent until it is stored.
+    pub id: Option<i64>,
     pub taken_at: Timestamp,
     pub conditions: Conditions,
     /// The class of each input; empty where the inputs have no labels.

@@ -34,11 +34,13 @@ pub struct Settings {
     pub time_limit_seconds: Option<u32>,
     /// Show a desktop notification when the queue ends.
     pub notify: bool,
+    /// The most builds of a batch at once. By default it follows the number of cores.
+    pub concurrency: Option<u32>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { max_accuracy_drop: 2.0, min_agreement: 0.9, time_limit_seconds: None, notify: true }
+        Self { max_accuracy_drop: 2.0, min_agreement: 0.9, time_limit_seconds: None, notify: true, concurrency: None }
     }
 }
 
@@ -53,6 +55,9 @@ impl Settings {
         }
         if self.time_limit_seconds == Some(0) {
             return refuse("A time limit is at least one second.".to_owned());
+        }
+        if self.concurrency == Some(0) {
+            return refuse("The concurrency is at least 1.".to_owned());
         }
         Ok(())
     }

@@ -14,6 +14,9 @@ pub struct Stage {
     pub started_at: Option<Timestamp>,
     /// Zero until the stage ends.
     pub seconds: f64,
+    /// Before it started, for the machine or for a pass that another job was building.
+    #[serde(default)]
+    pub waited_seconds: f64,
     /// Its result was reused, not made again.
     pub cached: bool,
     /// From 0 to 1, while it runs, where the stage can count its work.
@@ -31,6 +34,7 @@ impl Stage {
             detail: detail.to_owned(),
             started_at: None,
             seconds: 0.0,
+            waited_seconds: 0.0,
             cached: false,
             progress: None,
             activity: None,

@@ -4,7 +4,8 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::ExitStatus,
-    time::Duration,
+    sync::Arc,
+    time::{Duration, Instant},
 };
 
 use include_dir::{Dir, File, include_dir};
@@ -12,14 +13,15 @@ use press_records::{Context, Error, Result};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
-    process::{ChildStdin, ChildStdout},
+    process::{ChildStdin, ChildStdout, Command},
     task::JoinHandle,
 };
 
 use crate::{
-    Scope, Turn,
+    Preload, Scope, Turn, Warmth,
     process::{Pipes, Tree, was_killed},
     protocol::{Event, Message, Observer, Task, VERSION},
+    warm::Life,
 };
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../python/launcher");
@@ -37,6 +39,10 @@ pub struct Launcher {
     pub isolated: bool,
     /// The provider whose libraries it puts on the path.
     pub provider: Option<String>,
+    /// False where a parent may have touched a GPU as it imported, which its children could then not use.
+    pub may_fork: bool,
+    /// Another job is waiting, so a spare worker is worth starting.
+    pub has_successor: bool,
     code: PathBuf,
     pub working_folder: PathBuf,
     pub temporary_folder: PathBuf,
@@ -45,10 +51,11 @@ pub struct Launcher {
 /// One running launcher process.
 pub struct Worker<'a> {
     scope: &'a Scope,
-    tree: Tree,
+    life: Life,
     requests: ChildStdin,
     events: Lines<BufReader<ChildStdout>>,
     logging: JoinHandle<()>,
+    counted: Option<Arc<u32>>,
 }
 
 impl Launcher {
@@ -59,6 +66,8 @@ impl Launcher {
             python: python.to_owned(),
             isolated: true,
             provider: None,
+            may_fork: false,
+            has_successor: false,
             working_folder: code.clone(),
             temporary_folder: std::env::temp_dir(),
             code,
@@ -87,26 +96,54 @@ impl Launcher {
 
     /// Runs `work` with a process of its own, and returns only when every process that it started has gone.
     pub async fn with_worker<T>(&self, scope: &Scope, work: impl AsyncFnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+        let (tree, pipes) = Tree::spawn(self.command(scope))?;
+        self.work_with(Life::Own(tree), pipes, scope, work).await
+    }
+
+    /// The same with a process that has done its imports, or is about to finish them.
+    pub async fn with_warm_worker<T>(
+        &self,
+        (warmth, preload): (&Warmth, Preload),
+        scope: &Scope,
+        work: impl AsyncFnOnce(&mut Worker) -> Result<T>,
+    ) -> Result<T> {
+        // The user's own packages can change between one job and the next.
+        if !self.isolated {
+            return self.with_worker(scope, work).await;
+        }
+        let (life, pipes) = warmth.worker(self, scope, preload)?;
+        self.work_with(life, pipes, scope, work).await
+    }
+
+    async fn work_with<T>(
+        &self,
+        life: Life,
+        pipes: Pipes,
+        scope: &Scope,
+        work: impl AsyncFnOnce(&mut Worker) -> Result<T>,
+    ) -> Result<T> {
+        let (Pipes { input, output, errors }, log) = (pipes, scope.log.clone());
+        let logging = tokio::spawn(async move { log.capture(errors, |_| {}).await });
+        let mut worker =
+            Worker { scope, life, requests: input, events: BufReader::new(output).lines(), logging, counted: None };
+        // It may have been started before its job was known.
+        worker.send(&json!({ "working_folder": self.working_folder, "temporary_folder": self.temporary_folder })).await;
+        let result = work(&mut worker).await;
+        worker.close(result.as_ref().is_err_and(Error::is_cancelled)).await;
+        result
+    }
+
+    pub(crate) fn command(&self, scope: &Scope) -> Command {
         let mut command = scope.command(&self.python);
         command.args(self.isolated.then_some("-I")).envs(self.provider.as_ref().map(|it| ("OLIVE_PRESS_PROVIDER", it)));
         // Started on a folder, Python keeps the working folder off the import path. -B keeps bytecode out of it.
         command.args(["-B", "-X", "utf8", "-X", "faulthandler"]).arg(&self.code);
-        command.current_dir(&self.working_folder).env("PYTHONDONTWRITEBYTECODE", "1");
-        for name in ["TMPDIR", "TEMP", "TMP"] {
-            command.env(name, &self.temporary_folder);
-        }
+        command.current_dir(&self.code).env("PYTHONDONTWRITEBYTECODE", "1");
         let inherited = std::env::split_paths(scope.variables.get("PATH").map_or("", String::as_str));
         if let Ok(path) = std::env::join_paths(self.python.parent().map(Path::to_owned).into_iter().chain(inherited)) {
             command.env("PATH", path);
         }
-
-        let (tree, Pipes { input, output, errors }) = Tree::spawn(command)?;
-        let log = scope.log.clone();
-        let logging = tokio::spawn(async move { log.capture(errors, |_| {}).await });
-        let mut worker = Worker { scope, tree, requests: input, events: BufReader::new(output).lines(), logging };
-        let result = work(&mut worker).await;
-        worker.close(result.as_ref().is_err_and(Error::is_cancelled)).await;
-        result
+        command
     }
 }
 
@@ -132,10 +169,13 @@ impl Worker<'_> {
                 Event::StageStarted { kind, name, detail, alone } => {
                     observer.started(kind, &name, &detail);
                     let waiting = || observer.progress(None, "Waiting for another job on this machine");
+                    let asked = Instant::now();
                     turn = Some(Turn::take(alone, waiting).await?);
-                    observer.started(kind, &name, &detail);
+                    observer.waited(asked.elapsed());
                     self.send(&json!({})).await;
                 }
+                Event::Ready { process } => self.counted = Some(self.scope.count_process(process)),
+                Event::Waited { seconds } => observer.waited(Duration::from_secs_f64(seconds)),
                 Event::Progress { fraction, detail } => observer.progress(Some(fraction), &detail),
                 Event::Sampled { latency_ns } => self.send(&json!({ "enough": task.is_enough(&latency_ns) })).await,
                 Event::StageFinished { cached, failed } => {
@@ -147,7 +187,7 @@ impl Worker<'_> {
                 Event::Failed { error } => return Err(error),
             }
         }
-        Err(ended_early(self.tree.wait_briefly().await))
+        Err(ended_early(self.life.wait_briefly().await))
     }
 
     async fn next_line(&mut self) -> Option<String> {
@@ -155,7 +195,7 @@ impl Worker<'_> {
             biased;
             line = self.events.next_line() => line.ok()?,
             // A process that it has left behind could hold the pipe open.
-            _ = self.tree.wait() => tokio::time::timeout(LAST_OUTPUT, self.events.next_line()).await.ok()?.ok()?,
+            _ = self.life.wait() => tokio::time::timeout(LAST_OUTPUT, self.events.next_line()).await.ok()?.ok()?,
         }
     }
 
@@ -166,12 +206,12 @@ impl Worker<'_> {
 
     async fn close(mut self, cancelled: bool) {
         if cancelled {
-            self.tree.ask_to_end().await;
+            self.life.ask_to_end().await;
         }
         // The launcher takes the closing of this pipe as the order to end every process that it has started.
         drop(self.requests);
-        self.tree.wait_briefly().await;
-        drop(self.tree);
+        self.life.wait_briefly().await;
+        drop(self.life);
         if tokio::time::timeout(LAST_OUTPUT, &mut self.logging).await.is_err() {
             self.logging.abort();
         }

@@ -11,9 +11,11 @@ pub mod protocol;
 mod scope;
 mod turn;
 pub mod variables;
+mod warm;
 
 pub use launcher::{Launcher, Worker};
 pub use log::Log;
 pub use process::spawn_detached;
 pub use scope::Scope;
 pub use turn::Turn;
+pub use warm::{Preload, Warmth};

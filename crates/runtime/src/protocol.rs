@@ -1,6 +1,6 @@
 //! What the runner and the launcher say to each other, one JSON object a line. The other end is `python/launcher`.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, path::Path, time::Duration};
 
 use press_records::{
     AgreementKind, Baseline, Error, EvaluatorMetric, Generation, Inputs, JobId, Model, OperatorTime, Samples,
@@ -34,6 +34,14 @@ pub(crate) struct Message {
 #[derive(Debug, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event {
+    /// The id of the process that does the work.
+    Ready {
+        process: u32,
+    },
+    /// The stage has spent this long waiting for another job.
+    Waited {
+        seconds: f64,
+    },
     /// The launcher waits for an answer, which comes when the machine is free for the stage.
     StageStarted {
         kind: StageKind,
@@ -66,8 +74,9 @@ pub(crate) enum Event {
 
 /// Follows a task as it runs.
 pub trait Observer {
-    /// Called again for the same stage after a wait, so that its time does not count the waiting.
     fn started(&self, kind: StageKind, name: &str, detail: &str);
+    /// So that a stage's time does not count its waiting.
+    fn waited(&self, _time: Duration) {}
     fn progress(&self, fraction: Option<f64>, activity: &str);
     fn finished(&self, cached: bool, failed: bool);
     fn note(&self, note: Error);
@@ -155,7 +164,34 @@ pub struct Built {
     pub size_bytes: Option<u64>,
     pub baseline: Option<Baseline>,
     pub steps: Vec<Step>,
+    /// The files and folders that it was made from. Absent where it depends on something else too.
+    pub sources: Option<Vec<Stamp>>,
     pub evaluator: Vec<EvaluatorMetric>,
+}
+
+/// A file or folder as it was when it was read.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stamp {
+    path: String,
+    size: u64,
+    modified_ns: i64,
+    /// When its inode last changed, which a copy that keeps the other times does not keep. 0 on Windows.
+    changed_ns: i64,
+}
+
+impl Stamp {
+    pub fn holds(&self) -> bool {
+        let Ok(facts) = std::fs::metadata(&self.path) else { return false };
+        let modified = facts.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        #[cfg(unix)]
+        let changed_ns = std::os::unix::fs::MetadataExt::ctime(&facts) * 1_000_000_000
+            + std::os::unix::fs::MetadataExt::ctime_nsec(&facts);
+        #[cfg(windows)]
+        let changed_ns = 0;
+        (facts.is_dir() || facts.len() == self.size)
+            && modified.is_some_and(|it| it.as_nanos() as i64 == self.modified_ns)
+            && changed_ns == self.changed_ns
+    }
 }
 
 /// A model that is to be measured.
@@ -215,8 +251,10 @@ pub struct Prepare<'a> {
     pub data: Option<&'a Path>,
     pub batch_size: Option<u32>,
     pub shapes: &'a BTreeMap<String, Vec<u32>>,
-    /// Fail where the data does not fit or the baseline takes other inputs, in place of doing without them.
+    /// Fail where the models take different inputs, in place of doing without the baseline.
     pub strict: bool,
+    /// Fail where the user's data does not fit, in place of using other inputs.
+    pub insists_on_data: bool,
     /// Where the inputs are written.
     pub file: &'a Path,
 }

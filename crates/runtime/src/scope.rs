@@ -1,4 +1,7 @@
-use std::ffi::OsStr;
+use std::{
+    ffi::OsStr,
+    sync::{Arc, Mutex, PoisonError, Weak},
+};
 
 use press_records::{Error, Result};
 use tokio::{process::Command, sync::watch};
@@ -14,11 +17,12 @@ pub struct Scope {
     pub variables: Variables,
     pub log: Log,
     cancelled: watch::Sender<bool>,
+    processes: Arc<Mutex<Vec<Weak<u32>>>>,
 }
 
 impl Scope {
     pub fn new(variables: Variables, log: Log) -> Self {
-        Self { variables, log, cancelled: watch::Sender::new(false) }
+        Self { variables, log, cancelled: watch::Sender::new(false), processes: Arc::default() }
     }
 
     /// The same work, with one more variable for its later processes.
@@ -26,6 +30,23 @@ impl Scope {
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.variables.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    /// The ids of those at work for it. Their descendants are too.
+    pub fn processes(&self) -> Vec<u32> {
+        self.processes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .filter_map(|id| Some(*id.upgrade()?))
+            .collect()
+    }
+
+    /// For as long as what it returns is kept.
+    pub(crate) fn count_process(&self, id: u32) -> Arc<u32> {
+        let id = Arc::new(id);
+        self.processes.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&id));
+        id
     }
 
     pub fn cancel(&self) {

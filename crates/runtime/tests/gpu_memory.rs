@@ -30,12 +30,12 @@ fn vram_is_the_processes_own_where_the_driver_tells_it_and_else_the_change_in_th
     set("STAND_IN_USED_BYTES", 1_700_000_000);
     set("STAND_IN_PROCESS", worker.id());
     let of_device = Some(GpuMemory { bytes: 700_000_000, is_own: false });
-    assert_eq!(sampler.gpu_memory_since(before), of_device);
+    assert_eq!(sampler.gpu_memory_since(&[worker.id()], before), of_device);
 
     set("STAND_IN_PROCESS_BYTES", 500_000_000);
-    assert_eq!(sampler.gpu_memory_since(before), Some(GpuMemory { bytes: 500_000_000, is_own: true }));
+    assert_eq!(sampler.gpu_memory_since(&[worker.id()], before), Some(GpuMemory { bytes: 500_000_000, is_own: true }));
     // Someone else's process.
     set("STAND_IN_PROCESS", 1);
-    assert_eq!(sampler.gpu_memory_since(before), of_device);
+    assert_eq!(sampler.gpu_memory_since(&[worker.id()], before), of_device);
     worker.wait().unwrap();
 }

@@ -1,6 +1,6 @@
 //! Reads jobs.
 
-use press_records::{Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Result, Trial, Usage, Verdict};
+use press_records::{Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Options, Result, Trial, Usage, Verdict};
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Row, sqlite::SqliteRow};
 
@@ -39,13 +39,15 @@ pub enum Selection<'a> {
 const SELECT_JOBS: &str = "
     SELECT jobs.*, own.metrics, base.metrics AS baseline, measurements.conditions
     FROM jobs
-    LEFT JOIN measurements ON jobs.status = 'completed' AND measurements.job = jobs.id
-    LEFT JOIN subjects own ON own.measurement = measurements.id AND +own.job = jobs.id
+    LEFT JOIN subjects own ON jobs.status = 'completed' AND own.id = (
+        SELECT id FROM subjects WHERE job = jobs.id AND is_own ORDER BY measurement DESC LIMIT 1
+    )
+    LEFT JOIN measurements ON measurements.id = own.measurement
     LEFT JOIN subjects base ON base.measurement = own.measurement AND base.role = 'baseline'
     WHERE ";
 
 impl Store {
-    /// Oldest first, each with the measurement that it took. The verdict and the summary are left to the caller.
+    /// Oldest first, each with its own measurement. The verdict and the summary are left to the caller.
     pub async fn jobs(&self, selection: Selection<'_>) -> Result<Vec<Job>> {
         let mut query = QueryBuilder::new(SELECT_JOBS);
         match selection {
@@ -91,7 +93,9 @@ fn job(row: &SqliteRow) -> Result<Job> {
     let outcome: Outcome = json(row, "outcome")?;
     let mut notes: Vec<Error> = json(row, "recipe_notes")?;
     notes.extend(outcome.notes);
+    let options: Options = json(row, "options")?;
     Ok(Job {
+        batch: options.batch.as_ref().map(|batch| batch.name.clone()),
         id: row.try_get("id").stored()?,
         name: row.try_get("name").stored()?,
         status: variant(row, "status")?,
@@ -122,7 +126,7 @@ fn job(row: &SqliteRow) -> Result<Job> {
         environment: outcome.environment,
         source: row.try_get("source").stored()?,
         working_folder: row.try_get("working_folder").stored()?,
-        options: json(row, "options")?,
+        options,
         created_at: row.try_get("created_at").stored()?,
         started_at: row.try_get("started_at").stored()?,
         finished_at: row.try_get("finished_at").stored()?,

@@ -1,5 +1,6 @@
 //! All of Olive Press's SQL. Knows nothing about processes.
 
+mod batches;
 mod columns;
 mod consents;
 mod history;
@@ -14,6 +15,7 @@ mod usage;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use batches::{NewBatch, NewRun, StoredBatch};
 pub use history::{Outcome, Selection, unknown_job};
 pub use lifecycle::{NewJob, Orders, Requeue, Variables};
 pub use listing::{Listed, Revisions};

@@ -56,29 +56,7 @@ impl Store {
         let mut transaction = self.write().await?;
         let mut ids = Vec::new();
         for (index, job) in jobs.iter().enumerate() {
-            let position = next_position(&mut transaction, job.urgent).await?;
-            let id = sqlx::query_scalar(
-                "INSERT INTO jobs (name, status, position, urgent, source, working_folder, recipe, options, variables,
-                    recipe_notes, machine, stages, time_limit_seconds, created_at)
-                 VALUES (?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-                 RETURNING id",
-            )
-            .bind(&job.name)
-            .bind(position)
-            .bind(job.urgent)
-            .bind(&job.source)
-            .bind(&job.working_folder)
-            .bind(to_string(&job.recipe)?)
-            .bind(to_string(&job.options)?)
-            .bind(to_string(&job.variables)?)
-            .bind(to_string(&job.notes)?)
-            .bind(&job.machine)
-            .bind(to_string(&job.stages)?)
-            .bind(job.time_limit_seconds)
-            .bind(now())
-            .fetch_one(&mut *transaction)
-            .await
-            .stored()?;
+            let id = insert(&mut transaction, job, None).await?;
             furnish(index, id)?;
             ids.push(id);
         }
@@ -133,23 +111,28 @@ impl Store {
         transaction.commit().await.map(|()| true).stored()
     }
 
-    /// Takes the next job that is due. No two callers get the same one.
-    pub async fn claim(&self) -> Result<Option<JobId>> {
-        let mut transaction = self.write().await?;
-        let id = sqlx::query_scalar(
+    /// The job that would be taken next. The measurement of a batch waits for the runs that it measures.
+    pub async fn next_due(&self) -> Result<Option<JobId>> {
+        let next = sqlx::query_scalar(
+            "SELECT jobs.id FROM jobs, queue WHERE status = 'queued' AND (urgent OR state = 'running')
+                AND NOT EXISTS (
+                    SELECT 1 FROM batch_jobs own JOIN batch_jobs other ON other.batch = own.batch AND other.role != own.role
+                    JOIN jobs run ON run.id = other.job AND +run.status = 'queued' AND (run.urgent OR state = 'running')
+                    WHERE own.job = jobs.id AND own.role = 'measurement'
+                )
+             ORDER BY position LIMIT 1",
+        );
+        next.fetch_optional(&self.pool).await.stored()
+    }
+
+    /// Takes a job, if it is still due. No two callers get the same one.
+    pub async fn claim(&self, id: JobId) -> Result<bool> {
+        let claim = sqlx::query(
             "UPDATE jobs SET status = 'setting_up', attempts = attempts + 1, started_at = ?,
                 round = (SELECT round FROM queue WHERE state = 'running')
-             WHERE id = (
-                SELECT jobs.id FROM jobs, queue WHERE status = 'queued' AND (urgent OR state = 'running')
-                ORDER BY position LIMIT 1
-             )
-             RETURNING id",
-        )
-        .bind(now())
-        .fetch_optional(&mut *transaction)
-        .await
-        .stored()?;
-        transaction.commit().await.map(|()| id).stored()
+             WHERE id = ? AND +status = 'queued' AND (urgent OR (SELECT state FROM queue) = 'running')",
+        );
+        Ok(claim.bind(now()).bind(id).execute(&self.pool).await.stored()?.rows_affected() == 1)
     }
 
     pub async fn report(&self, id: JobId, status: Status, stages: &[Stage], outcome: &Outcome) -> Result<()> {
@@ -167,16 +150,16 @@ impl Store {
         .stored()
     }
 
-    /// Ends an attempt. The measurement is stored with the status, or not at all. Returns whether the queue has now
+    /// Ends an attempt. The measurements are stored with the status, or not at all. Returns whether the queue has now
     /// worked through everything.
-    pub async fn finish(&self, id: JobId, result: &Result<Option<Measurement>>) -> Result<bool> {
+    pub async fn finish(&self, id: JobId, result: &Result<Vec<Measurement>>) -> Result<bool> {
         let mut transaction = self.write().await?;
         let (status, error) = match result {
             Ok(_) => (Status::Completed, None),
             Err(error) if error.is_cancelled() => (Status::Cancelled, None),
             Err(error) => (Status::Failed, Some(error)),
         };
-        if let Ok(Some(measurement)) = result {
+        for measurement in result.iter().flatten() {
             measurements::insert(&mut transaction, id, measurement).await?;
         }
         let drained = end(&mut transaction, id, status, error).await?;
@@ -216,6 +199,37 @@ impl Store {
         }
         transaction.commit().await.stored()
     }
+}
+
+pub(crate) async fn insert(
+    connection: &mut SqliteConnection,
+    job: &NewJob,
+    fingerprint: Option<&str>,
+) -> Result<JobId> {
+    let position = next_position(connection, job.urgent).await?;
+    sqlx::query_scalar(
+        "INSERT INTO jobs (name, status, position, urgent, source, working_folder, recipe, options, variables,
+            recipe_notes, machine, stages, time_limit_seconds, created_at, fingerprint)
+         VALUES (?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+         RETURNING id",
+    )
+    .bind(&job.name)
+    .bind(position)
+    .bind(job.urgent)
+    .bind(&job.source)
+    .bind(&job.working_folder)
+    .bind(to_string(&job.recipe)?)
+    .bind(to_string(&job.options)?)
+    .bind(to_string(&job.variables)?)
+    .bind(to_string(&job.notes)?)
+    .bind(&job.machine)
+    .bind(to_string(&job.stages)?)
+    .bind(job.time_limit_seconds)
+    .bind(now())
+    .bind(fingerprint)
+    .fetch_one(connection)
+    .await
+    .stored()
 }
 
 /// An urgent job goes behind the other urgent ones, and ahead of the rest.

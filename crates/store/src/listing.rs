@@ -71,6 +71,8 @@ impl Store {
                 position: row.try_get(4).stored()?,
             });
         }
+        let unlisted = std::collections::HashSet::<JobId>::from_iter(self.unlisted().await?);
+        listed.retain(|job| !unlisted.contains(&job.id));
         listed.sort_unstable_by_key(|job| {
             let place = (job.status == Status::Queued).then_some(job.position);
             (job.status.has_ended(), place, Reverse(job.finished_at), Reverse(job.id))

@@ -10,40 +10,43 @@ use crate::{
 impl Store {
     /// Every measurement that a job took or that its model took part in, oldest first, with the samples.
     pub async fn measurements(&self, job: JobId) -> Result<Vec<Measurement>> {
-        let takers = sqlx::query_scalar(
-            "SELECT job FROM measurements
-             WHERE id IN (SELECT measurement FROM subjects WHERE job = ?1 UNION SELECT id FROM measurements WHERE job = ?1)
-             ORDER BY id",
+        let ids = sqlx::query_scalar(
+            "SELECT measurement FROM subjects WHERE job = ?1 UNION SELECT id FROM measurements WHERE job = ?1 ORDER BY 1",
         );
         let mut found = Vec::new();
-        for taker in takers.bind(job).fetch_all(&self.pool).await.stored()? {
-            found.extend(self.measurement_by(taker).await?);
+        for id in ids.bind(job).fetch_all(&self.pool).await.stored()? {
+            found.push(self.measurement(id).await?);
         }
         Ok(found)
     }
 
-    pub async fn measurement_by(&self, job: JobId) -> Result<Option<Measurement>> {
-        let row = sqlx::query("SELECT * FROM measurements WHERE job = ?").bind(job).fetch_optional(&self.pool).await;
-        let Some(row) = row.stored()? else { return Ok(None) };
-        let id: i64 = row.try_get("id").stored()?;
-        Ok(Some(Measurement {
+    pub async fn measurement(&self, id: i64) -> Result<Measurement> {
+        let row =
+            sqlx::query("SELECT * FROM measurements WHERE id = ?").bind(id).fetch_one(&self.pool).await.stored()?;
+        Ok(Measurement {
+            id: Some(id),
             taken_at: row.try_get("taken_at").stored()?,
             conditions: json(&row, "conditions")?,
             labels: json(&row, "labels")?,
             baseline: self.subjects(id, "baseline").await?.pop(),
             candidates: self.subjects(id, "candidate").await?,
-        }))
+        })
     }
 
-    /// The latest job that measured the models of all of these together.
-    pub async fn measured_together_by(&self, jobs: &[JobId]) -> Result<Option<JobId>> {
-        let taker = sqlx::query_scalar(
-            "SELECT measurements.job FROM subjects JOIN measurements ON measurements.id = measurement
-             WHERE subjects.job IN (SELECT value FROM json_each(?1))
-             GROUP BY measurement HAVING count(DISTINCT subjects.job) = json_array_length(?1)
+    /// The id of the measurement whose figures a job shows.
+    pub async fn own_measurement(&self, job: JobId) -> Result<Option<i64>> {
+        let id = sqlx::query_scalar("SELECT max(measurement) FROM subjects WHERE job = ? AND is_own");
+        id.bind(job).fetch_one(&self.pool).await.stored()
+    }
+
+    /// The id of the latest measurement that the models of all of these jobs took part in.
+    pub async fn measured_together(&self, jobs: &[JobId]) -> Result<Option<i64>> {
+        let id = sqlx::query_scalar(
+            "SELECT measurement FROM subjects WHERE job IN (SELECT value FROM json_each(?1))
+             GROUP BY measurement HAVING count(DISTINCT job) = json_array_length(?1)
              ORDER BY measurement DESC LIMIT 1",
         );
-        taker.bind(to_string(jobs)?).fetch_optional(&self.pool).await.stored()
+        id.bind(to_string(jobs)?).fetch_optional(&self.pool).await.stored()
     }
 
     async fn subjects(&self, measurement: i64, role: &str) -> Result<Vec<Subject>> {
@@ -79,8 +82,9 @@ pub async fn insert(connection: &mut SqliteConnection, job: JobId, measurement: 
     for (role, subject) in subjects {
         // A job can be deleted in the moment between the choice of its model and the start of the measurement.
         sqlx::query(
-            "INSERT INTO subjects (measurement, role, job, name, metrics, model, samples)
-             VALUES (?, ?, (SELECT id FROM jobs WHERE id = ?), ?, ?, ?, ?)",
+            "INSERT INTO subjects (measurement, role, job, name, metrics, model, samples, is_own)
+             VALUES (?1, ?2, (SELECT id FROM jobs WHERE id = ?3), ?4, ?5, ?6, ?7,
+                ?3 IS ?8 OR (?2 = 'candidate' AND EXISTS (SELECT 1 FROM batch_jobs WHERE job = ?8 AND role = 'measurement')))",
         )
         .bind(id)
         .bind(role)
@@ -89,9 +93,14 @@ pub async fn insert(connection: &mut SqliteConnection, job: JobId, measurement: 
         .bind(to_string(&subject.metrics)?)
         .bind(to_string(&subject.model)?)
         .bind(to_string(&subject.samples)?)
+        .bind(job)
         .execute(&mut *connection)
         .await
         .stored()?;
     }
-    Ok(())
+    // Tells the fronts that those jobs have new figures.
+    let touch = sqlx::query(
+        "UPDATE jobs SET name = name WHERE id IN (SELECT job FROM subjects WHERE measurement = ? AND is_own)",
+    );
+    touch.bind(id).execute(connection).await.map(drop).stored()
 }

@@ -31,6 +31,15 @@ fn new_job(name: &str, urgent: bool) -> NewJob {
     }
 }
 
+async fn claim(store: &Store) -> Option<JobId> {
+    loop {
+        let id = store.next_due().await.unwrap()?;
+        if store.claim(id).await.unwrap() {
+            return Some(id);
+        }
+    }
+}
+
 async fn add(store: &Store, urgent: bool) -> JobId {
     store.add(&[new_job("job", urgent)], |_, _| Ok(())).await.unwrap()[0]
 }
@@ -56,12 +65,12 @@ async fn jobs_are_added_all_or_none() {
 async fn only_urgent_jobs_run_until_the_queue_starts_and_it_stops_when_done() {
     let (_folder, store) = open().await;
     let (waiting, urgent) = (add(&store, false).await, add(&store, true).await);
-    assert_eq!(store.claim().await.unwrap(), Some(urgent));
-    assert_eq!(store.claim().await.unwrap(), None);
-    store.finish(urgent, &Ok(None)).await.unwrap();
+    assert_eq!(claim(&store).await, Some(urgent));
+    assert_eq!(claim(&store).await, None);
+    store.finish(urgent, &Ok(Vec::new())).await.unwrap();
 
     store.start_queue().await.unwrap();
-    assert_eq!(store.claim().await.unwrap(), Some(waiting));
+    assert_eq!(claim(&store).await, Some(waiting));
     assert_eq!(store.queue().await.unwrap().state, QueueState::Running);
     store.finish(waiting, &Err(Error::new("pass-failed", "no"))).await.unwrap();
     assert_eq!(store.queue().await.unwrap().state, QueueState::Idle);
@@ -78,7 +87,7 @@ async fn no_job_is_claimed_twice_by_clients_that_open_at_once() {
             tokio::spawn(async move {
                 let store = Store::open(&path).await.unwrap();
                 add(&store, true).await;
-                store.claim().await.unwrap().unwrap()
+                claim(&store).await.unwrap()
             })
         })
         .collect();
@@ -93,10 +102,10 @@ async fn no_job_is_claimed_twice_by_clients_that_open_at_once() {
 async fn a_cancel_ends_a_queued_job_marks_a_running_one_and_leaves_a_finished_one() {
     let (_folder, store) = open().await;
     let (running, queued) = (add(&store, true).await, add(&store, true).await);
-    store.claim().await.unwrap();
+    claim(&store).await;
     assert_eq!(store.cancel(&[queued, running]).await.unwrap(), [queued]);
     assert!(store.orders(running).await.unwrap().stop);
-    store.finish(running, &Ok(None)).await.unwrap();
+    store.finish(running, &Ok(Vec::new())).await.unwrap();
     store.cancel(&[running]).await.unwrap();
     let statuses: Vec<_> = store.jobs(Selection::All).await.unwrap().iter().map(|job| job.status).collect();
     assert_eq!(statuses, [Status::Completed, Status::Cancelled]);
@@ -107,7 +116,7 @@ async fn a_reader_gets_just_what_changed() {
     let (_folder, store) = open().await;
     let (first, _) = (add(&store, true).await, add(&store, false).await);
     let seen = store.revisions().await.unwrap().any;
-    store.claim().await.unwrap();
+    claim(&store).await;
     assert_eq!(store.changed_since(seen).await.unwrap(), [first]);
 
     // Progress changes a job, and no list of jobs.
@@ -150,7 +159,7 @@ async fn jobs_run_in_the_order_that_they_were_moved_to() {
         assert_eq!((store.reorder(ids, place).await.unwrap(), order().await), (None, expected.to_vec()));
     }
     store.start_queue().await.unwrap();
-    assert_eq!(store.claim().await.unwrap(), Some(3));
+    assert_eq!(claim(&store).await, Some(3));
     assert_eq!(store.reorder(&[2, 3], Place::First).await.unwrap(), Some(3));
     assert_eq!(order().await, [3, 5, 1, 4, 2]);
 }
@@ -161,11 +170,11 @@ async fn a_stopped_job_goes_back_to_the_head_unless_it_was_cancelled_too() {
     let (running, next) = (add(&store, true).await, add(&store, true).await);
     for is_cancelled in [false, true] {
         store.start_queue().await.unwrap();
-        assert_eq!(store.claim().await.unwrap(), Some(running));
+        assert_eq!(claim(&store).await, Some(running));
         store.stop_queue().await.unwrap();
         store.cancel(if is_cancelled { &[1] } else { &[] }).await.unwrap();
         assert_eq!(store.put_back(running, &[], || Ok(())).await.unwrap(), !is_cancelled);
-        assert_eq!((store.claim().await.unwrap(), store.job(next).await.unwrap().status), (None, Status::Queued));
+        assert_eq!((claim(&store).await, store.job(next).await.unwrap().status), (None, Status::Queued));
     }
 }
 
@@ -201,7 +210,7 @@ async fn an_older_database_is_copied_aside_and_then_opens_whole() {
     assert!(fs::read(folder.path().join("b.db")).unwrap()[4096..] == damaged[4096..]);
 
     let store = Store::open(&path).await.unwrap();
-    let (job, measurement) = (store.job(1).await.unwrap(), store.measurement_by(1).await.unwrap().unwrap());
+    let (job, measurement) = (store.job(1).await.unwrap(), store.measurements(1).await.unwrap().remove(0));
     assert_eq!((job.name.as_str(), job.pinned, job.metrics.speedup), ("kept", false, Some(2.0)));
     assert_eq!((measurement.candidates[0].name.as_str(), measurement.candidates[0].samples.latency_ns[0]), ("kept", 5));
     let backup = connect(folder.path().join("a.schema-2.db")).await;

@@ -67,6 +67,7 @@ class Adapter:
     ) -> None:
         """`loaded` is called when Olive has read the recipe and turns to its first piece of work."""
         self.failure: PressError | None = None
+        self.reads_remote_data = False
         self.input_metrics: Json = {}
         self.metrics: dict[str, Json] = {}
         self.trials: list[Trial] = []
@@ -153,19 +154,21 @@ class Adapter:
         except Exception as error:
             self.failure = explain(error, running.subject if running else type(the_pass).__name__, "pass-failed")
             raise
+        self._channel.send("waited", seconds=entry.waited_seconds)
         running.stage.cached, running.key = entry.reused, entry.build
         return type(model).from_json(entry.model)
 
     def _key(self, parent: str, the_pass: Any) -> str:
         settings = the_pass.config.to_json()
-        accelerator = the_pass.accelerator_spec
+        accelerator, remote = the_pass.accelerator_spec, list(hub.remote_data_versions(settings))
+        self.reads_remote_data |= bool(remote)
         return digest_of(
             [
                 self._salt,
                 parent,
                 type(the_pass).__name__,
                 self._store.digests.resolve(settings),
-                list(hub.remote_data_versions(settings)),
+                remote,
                 None if the_pass.is_accelerator_agnostic(accelerator) else repr(accelerator),
                 str(the_pass.host_device),
             ]
@@ -200,23 +203,6 @@ class Adapter:
         else:
             self.metrics[model_id] = metrics
         return result
-
-
-@contextmanager
-def copying_instead_of_linking(store: Path, output: Path) -> Iterator[None]:
-    """Olive hard-links files into results. Only the pass store's own files may share storage, and only there."""
-    link = os.link
-
-    def guarded(source: Any, target: Any, **options: Any) -> None:
-        origin, place = Path(source).resolve(), Path(target).resolve()
-        if place.is_relative_to(output.resolve()) or (
-            place.is_relative_to(store.resolve()) and not origin.is_relative_to(store.resolve())
-        ):
-            raise OSError("Results are copied, not linked.")
-        link(source, target, **options)
-
-    with patch.object(os, "link", guarded):
-        yield
 
 
 @contextmanager

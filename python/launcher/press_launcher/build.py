@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from . import adjust, models, trials
-from .adapter import Adapter, Step, copying_instead_of_linking, has_hooks
+from .adapter import Adapter, Step, has_hooks
 from .channel import Channel, Json
 from .content import digest_of
 from .failure import PressError, explain
+from .linking import linking_only_where_safe
 from .onnx_graph import read_graph
 from .pass_store import PassStore, flush
 from .script_reads import ScriptReads
@@ -44,7 +45,7 @@ def build(request: Json, channel: Channel) -> Json:
         if not (hooked := has_hooks()):
             loading.close()
         with (
-            copying_instead_of_linking(store.folder, output_folder),
+            linking_only_where_safe(store.folder, output_folder),
             adapter.installed() if hooked else channel.stage("pass", "all passes", "This Olive reports no passes"),
         ):
             try:
@@ -53,7 +54,10 @@ def build(request: Json, channel: Channel) -> Json:
                 raise adapter.failure or explain(error) from error
             if not request["recipe"].get("passes"):
                 return _evaluation(adapter, hooked)
-            return _results(result, adapter, source, output_folder)
+            is_watchable = hooked and request["reuse"] and source.is_watchable and not adapter.reads_remote_data
+            # Ours change with use, and a clean-up takes them.
+            stamps = [it for it in store.digests.stamps.values() if not Path(it["path"]).is_relative_to(store.folder)]
+            return {**_results(result, adapter, source, output_folder), "sources": stamps if is_watchable else None}
 
 
 def _evaluation(adapter: Adapter, hooked: bool) -> Json:

@@ -35,7 +35,7 @@ class Channel:
         self._last_progress = 0.0
 
     @classmethod
-    def take_standard_streams(cls) -> Channel:
+    def take_standard_streams(cls, line: int | None = None) -> Channel:
         """Keep stdin and stdout for the protocol, so that nothing Olive prints or reads can touch it."""
         requests, events = os.dup(0), os.dup(1)
         nothing = os.open(os.devnull, os.O_RDONLY)
@@ -47,7 +47,7 @@ class Channel:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(line_buffering=True, write_through=False)
         if sys.platform == "linux":
-            warden.stand_guard(requests, lambda error: os.write(events, b"\x1e" + _encoded("failed", error=error)))
+            warden.stand_guard(requests, lambda error: os.write(events, b"\x1e" + _encoded("failed", error=error)), line)
         return cls(
             os.fdopen(requests, encoding="utf-8"),
             os.fdopen(events, "w", encoding="utf-8", newline="\n"),

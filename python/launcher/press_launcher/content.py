@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -50,10 +51,18 @@ class Digests:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        # All that has been read, by which a later batch can tell, with no Python, that nothing has changed.
+        self.stamps: dict[str, dict[str, Any]] = {}
         folder.mkdir(parents=True, exist_ok=True)
 
+    def stamp(self, path: Path) -> os.stat_result:
+        stat, name = path.stat(), str(path.absolute())
+        changed = 0 if sys.platform == "win32" else stat.st_ctime_ns
+        self.stamps.setdefault(name, {"path": name, "size": stat.st_size, "modified_ns": stat.st_mtime_ns, "changed_ns": changed})
+        return stat
+
     def of_file(self, path: Path) -> str:
-        stat = path.stat()
+        stat = self.stamp(path)
         identity = [str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
         memo = self._folder / digest_of(identity)[:32]
         if memo.exists() and len(known := memo.read_text(encoding="ascii", errors="replace")) == 64:
@@ -70,7 +79,9 @@ class Digests:
 
     def of_folder(self, folder: Path) -> str:
         files = files_under(folder)
-        identify = self.of_file if len(files) <= MOST_FILES_READ else _size_and_time
+        for holder in {folder, *(file.parent for file in files)}:
+            self.stamp(holder)
+        identify = self.of_file if len(files) <= MOST_FILES_READ else self._size_and_time
         return digest_of([(file.relative_to(folder).as_posix(), identify(file)) for file in files])
 
     def resolve(self, value: Any, key: str = "") -> Any:
@@ -91,9 +102,10 @@ class Digests:
         if os.path.isdir(text):
             return self.of_folder(Path(text))
         matches = sorted(glob.glob(text, recursive=True))
+        for holder in {Path(match).parent for match in matches}:
+            self.stamp(holder)
         return [self.resolve(match, key) for match in matches] if matches else text
 
-
-def _size_and_time(path: Path) -> str:
-    stat = path.stat()
-    return f"{stat.st_size}:{stat.st_mtime_ns}"
+    def _size_and_time(self, path: Path) -> str:
+        stat = self.stamp(path)
+        return f"{stat.st_size}:{stat.st_mtime_ns}"

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import sys
+import time
 import uuid
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -30,6 +31,8 @@ class Entry:
     reused: bool
     # Differs each time that a key is built, so that what was made of an earlier build is not taken for this one's.
     build: str
+    # For another job that was building it.
+    waited_seconds: float = 0
 
 
 class PassStore:
@@ -49,11 +52,13 @@ class PassStore:
         """The stored model, else the one that `make` writes into the folder it is given."""
         name = key[:KEY_LENGTH]
         entry = self.folder / name
+        asked = time.monotonic()
         with FileLock(self.folder / f"{name}.lock"):
+            waited = time.monotonic() - asked
             if (mark := self._intact_mark(entry)) is not None:
                 # The mark's time tells a clean-up when the entry was last used.
                 os.utime(entry / MARK)
-                return Entry(mark["model"], reused=True, build=mark["build"])
+                return Entry(mark["model"], reused=True, build=mark["build"], waited_seconds=waited)
             (entry / MARK).unlink(missing_ok=True)
             shutil.rmtree(entry, ignore_errors=True)
             try:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+import tempfile
 import traceback
+from contextlib import suppress
 
-from . import gpu_libraries
+from . import gpu_libraries, warm
 from .channel import Channel
 from .failure import explain
 
@@ -41,13 +43,33 @@ def serve() -> None:
     # The hub client's bars would only repeat the download stage's own progress.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     gpu_libraries.put_on_path()
-    channel = Channel.take_standard_streams()
+    wanted = sys.argv[sys.argv.index("--preload") + 1] if "--preload" in sys.argv else ""
+    line = None
+    if "--fork" in sys.argv:
+        warm.preload(warm.MODULES[wanted])
+        line = warm.fork_on_request(learns=wanted == "olive")
+    # Olive and recipes' scripts may read their arguments.
+    del sys.argv[1:]
+    channel = Channel.take_standard_streams(line)
+    channel.send("ready", process=os.getpid())
+    if wanted:
+        with suppress(ImportError):
+            gpu_libraries.load_torch_first()
+        warm.preload(warm.MODULES[wanted])
+    if (place := channel.receive()) is None:
+        return
+    os.chdir(place["working_folder"])
+    os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), place["temporary_folder"]))
+    tempfile.tempdir = None
+
     while (request := channel.receive()) is not None:
         try:
             gpu_libraries.load_torch_first()
             module, function = TASKS[request["task"]]
             task = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-            channel.send("done", result=task(request, channel))
+            result = task(request, channel)
+            warm.teach_parent()
+            channel.send("done", result=result)
         except (Exception, SystemExit) as error:
             traceback.print_exception(error)
             sys.stderr.flush()

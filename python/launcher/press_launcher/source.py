@@ -22,6 +22,8 @@ HUB_MARKERS = {"hfmodel": "config.json", "diffusersmodel": "model_index.json"}
 class Source:
     model: Json
     key: str
+    # False where a script fetches the model by its own means, or an adapter lies on the hub.
+    is_watchable: bool = True
 
 
 def prepare_source(input_model: Json, store: PassStore) -> Source:
@@ -29,7 +31,10 @@ def prepare_source(input_model: Json, store: PassStore) -> Source:
     model: Json = {"type": input_model["type"], "config": copy.deepcopy({**flat, **(input_model.get("config") or {})})}
     if models.kind_of(model) == "onnxmodel" and isinstance(model["config"].get("model_path"), str):
         return _copy_onnx(model, store)
-    return Source(model, digest_of([models.kind_of(model), store.digests.resolve(model["config"]), _commits(model)]))
+    commits = _commits(model)
+    key = digest_of([models.kind_of(model), store.digests.resolve(model["config"]), commits])
+    is_from_hub = models.kind_of(model) in HUB_MARKERS and not os.path.exists(str(model["config"].get("model_path")))
+    return Source(model, key, len(commits) == is_from_hub)
 
 
 def _commits(model: Json) -> list[str]:
@@ -65,6 +70,7 @@ def _copy_onnx(model: Json, store: PassStore) -> Source:
     named, main = Path(settings["model_path"]), models.onnx_file(settings)
     files = _needed_files(settings, main)
     if named.is_dir():
+        store.digests.stamp(main.parent)
         files += [file for file in sorted(main.parent.iterdir()) if file.is_file() and file not in files]
     names = [os.path.relpath(file, main.parent) for file in files]
     content = digest_of([(name, store.digests.of_file(file)) for name, file in zip(names, files, strict=True)])
@@ -73,6 +79,7 @@ def _copy_onnx(model: Json, store: PassStore) -> Source:
         for name, file in zip(names, files, strict=True):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, folder / name)
+        (folder.parent / "source").touch()
         return {"folder": str(folder)}
 
     folder = Path(store.obtain(content, make).model["folder"])

@@ -27,8 +27,11 @@ OOM_PREFERENCE = "500"
 Report = Callable[[dict[str, str]], object]
 
 
-def stand_guard(requests: int, report: Report) -> None:
-    """Returns in a new process, the worker. `report` is told if that one is killed."""
+def stand_guard(requests: int, report: Report, line: int | None) -> None:
+    """Returns in a new process, the worker. `report` is told if that one is killed.
+
+    A runner that is not our parent has a `line`, on which it asks the worker to end and hears how it did.
+    """
     assert sys.platform == "linux"
     control = ctypes.CDLL(None).prctl
     # Orphans come to us, even those that have left our process group.
@@ -38,13 +41,15 @@ def stand_guard(requests: int, report: Report) -> None:
         control(PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
         if os.getppid() != warden:
             os._exit(1)
+        if line is not None:
+            os.close(line)
         with suppress(OSError):
             Path("/proc/self/oom_score_adj").write_text(OOM_PREFERENCE, encoding="ascii")
         return
     # We must outlive the runner for a moment, and its pipe tells us when it has gone.
     control(PR_SET_PDEATHSIG, 0, 0, 0, 0)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    ended = _wait(worker, requests)
+    ended = _wait(worker, requests, line)
     _end_descendants()
     if ended is None:
         os._exit(0)
@@ -52,10 +57,13 @@ def stand_guard(requests: int, report: Report) -> None:
     if status == -signal.SIGKILL:
         with suppress(OSError):
             report(_why_killed(_kills_for_memory() > kills, peak_bytes).as_json())
+    if line is not None:
+        with suppress(OSError):
+            os.write(line, str(status).encode())
     _exit_likewise(status)
 
 
-def _wait(worker: int, requests: int) -> tuple[int, int] | None:
+def _wait(worker: int, requests: int, line: int | None) -> tuple[int, int] | None:
     """The worker's exit code and peak memory; nothing if the runner's pipe closes first."""
     assert sys.platform == "linux"
     woken, wake = os.pipe2(os.O_NONBLOCK)
@@ -63,15 +71,21 @@ def _wait(worker: int, requests: int) -> tuple[int, int] | None:
     signal.set_wakeup_fd(wake)
     events = select.poll()
     events.register(requests, select.POLLHUP)
-    events.register(woken, select.POLLIN)
+    for descriptor in {woken, line or woken}:
+        events.register(descriptor, select.POLLIN)
     while True:
         child, status, usage = os.wait4(-1, os.WNOHANG)
         if child == worker:
             return os.waitstatus_to_exitcode(status), usage.ru_maxrss * 1024
         if child == 0:
-            if any(descriptor == requests for descriptor, _ in events.poll()):
+            ready = [descriptor for descriptor, _ in events.poll()]
+            if requests in ready:
                 return None
-            os.read(woken, 4096)
+            if line in ready and line is not None:
+                events.unregister(line)
+                os.killpg(0, signal.SIGTERM)
+            if woken in ready:
+                os.read(woken, 4096)
 
 
 def _end_descendants() -> None:

@@ -18,8 +18,11 @@ use crate::{
 #[derive(Args)]
 pub struct Compare {
     /// Jobs' ids, JSON exports, or .onnx files, which are then measured with the jobs
-    #[arg(required = true, value_name = "ID")]
+    #[arg(required_unless_present = "batch", value_name = "ID")]
     pub models: Vec<String>,
+    /// The completed runs of a batch: its id, or its name for the latest
+    #[arg(long)]
+    pub batch: Vec<String>,
     /// A job's id or a model's name. The default is the model that they were made from
     #[arg(long, value_name = "MODEL")]
     pub baseline: Option<String>,

@@ -29,6 +29,9 @@ impl Client {
                 Err(_) => picks.exports.push(model.clone()),
             }
         }
+        for batch in &asked.batch {
+            picks.jobs.extend(self.engine.batch(batch).await?.completed);
+        }
         // Before minutes of measuring.
         asked.output.format(self.json)?;
         asked

@@ -90,26 +90,34 @@ impl Engine {
             self.completed(ids).await?.into_iter().partition(|job| job.options.study.is_some());
         let mut sessions = Vec::new();
         for study in studies {
-            let Some(measurement) = self.store.measurement_by(study.id).await? else { continue };
-            builds.retain(|job| {
-                !measurement.baseline.iter().chain(&measurement.candidates).any(|it| it.job == Some(job.id))
-            });
-            sessions.push(self.session(measurement).await?);
+            for measurement in self.store.measurements(study.id).await? {
+                builds.retain(|job| {
+                    !measurement.baseline.iter().chain(&measurement.candidates).any(|it| it.job == Some(job.id))
+                });
+                sessions.push(self.session(measurement).await?);
+            }
         }
         let wanted = Vec::from_iter(builds.iter().map(|job| job.id));
-        if wanted.len() > 1
-            && let Some(taker) = self.store.measured_together_by(&wanted).await?
-            && let Some(mut measurement) = self.store.measurement_by(taker).await?
-        {
-            measurement.candidates.retain(|it| it.job.is_some_and(|id| wanted.contains(&id)));
-            sessions.push(self.session(measurement).await?);
-            return Ok(sessions);
-        }
+        let together = if wanted.len() > 1 { self.store.measured_together(&wanted).await? } else { None };
+        // A batch's runs share their measurements, each of which is one session.
+        let mut groups: Vec<(Option<i64>, Vec<Job>)> = Vec::new();
         for job in builds {
-            sessions.push(match self.store.measurement_by(job.id).await? {
-                Some(measurement) => self.session(measurement).await?,
+            let own = if together.is_some() { together } else { self.store.own_measurement(job.id).await? };
+            match groups.iter_mut().find(|(id, _)| own.is_some() && *id == own) {
+                Some((_, jobs)) => jobs.push(job),
+                None => groups.push((own, vec![job])),
+            }
+        }
+        for (id, jobs) in groups {
+            sessions.push(match id {
+                Some(id) => {
+                    let mut measurement = self.store.measurement(id).await?;
+                    measurement.candidates.retain(|it| jobs.iter().any(|job| it.job == Some(job.id)));
+                    self.session(measurement).await?
+                }
                 None => {
-                    let models = vec![Entry { metrics: job.metrics.clone(), ..built_by(job) }];
+                    let models =
+                        jobs.into_iter().map(|job| Entry { metrics: job.metrics.clone(), ..built_by(job) }).collect();
                     Session { taken_at: None, conditions: None, labels: Vec::new(), models, imported_from: None }
                 }
             });
@@ -119,7 +127,7 @@ impl Engine {
 
     async fn session(
         &self,
-        Measurement { taken_at, conditions, labels, baseline, candidates }: Measurement,
+        Measurement { taken_at, conditions, labels, baseline, candidates, .. }: Measurement,
     ) -> Result<Session> {
         let mut models = Vec::new();
         let subjects = baseline.into_iter().map(|it| (true, it)).chain(candidates.into_iter().map(|it| (false, it)));

@@ -26,18 +26,22 @@ impl Room {
         Self { free: free_space(home.root()), taken: 0, known: HashMap::new() }
     }
 
-    /// Makes room for a job, and warns if there is none.
-    pub fn take(&mut self, recipe: &Value, folder: &Path, plan: &Plan, variables: &Variables) -> Option<Error> {
-        let is_new = self.known.insert(plan.environment.clone(), 0).is_none();
-        let environment = if is_new { plan.download_bytes * UNPACKED } else { 0 };
+    pub fn model_bytes(&mut self, recipe: &Value, folder: &Path, variables: &Variables) -> u64 {
         let path = setting(&recipe["input_model"], "model_path").as_str().unwrap_or_default();
-        let model = *self.known.entry(folder.join(path).display().to_string()).or_insert_with(|| {
+        *self.known.entry(folder.join(path).display().to_string()).or_insert_with(|| {
             match HubModel::of(recipe, folder) {
                 Some(model) => model.weights_bytes(variables).unwrap_or(0),
                 None if path.is_empty() => 0,
                 None => local_bytes(&folder.join(path)),
             }
-        });
+        })
+    }
+
+    /// Makes room for a job, and warns if there is none.
+    pub fn take(&mut self, recipe: &Value, folder: &Path, plan: &Plan, variables: &Variables) -> Option<Error> {
+        let is_new = self.known.insert(plan.environment.clone(), 0).is_none();
+        let environment = if is_new { plan.download_bytes * UNPACKED } else { 0 };
+        let model = self.model_bytes(recipe, folder, variables);
         // The input's copy or download, each pass's result, and the output, none taken to be smaller than the input.
         let needed = environment + model * (press_recipe::passes(recipe).len() as u64 + 2);
         let (free, before) = (self.free?, self.taken);

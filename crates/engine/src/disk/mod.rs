@@ -119,7 +119,7 @@ impl Engine {
         let studied = jobs.iter().filter_map(|job| job.options.study.as_ref()).flat_map(|study| &study.models);
         let mut models = Vec::from_iter(studied.map(PathBuf::from));
         for job in &pinned {
-            let baselines = self.store.measurement_by(job.id).await?.into_iter().filter_map(|it| it.baseline);
+            let baselines = self.store.measurements(job.id).await?.into_iter().filter_map(|it| it.baseline);
             models.extend(baselines.map(|baseline| PathBuf::from(baseline.model.path)));
         }
         let needed = self.needed_jobs().await?.into_iter().map(|(id, _)| id);

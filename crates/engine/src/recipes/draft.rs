@@ -97,7 +97,7 @@ impl Draft {
         format!("{}.json", plain_name(&self.name).replace(['/', '\\', ':', '*', '?', '"', '<', '>', '|'], "-"))
     }
 
-    pub(super) fn check(&self) -> Checked {
+    pub(crate) fn check(&self) -> Checked {
         self.check_for(&Setup::default())
     }
 

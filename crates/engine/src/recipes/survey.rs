@@ -22,6 +22,7 @@ pub struct Survey {
     pub data: Vec<String>,
     /// Comparisons that were exported as JSON.
     pub exports: Vec<String>,
+    pub batch_files: Vec<String>,
     /// Some recipes were found in folders, so the user has yet to choose among them.
     pub from_folders: bool,
 }
@@ -43,6 +44,8 @@ impl Engine {
         let (folders, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| Path::new(path).is_dir());
         let (mut data, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| Self::is_data_file(path.as_ref()));
         let (exports, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|path| Self::is_export(path.as_ref()));
+        let (batch_files, files): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|path| Self::is_batch_file(path.as_ref()));
         let (mut models, files): (Vec<_>, Vec<_>) = files.into_iter().partition(is_model);
         let searched: Vec<PathBuf> = files.iter().chain(&folders).map(PathBuf::from).collect();
         let found =
@@ -68,7 +71,7 @@ impl Engine {
             let (name, is_readable) = (name_of(checked.report.path.as_ref()), checked.recipe.is_some());
             recipes.push(Offer { name, report: checked.report, is_readable, runs_here: present[&provider] });
         }
-        Ok(Survey { recipes, models, data, exports, from_folders })
+        Ok(Survey { recipes, models, data, exports, batch_files, from_folders })
     }
 
     /// Reviews a bare recipe, since the review of a real one hashes its scripts and pickled models.

@@ -2,30 +2,31 @@
 
 use std::fs;
 
-use press_records::{Context, Error, Job, JobId, Lineage, Measurement, ModelFormat, Result};
+use press_records::{Context, Error, Job, JobId, Lineage, Measurement, ModelFormat, Result, StageKind};
 use press_runtime::{
-    Log, Scope, Worker,
+    Log, Preload, Scope, Worker,
     protocol::{Build, Built, Observer, Verify},
     variables,
 };
-use press_store::Store;
 use serde_json::Value;
 
 use super::{
+    Shift,
     measuring::{self, Field},
     planned_stages,
     reserve::persist,
     setting_up::{Bench, check_code, set_up},
+    studying,
     supervision::supervise,
-    tracker::{Report, Tracker},
+    tracker::{LOAD, Report, Tracker, measures_itself},
 };
 use crate::{
     Home,
+    entrants::{Entrants, original_of, result_of},
     home::JobFolder,
     logs,
     planning::Work,
     secrets,
-    studies::{Entrants, original_of, result_of},
 };
 
 pub struct Attempt<'a> {
@@ -34,13 +35,18 @@ pub struct Attempt<'a> {
     pub scope: Scope,
     pub tracker: Tracker,
     pub home: &'a Home,
+    pub shift: &'a Shift<'a>,
+    /// The GPU that the runner has given it, among jobs that overlap.
+    pub given_gpu: Option<u32>,
+    pub has_successor: bool,
 }
 
 /// Fails only if the database does: whatever else goes wrong is the job's result. Returns whether the queue has now
 /// worked through everything.
-pub async fn run(home: &Home, store: &Store, id: JobId) -> Result<bool> {
+pub async fn run(shift: &Shift<'_>, id: JobId, given_gpu: Option<u32>) -> Result<bool> {
+    let Shift { home, store, .. } = shift;
     let folder = home.job(id);
-    let attempt = match Attempt::begin(home, store, id).await {
+    let attempt = match Attempt::begin(shift, id, given_gpu).await {
         Ok(attempt) => attempt,
         Err(error) => {
             folder.discard();
@@ -67,12 +73,14 @@ pub async fn run(home: &Home, store: &Store, id: JobId) -> Result<bool> {
         scope.log.say(&if error.is_cancelled() { error.to_string() } else { format!("Error: {error}") });
     }
     let Report { status, stages, outcome } = tracker.report();
+    shift.note_peak(&job, outcome.peak_usage.as_ref());
     persist(home, async || store.report(id, status, &stages, &outcome).await).await?;
     persist(home, async || store.finish(id, &result).await).await
 }
 
 impl<'a> Attempt<'a> {
-    async fn begin(home: &'a Home, store: &Store, id: JobId) -> Result<Self> {
+    async fn begin(shift: &'a Shift<'a>, id: JobId, given_gpu: Option<u32>) -> Result<Self> {
+        let (Shift { home, store, .. }, has_successor) = (shift, shift.store.queue().await?.due > 0);
         let (job, folder) = (store.job(id).await?, home.job(id));
         let mut variables = store.variables(id).await?;
         variables.extend(secrets::take(&folder)?);
@@ -84,26 +92,22 @@ impl<'a> Attempt<'a> {
         let log = Log::append_to(&folder.log(), &variables::secret_values(&variables))?;
         log.say(&logs::start_of_attempt(&job));
         let tracker = Tracker::new(job.stages.clone(), log.clone());
-        Ok(Self { job, folder, scope: Scope::new(variables, log), tracker, home })
+        Ok(Self { job, folder, scope: Scope::new(variables, log), tracker, home, shift, given_gpu, has_successor })
     }
 
-    async fn work(&self) -> Result<Option<Measurement>> {
+    async fn work(&self) -> Result<Vec<Measurement>> {
         let bench = set_up(self).await?;
         // Again, since setting up can take minutes.
         check_code(self, &Work::of_job(&self.job))?;
         let recipe = press_recipe::confine(&self.job.recipe, &self.folder.output(), &self.folder.work().join("cache"));
         if self.job.options.study.is_some() {
-            let entrants =
-                serde_json::from_slice(&fs::read(self.folder.entrants()).doing("read", self.folder.entrants())?)?;
-            let prepare = async |worker: &mut Worker<'_>| Field::prepare(self, worker, &recipe, entrants, None).await;
-            let field = bench.launcher.with_worker(&bench.scope, prepare).await?;
-            return measuring::measure(self, &bench, field).await.map(Some);
+            return studying::study(self, &bench, &recipe).await;
         }
         let build = async |worker: &mut Worker<'_>| {
             let built = self.build(worker, &recipe, &bench).await?;
             let loaded = self.verify(&built, &bench).await?;
             let lineage = self.keep_lineage(built)?;
-            if !loaded || !self.job.options.measure {
+            if !loaded || !measures_itself(&self.job.options) {
                 return Ok(None);
             }
             let Some(Lineage { baseline, result, .. }) = self.optional(lineage)? else { return Ok(None) };
@@ -112,9 +116,10 @@ impl<'a> Attempt<'a> {
             // Here, since this process has imported what loading data needs.
             self.optional(Field::prepare(self, worker, &recipe, entrants, origin).await)
         };
-        match bench.launcher.with_worker(&bench.scope, build).await? {
-            Some(field) => self.optional(measuring::measure(self, &bench, field).await),
-            None => Ok(None),
+        self.tracker.started(StageKind::Startup, LOAD, "");
+        match bench.launcher.with_warm_worker((&self.shift.warmth, Preload::Olive), &bench.scope, build).await? {
+            Some(field) => self.optional(measuring::measure(self, &bench, field).await).map(Vec::from_iter),
+            None => Ok(Vec::new()),
         }
     }
 
@@ -133,6 +138,8 @@ impl<'a> Attempt<'a> {
             only_own: own_name.as_deref(),
         };
         let built = worker.ask(&task, &self.tracker).await?;
+        let sources = self.folder.sources();
+        fs::write(&sources, serde_json::to_vec(&built.sources)?).doing("write", sources)?;
         let baseline_bytes = built.baseline.as_ref().and_then(|baseline| baseline.model.size_bytes);
         self.tracker.record(|outcome| {
             outcome.evaluator = built.evaluator.clone();
@@ -153,9 +160,11 @@ impl<'a> Attempt<'a> {
         let models: Vec<_> = built.outputs.iter().chain(&built.alternatives).collect();
         let paths = models.iter().map(|model| model.path.clone()).chain(built.adapters.clone()).collect();
         let task = Verify { models, on: (!options.build_only).then_some(&bench.on) };
-        // A fresh process: a model must load without whatever the build has imported.
+        // Another process: a model must load without whatever the build has imported.
         let verify = async |worker: &mut Worker<'_>| worker.ask(&task, &self.tracker).await;
-        let loaded = bench.launcher.with_worker(&bench.scope, verify).await?.loaded;
+        self.tracker.started(StageKind::Verification, "verify", "");
+        let loaded =
+            bench.launcher.with_warm_worker((&self.shift.warmth, Preload::Runtime), &bench.scope, verify).await?.loaded;
         if !loaded {
             let reason = if options.build_only { &options.target.provider } else { "a runtime for its format" };
             let message = format!("The model's files were checked, but it was not loaded: that takes {reason}.");

@@ -14,11 +14,11 @@ use press_runtime::{
 use serde_json::Value;
 
 use super::{attempt::Attempt, setting_up::Bench, tracker::MEMORY};
-use crate::studies::Entrants;
+use crate::entrants::Entrants;
 
 const SECONDS_A_MODEL: u32 = 5;
 /// A runtime holds a model's weights twice as it loads them, and more once it has packed them.
-const MEMORY_A_BYTE: u64 = 2;
+pub const MEMORY_A_BYTE: u64 = 2;
 
 /// The models, their baseline where they can be compared with it, and their inputs.
 pub struct Field {
@@ -48,7 +48,8 @@ impl Field {
             data: options.data.is_some().then_some(&data),
             batch_size: timing.batch_size,
             shapes: &timing.shapes,
-            strict: options.study.is_some(),
+            strict: options.study.is_some() && (options.batch.is_none() || entrants.candidates.len() > 1),
+            insists_on_data: options.study.is_some() && options.batch.is_none(),
             file: &file,
         };
         let prepared = worker.ask(&task, &attempt.tracker).await?;
@@ -62,8 +63,7 @@ impl Field {
     fn fits_in_memory(&self, bench: &Bench<'_>) -> bool {
         let models = self.entrants.baseline.iter().chain(&self.entrants.candidates);
         let needed = MEMORY_A_BYTE * models.filter_map(|it| it.model.size_bytes).sum::<u64>();
-        let available = [bench.hardware.available_memory_bytes, bench.gpu.as_ref().and_then(|gpu| gpu.memory_bytes)];
-        self.timing.memory_bytes.or(available.into_iter().flatten().min()).is_none_or(|room| needed <= room)
+        self.timing.memory_bytes.or(bench.room()).is_none_or(|room| needed <= room)
     }
 }
 
@@ -126,6 +126,7 @@ pub async fn measure(attempt: &Attempt<'_>, bench: &Bench<'_>, field: Field) -> 
     }
     let baseline = has_baseline.then(|| subjects.remove(0));
     Ok(Measurement {
+        id: None,
         taken_at: press_store::now(),
         conditions,
         labels: measured.labels,
@@ -166,7 +167,7 @@ async fn peak_memory(attempt: &Attempt<'_>, bench: &Bench<'_>, task: &Memory<'_>
     let before = sampler.as_ref().and_then(Sampler::all_gpu_memory);
     let work = async |worker: &mut Worker<'_>| {
         let main = worker.ask(task, &attempt.tracker).await?.bytes;
-        let gpu = sampler.as_mut().and_then(|sampler| sampler.gpu_memory_since(before));
+        let gpu = sampler.as_mut().and_then(|sampler| sampler.gpu_memory_since(&bench.scope.processes(), before));
         if gpu.is_some_and(|gpu| !gpu.is_own) {
             let message =
                 "The driver tells no memory per process, so peak VRAM is the change in the whole device's memory.";

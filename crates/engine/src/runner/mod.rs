@@ -6,6 +6,8 @@ mod measuring;
 mod notice;
 pub(crate) mod reserve;
 mod setting_up;
+mod shift;
+mod studying;
 mod supervision;
 mod tracker;
 
@@ -15,8 +17,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use press_records::{Context, Error, Result};
+use futures_util::{StreamExt, stream::FuturesUnordered};
+use press_records::{Context, Error, JobId, Result};
 use press_store::Store;
+use shift::Shift;
 pub(crate) use tracker::planned_stages;
 
 use crate::Home;
@@ -43,20 +47,7 @@ pub async fn serve(home: &Home) -> Result<()> {
     let store = Store::open(&home.database()).await?;
     while let Some(held) = lock::take(home).await? {
         recover(home, &store).await?;
-        let mut idle_since = Instant::now();
-        while idle_since.elapsed() < LEAVES_AFTER {
-            if store.queue().await?.due > 0
-                && let Some(id) = reserve::persist(home, async || store.claim().await).await?
-            {
-                reserve::keep(home);
-                if attempt::run(home, &store, id).await? {
-                    notice::announce(&store).await?;
-                }
-                idle_since = Instant::now();
-            } else {
-                tokio::time::sleep(TICK).await;
-            }
-        }
+        work(&Shift::new(home, &store)).await?;
         // A client that added work a moment ago saw the lock held, and started no runner.
         drop(held);
         if store.queue().await?.due == 0 {
@@ -64,6 +55,55 @@ pub async fn serve(home: &Home) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Until there has been nothing to do for a while.
+async fn work(shift: &Shift<'_>) -> Result<()> {
+    let (mut attempts, mut idle_since) = (FuturesUnordered::new(), Instant::now());
+    while !attempts.is_empty() || idle_since.elapsed() < LEAVES_AFTER {
+        // The attempts go on while the database is asked, since one of them may hold the lock that it waits for.
+        let (mut next, mut ended) = (std::pin::pin!(take_next(shift)), 0);
+        let taken = loop {
+            tokio::select! {
+                taken = &mut next => break taken?,
+                Some(result) = attempts.next() => {
+                    let () = result?;
+                    ended += 1;
+                }
+            }
+        };
+        match taken {
+            Some((id, gpu)) => attempts.push(attend(shift, id, gpu)),
+            None if ended > 0 => {}
+            None if attempts.is_empty() => {
+                tokio::time::sleep(TICK).await;
+                continue;
+            }
+            None => tokio::time::timeout(TICK, attempts.next()).await.ok().flatten().unwrap_or(Ok(()))?,
+        }
+        idle_since = Instant::now();
+    }
+    Ok(())
+}
+
+/// The next job with the GPU that it is given, if one is due and there is room for it.
+async fn take_next(shift: &Shift<'_>) -> Result<Option<(JobId, Option<u32>)>> {
+    let Shift { home, store, .. } = shift;
+    // Reading can fail for a moment, and jobs that are at work must not end with that.
+    let Ok(Some(id)) = store.next_due().await else { return Ok(None) };
+    let Some(claim) = store.job(id).await.ok().and_then(|job| shift.place_for(&job)) else { return Ok(None) };
+    if !reserve::persist(home, async || store.claim(id).await).await? {
+        return Ok(None);
+    }
+    reserve::keep(home);
+    shift.begin(id, claim);
+    Ok(Some((id, claim.gpu)))
+}
+
+async fn attend(shift: &Shift<'_>, id: JobId, gpu: Option<u32>) -> Result<()> {
+    let is_last = attempt::run(shift, id, gpu).await?;
+    shift.end(id);
+    if is_last { notice::announce(shift.store).await } else { Ok(()) }
 }
 
 /// For the holder of the runner's lock: whatever is still in flight was left by a runner that died.

@@ -15,8 +15,13 @@ pub async fn announce(store: &Store) -> Result<()> {
     if !settings.notify {
         return Ok(());
     }
-    let jobs: Vec<Job> =
-        store.jobs(Selection::LatestRound).await?.into_iter().map(|job| judge(job, &settings)).collect();
+    let jobs: Vec<Job> = store
+        .jobs(Selection::LatestRound)
+        .await?
+        .into_iter()
+        .filter(|job| !job.is_spent_measurement())
+        .map(|job| judge(job, &settings))
+        .collect();
     let mut notification = notify_rust::Notification::new();
     notification.appname("Olive Press").summary("The queue has ended").body(&tally(&jobs));
     let (shown, answer) = tokio::sync::oneshot::channel();

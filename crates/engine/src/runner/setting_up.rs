@@ -5,7 +5,7 @@ use std::{fs::File, path::Path};
 use press_recipe::CPU_PROVIDER;
 use press_records::{Context, Environment, Error, Gpu, Hardware, Result, StageKind};
 use press_runtime::{
-    Launcher, Scope,
+    Launcher, Preload, Scope, Worker,
     environment::Ready,
     hardware::{self, usable_gpus},
     hub::HubModel,
@@ -13,7 +13,7 @@ use press_runtime::{
 };
 
 use super::{attempt::Attempt, tracker::ENVIRONMENT};
-use crate::planning::Work;
+use crate::planning::{Work, is_nvidia};
 
 /// Where a job's Python runs.
 pub struct Bench<'a> {
@@ -29,9 +29,16 @@ pub struct Bench<'a> {
     _in_use: Option<File>,
 }
 
+impl Bench<'_> {
+    /// For the models that are timed together.
+    pub fn room(&self) -> Option<u64> {
+        self.hardware.available_memory_bytes.into_iter().chain(self.gpu.as_ref().and_then(|gpu| gpu.memory_bytes)).min()
+    }
+}
+
 pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<Bench<'a>> {
-    let Attempt { job, tracker, home, .. } = attempt;
-    let (options, work) = (&job.options, Work::of_job(job));
+    let Attempt { job, tracker, home, shift, .. } = attempt;
+    let (options, work) = (&job.options, Work { gpu: job.options.gpu.or(attempt.given_gpu), ..Work::of_job(job) });
     tracker.started(StageKind::Environment, ENVIRONMENT, &options.plan.environment);
     check_code(attempt, &work)?;
     let hardware = hardware::probe(home.root());
@@ -40,8 +47,8 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<Bench<'a>> {
         return Err(absent);
     }
     let mut scope = attempt.scope.clone();
-    let first_gpu = usable_gpus(&hardware, options.gpu, &scope.variables).first().copied().cloned();
-    if let Some(gpu) = first_gpu.as_ref().filter(|_| options.gpu.is_some()) {
+    let first_gpu = usable_gpus(&hardware, work.gpu, &scope.variables).first().copied().cloned();
+    if let Some(gpu) = first_gpu.as_ref().filter(|_| work.gpu.is_some()) {
         // CUDA counts GPUs fastest first unless told otherwise, and a UUID needs no counting.
         let name = gpu.uuid.clone().unwrap_or_else(|| gpu.index.to_string());
         scope = scope.with("CUDA_VISIBLE_DEVICES", &name).with("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
@@ -57,6 +64,9 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<Bench<'a>> {
     launcher.isolated = ready.is_some();
     launcher.provider = (!options.build_only).then(|| options.target.provider.clone());
     launcher.working_folder = job.working_folder.clone().into();
+    launcher.may_fork = hardware.driver.is_none()
+        || scope.variables.get("CUDA_VISIBLE_DEVICES").is_some_and(|it| ["", "-1"].contains(&it.as_str()));
+    launcher.has_successor = attempt.has_successor;
     launcher.temporary_folder = attempt.folder.work();
     let (environment, is_stable, reused, _in_use) = match ready {
         Some(Ready { environment, reused, in_use, .. }) => (environment, true, reused, in_use),
@@ -65,19 +75,38 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<Bench<'a>> {
     tracker.finished(reused, false);
     tracker.record(|outcome| outcome.environment = Some(environment.clone()));
 
+    // The imports go on beside the proof and the download.
+    if launcher.isolated {
+        [Preload::Olive, Preload::Runtime]
+            .into_iter()
+            .try_for_each(|preload| shift.warmth.prepare(&launcher, &scope, preload))?;
+    }
     let target = &options.target;
     if !options.build_only && (target.provider != CPU_PROVIDER || planned.needs_torch_cuda) {
         let task = Prove { target, torch_cuda: planned.needs_torch_cuda };
         launcher.with_worker(&scope, async |worker| worker.ask(&task, tracker).await).await?;
     }
     if let Some(model) = HubModel::of(&job.recipe, work.working_folder) {
-        let task = Download { model: &model };
-        if launcher.with_worker(&scope, async |worker| worker.ask(&task, tracker).await).await?.offline {
+        tracker.started(StageKind::Download, "download", &model.name);
+        // The runs of one batch ask the hub once.
+        let key = (job.batch.clone(), model.clone(), scope.variables.clone());
+        let known = shift.downloads.borrow().get(&key).copied().filter(|_| job.batch.is_some());
+        let offline = match known {
+            Some(offline) => {
+                tracker.finished(true, false);
+                offline
+            }
+            None => {
+                let fetch = async |worker: &mut Worker<'_>| worker.ask(&Download { model: &model }, tracker).await;
+                launcher.with_warm_worker((&shift.warmth, Preload::Runtime), &scope, fetch).await?.offline
+            }
+        };
+        shift.downloads.borrow_mut().insert(key, offline);
+        if offline {
             scope = scope.with("HF_HUB_OFFLINE", "1");
         }
     }
-    let is_nvidia = ["CUDA", "Tensorrt", "NvTensorRT"].iter().any(|name| target.provider.starts_with(name));
-    let gpu = first_gpu.filter(|_| is_nvidia);
+    let gpu = first_gpu.filter(|_| is_nvidia(target));
     let chosen = options.study.as_ref().and_then(|study| study.timing.threads);
     let on = Placement {
         target,

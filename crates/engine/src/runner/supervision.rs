@@ -63,7 +63,7 @@ async fn watch(attempt: &Attempt<'_>, store: &Store, ended: &Cell<bool>, wake: &
     let (mut sampler, mut sampled) = (Sampler::open(), started);
     while !ended.get() {
         if sampled.elapsed() >= SAMPLE_EVERY
-            && let Some(sample) = sampler.sample()
+            && let Some(sample) = sampler.sample(&attempt.scope.processes())
         {
             let sample = Usage { at: press_store::now(), ..sample };
             let _ = store.add_usage(id, &sample).await;

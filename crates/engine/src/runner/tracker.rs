@@ -1,6 +1,10 @@
 //! Keeps a running job's stages and results, for the runner to store as they change.
 
-use std::{cell::RefCell, path::Path, time::Instant};
+use std::{
+    cell::RefCell,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use press_records::{Error, Options, Result, Stage, StageKind, StageStatus, Status};
 use press_runtime::{Log, hub::HubModel, protocol::Observer};
@@ -8,6 +12,9 @@ use press_store::Outcome;
 use serde_json::Value;
 
 pub const ENVIRONMENT: &str = "environment";
+pub const LOAD: &str = "load Olive";
+/// Taking a lock that is free takes a moment too.
+const LEAST_WAIT: Duration = Duration::from_millis(20);
 pub const MEMORY: &str = "memory";
 
 /// The stages that a job is expected to have, so that its progress has a whole. The launcher may add to them.
@@ -20,15 +27,19 @@ pub fn planned_stages(recipe: &Value, working_folder: &Path, options: &Options) 
     }
     stages.extend(HubModel::of(recipe, working_folder).map(|model| Stage::pending(Download, "download", &model.name)));
     if options.study.is_none() {
-        stages.push(Stage::pending(Startup, "load Olive", ""));
+        stages.push(Stage::pending(Startup, LOAD, ""));
         stages.extend(passes.iter().map(|pass| Stage::pending(Pass, &pass.name, &pass.kind)));
         stages.extend((!passes.is_empty()).then(|| Stage::pending(Verification, "verify", "")));
     }
-    if options.study.is_some() || (!passes.is_empty() && options.measure && !options.build_only) {
+    if options.study.is_some() || (!passes.is_empty() && measures_itself(options)) {
         stages.push(Stage::pending(Inputs, "prepare inputs", ""));
         stages.extend(["compare outputs", "time", MEMORY].map(|name| Stage::pending(Measurement, name, "")));
     }
     stages
+}
+
+pub fn measures_itself(options: &Options) -> bool {
+    options.measure && !options.build_only && !options.batch.as_ref().is_some_and(|batch| batch.measured_later)
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -88,6 +99,10 @@ impl Observer for Tracker {
     fn started(&self, kind: StageKind, name: &str, detail: &str) {
         let mut report = self.report.borrow_mut();
         let stages = &mut report.stages;
+        // We start the stage of a worker that is still importing, and the worker then starts it too.
+        if self.running.borrow().is_some_and(|(at, _)| stages[at].name == name) {
+            return;
+        }
         let at = self.running.borrow().map(|(at, _)| at).unwrap_or_else(|| {
             let about = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
             self.log.say(&format!("Stage: {name}{about}"));
@@ -110,6 +125,15 @@ impl Observer for Tracker {
             StageKind::Inputs | StageKind::Measurement => Status::Measuring,
             StageKind::Startup | StageKind::Pass | StageKind::Evaluation | StageKind::Verification => Status::Running,
         };
+    }
+
+    fn waited(&self, time: Duration) {
+        if let Some((at, began)) = self.running.borrow_mut().as_mut().filter(|_| time >= LEAST_WAIT) {
+            let stage = &mut self.report.borrow_mut().stages[*at];
+            *began += time;
+            stage.started_at = stage.started_at.map(|at| at + time.as_millis() as i64);
+            (stage.waited_seconds, stage.activity) = (stage.waited_seconds + time.as_millis() as f64 / 1000.0, None);
+        }
     }
 
     fn progress(&self, fraction: Option<f64>, activity: &str) {

@@ -41,6 +41,11 @@ pub fn threads() -> u32 {
     System::physical_core_count().map_or(allowed, |physical| physical.clamp(1, allowed)) as u32
 }
 
+pub fn available_memory() -> Option<u64> {
+    let facts = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    System::new_with_specifics(facts).ok().as_ref().map(System::available_memory)
+}
+
 pub fn free_space(folder: &Path) -> Option<u64> {
     let disks = Disks::new_with_refreshed_list_specifics(DiskRefreshKind::nothing().with_storage()).ok()?;
     let holding = disks.iter().filter(|disk| folder.starts_with(disk.mount_point()));

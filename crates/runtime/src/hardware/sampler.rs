@@ -3,7 +3,7 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::Nvidia;
 
-/// Samples the processes that this one has started, and the GPUs.
+/// Samples a job's processes with their descendants, and the GPUs.
 pub struct Sampler {
     system: Option<System>,
     nvidia: Nvidia,
@@ -22,8 +22,8 @@ impl Sampler {
     }
 
     /// CPU use is the mean since the last sample. The time is left to the caller.
-    pub fn sample(&mut self) -> Option<Usage> {
-        let descendants = self.descendants();
+    pub fn sample(&mut self, processes: &[u32]) -> Option<Usage> {
+        let descendants = self.descendants(processes);
         let system = self.system.as_ref()?;
         let processes = || descendants.iter().filter_map(|&id| system.process(id));
         Some(Usage {
@@ -34,9 +34,9 @@ impl Sampler {
         })
     }
 
-    /// What the processes that this one has started hold. `before` is `all_gpu_memory` from before they started.
-    pub fn gpu_memory_since(&mut self, before: Option<u64>) -> Option<GpuMemory> {
-        let ids: Vec<u32> = self.descendants().into_iter().map(Pid::as_u32).collect();
+    /// What the processes hold. `before` is `all_gpu_memory` from before they started.
+    pub fn gpu_memory_since(&mut self, processes: &[u32], before: Option<u64>) -> Option<GpuMemory> {
+        let ids: Vec<u32> = self.descendants(processes).into_iter().map(Pid::as_u32).collect();
         let own = self.nvidia.memory_of(&ids).map(|bytes| GpuMemory { bytes, is_own: true });
         own.or_else(|| Some(GpuMemory { bytes: self.all_gpu_memory()?.checked_sub(before?)?, is_own: false }))
     }
@@ -46,11 +46,11 @@ impl Sampler {
         self.nvidia.usage().iter().filter_map(|gpu| gpu.memory_bytes).reduce(|sum, bytes| sum + bytes)
     }
 
-    fn descendants(&mut self) -> Vec<Pid> {
+    fn descendants(&mut self, processes: &[u32]) -> Vec<Pid> {
         let Some(system) = &mut self.system else { return Vec::new() };
         let facts = ProcessRefreshKind::nothing().without_tasks().with_cpu().with_memory();
         let _ = system.refresh_processes_specifics(ProcessesToUpdate::All, true, facts);
-        let mut found = vec![Pid::from_u32(std::process::id())];
+        let mut found = Vec::from_iter(processes.iter().copied().map(Pid::from_u32));
         let mut next = 0;
         while let Some(&parent) = found.get(next) {
             let children = system.processes().values().filter(|process| process.parent() == Some(parent));
@@ -59,6 +59,6 @@ impl Sampler {
             found.extend(new);
             next += 1;
         }
-        found.split_off(1)
+        found
     }
 }

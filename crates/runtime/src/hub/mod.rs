@@ -86,6 +86,14 @@ impl HubModel {
         })
     }
 
+    /// The commit that its name stands for: the hub's word, or else the cache's.
+    pub fn commit(&self, variables: &Variables) -> Option<String> {
+        let latest = self
+            .head(self.marker, variables)
+            .and_then(|it| Some(it.headers().get("X-Repo-Commit")?.to_str().ok()?.to_owned()));
+        latest.or_else(|| Some(self.snapshot(variables)?.file_name()?.to_string_lossy().into_owned()))
+    }
+
     /// The size of its weights, from the cache or else from the hub. Nothing where neither tells.
     pub fn weights_bytes(&self, variables: &Variables) -> Option<u64> {
         let files =

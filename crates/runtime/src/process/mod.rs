@@ -2,7 +2,7 @@
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
-mod system;
+pub(crate) mod system;
 
 use std::{
     process::{ExitStatus, Stdio},
@@ -21,7 +21,7 @@ use tokio::{
 use crate::Scope;
 
 /// How long a tree has to end by itself before it is killed.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 const LAST_LINES: usize = 60;
 
@@ -52,6 +52,10 @@ impl Tree {
             }
             _ => Err(Error::internal("a child process has no pipes")),
         }
+    }
+
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
     }
 
     /// Asks every process to end, and waits briefly for the first to do so.
@@ -102,6 +106,7 @@ pub(crate) struct Finished {
 pub(crate) async fn run(command: Command, scope: &Scope, mut each: impl FnMut(&str)) -> Result<Finished> {
     let (mut tree, Pipes { input, mut output, errors }) = Tree::spawn(command)?;
     drop(input);
+    let _counted = tree.id().map(|id| scope.count_process(id));
     let (mut bytes, mut last_lines) = (Vec::new(), Vec::new());
     let note = |line: &str| {
         each(line);

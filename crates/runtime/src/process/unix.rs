@@ -10,10 +10,13 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessGroup};
 pub fn contain(command: &mut CommandWrap) {
     command.wrap(ProcessGroup::leader());
     #[cfg(target_os = "linux")]
+    die_with_us(command.command_mut());
+}
+
+#[cfg(target_os = "linux")]
+pub fn die_with_us(command: &mut tokio::process::Command) {
     // SAFETY: prctl is async-signal-safe, and the closure touches no memory.
-    unsafe {
-        command.command_mut().pre_exec(|| check(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL)));
-    }
+    unsafe { command.pre_exec(|| check(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))) };
 }
 
 pub fn ask_to_end(child: &mut dyn ChildWrapper) {

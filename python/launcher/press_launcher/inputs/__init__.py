@@ -28,7 +28,7 @@ READERS = {"text": from_rows, "images": from_images, "arrays": from_arrays}
 def prepare(request: Json, channel: Channel) -> Json:
     """The user's data, else the recipe's, else synthesised inputs. A step down that list is always reported.
 
-    With `strict`, which is for models that the user has chosen to compare, it fails instead of making do.
+    For models that the user has chosen to compare, it fails instead of making do.
     """
     with channel.stage("inputs", "prepare inputs"):
         models, paired = [*request["candidates"], *filter(None, [request["baseline"]])], bool(request["baseline"])
@@ -44,7 +44,7 @@ def prepare(request: Json, channel: Channel) -> Json:
         recipe = request["recipe"] if len(groups) == 1 else {}
         sets: dict[str, InputSet] = {}
         for assets, own, signature in groups:
-            inputs = _first_usable(data, recipe, signature, assets, request["strict"], channel)
+            inputs = _first_usable(data, recipe, signature, assets, request["insists_on_data"], channel)
             inputs.reshaped = reshape(inputs.feeds, signature, request["batch_size"], request["shapes"])
             sets |= {model["path"]: inputs for model in own}
         first = sets[models[0]["path"]]
