@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from press_launcher import content
 from press_launcher.content import Digests
+from press_launcher.linking import linking_only_where_safe
 from press_launcher.pass_store import PassStore
 
 
@@ -70,3 +71,24 @@ def test_settings_follow_the_content_of_the_data_that_they_name(tmp_path, monkey
 
 def test_a_word_that_happens_to_name_a_folder_is_left_as_a_word(tmp_path):
     assert Digests(tmp_path).resolve({"separator": "/", "split": "."}) == {"separator": "/", "split": "."}
+
+
+def test_a_result_shares_a_file_with_the_store_alone_and_an_edit_to_it_is_never_served(tmp_path):
+    from olive.common.utils import hardlink_copy_file
+
+    def make_large(folder):
+        (folder / "m").write_bytes(bytes(2 << 20))
+        return {"path": str(folder / "m")}
+
+    store, output = PassStore(tmp_path / "store"), tmp_path / "output"
+    output.mkdir()
+    stored, users = store.obtain("k", make_large).model["path"], make_large(tmp_path)["path"]
+    with linking_only_where_safe(store.folder, output):
+        for source, name in [(stored, "first"), (stored, "second"), (users, "third")]:
+            hardlink_copy_file(source, output / name)
+    assert [os.stat(file).st_nlink for file in (output / "second", output / "third", users)] == [1, 1, 1]
+    assert store.obtain("k", make_large).reused
+
+    (output / "first").write_bytes(b"edited")
+    assert Path(store.obtain("k", make_large).model["path"]).read_bytes() == (output / "second").read_bytes()
+    assert (output / "first").read_bytes() == b"edited"

@@ -12,6 +12,8 @@ mod rig;
 #[cfg(target_os = "linux")]
 mod score;
 #[cfg(target_os = "linux")]
+mod sweeps;
+#[cfg(target_os = "linux")]
 mod verdicts;
 
 #[cfg(target_os = "linux")]
@@ -22,6 +24,7 @@ fn main() -> std::process::ExitCode {
         ("logs", logs::run),
         ("history", history::run),
         ("verdicts", verdicts::run),
+        ("sweeps", sweeps::run),
     ];
     let mut score = score::Score::default();
     for (name, run) in all {

@@ -35,12 +35,14 @@ for number in range(40):
 print(*sorted(json.load(open(file))["time-avg"]["value"] for file in glob.glob("olive/*/input_model_metrics.json")))
 "#;
 
+/// Each trial gets a third of the usual time.
 pub fn run(score: &mut Score) {
     let sandbox = Sandbox::new();
     sandbox.python(MODELS);
     let _busy = Process(Command::new("sh").args(["-c", "while :; do :; done"]).spawn().unwrap());
-    let trials =
-        Vec::from_iter((0..TRIALS).map(|_| sandbox.json(&["compare", "plain.onnx", "copy.onnx", "more.onnx"], 0)));
+    let trials = Vec::from_iter(
+        (0..TRIALS).map(|_| sandbox.json(&["compare", "plain.onnx", "copy.onnx", "more.onnx", "--time", "5s"], 0)),
+    );
     let count = |row: usize, verdicts: &[&str]| {
         trials.iter().filter(|it| verdicts.iter().any(|word| it["rows"][row]["verdict"]["speed"] == *word)).count()
     };

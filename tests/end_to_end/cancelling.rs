@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::rig::{
     Sandbox,
-    processes::{is_alive, signal},
+    processes::{is_alive, parent_of, signal},
     statuses, until,
 };
 
@@ -52,7 +52,11 @@ fn cancel_once_stalled(sandbox: &Sandbox, recipe: &str, stalled: &mpsc::Receiver
     let job = sandbox.json(&["cancel", "1"], 0);
     let stopped = job["stages"].as_array().unwrap().iter().find(|stage| stage["status"] == "stopped");
     assert_eq!((&job["status"], &stopped.unwrap()["name"]), (&json!("cancelled"), &json!(stage)));
-    assert!(sandbox.processes("").iter().all(|id| sandbox.runners().contains(id)));
+    // Only the runner is left, and the warm parents that it has started for the next job.
+    let runners = sandbox.runners();
+    let is_parent =
+        |id: &String| sandbox.processes("--fork").contains(id) && parent_of(id).is_none_or(|it| runners.contains(&it));
+    assert!(sandbox.processes("").iter().all(|id| runners.contains(id) || is_parent(id)));
 }
 
 #[test]

@@ -65,6 +65,7 @@ fn a_hundred_kills_at_random_moments_lose_nothing() {
 }
 
 const ADD: [&str; 3] = ["add", "r.json", "--no-cache"];
+const BATCH: [&str; 4] = ["batch", "*", "--no-cache", "--add"];
 
 struct Storm {
     sandbox: Sandbox,
@@ -77,6 +78,7 @@ fn survive_kills(kills: u32) {
     let mut storm = Storm { sandbox: Sandbox::new(), random: fastrand::Rng::with_seed(seed), acknowledged: [].into() };
     let passes = json!({ "tidy": { "type": "OnnxPeepholeOptimizer" }, "int8": { "type": "OnnxDynamicQuantization" } });
     storm.sandbox.recipe("r.json", json!({ "passes": passes }));
+    storm.sandbox.write("batches.yaml", "a: { inputs: [r.json] }\nb: { inputs: [r.json] }");
     for number in 0..kills {
         while !match number % 3 {
             0 => storm.kill_at_work(Sandbox::runners),
@@ -107,7 +109,9 @@ impl Storm {
     fn kill_at_work(&mut self, victims: fn(&Sandbox) -> Vec<String>) -> bool {
         self.retry_the_stopped();
         if self.sandbox.json(&["queue"], 0)["queued"] == 0 {
-            self.acknowledged.extend(ids(&self.sandbox.json(&ADD, 0)));
+            // The runs of a batch overlap, so a kill can then hit several jobs at once.
+            let request = if self.random.u8(0..4) == 0 { &BATCH[..] } else { &ADD };
+            self.acknowledged.extend(ids(&self.sandbox.json(request, 0)));
         }
         let stage = self.random.usize(0..9);
         let is_there = |job: &Value| job["stages"][stage]["status"] != "pending";
@@ -124,6 +128,7 @@ impl Storm {
         let last = self.acknowledged.last().unwrap().to_string();
         let commands = [
             &ADD[..],
+            &BATCH,
             &["retry", &last, "--add"],
             &["move", &last, "--first"],
             &["rename", &last, "r"],

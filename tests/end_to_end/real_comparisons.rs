@@ -11,7 +11,11 @@ use crate::{
 fn compared(sandbox: &Sandbox, (model, task): (&str, &str), presets: &[&str], more: &[&str], data: &str) -> Value {
     let recipes = Vec::from_iter(presets.iter().map(|preset| format!("{preset}.json")));
     for (preset, recipe) in presets.iter().zip(&recipes) {
-        assert_eq!(sandbox.run(&["new", model, "--task", task, "--preset", preset, "--output", recipe]).status, 0);
+        let mut new = vec!["new", model, "--task", task, "--preset", preset, "--output", recipe];
+        // Olive would export it at 64×64.
+        let shapes = r#"input_model.io_config={"input_names": ["pixel_values"], "input_shapes": [[1, 3, 224, 224]], "output_names": ["logits"]}"#;
+        new.extend(task.starts_with("image").then_some(["--set", shapes]).into_iter().flatten());
+        assert_eq!(sandbox.run(&new).status, 0);
     }
     let recipes = Vec::from_iter(recipes.iter().map(String::as_str).chain(more.iter().copied()));
     sandbox.json(&[&["run", "--no-measure"], recipes.as_slice()].concat(), 0);

@@ -5,6 +5,18 @@ import * as __TAURI_EVENT from "@tauri-apps/api/event";
 
 /** Commands */
 export const commands = {
+	batch: (id: number) => __TAURI_INVOKE<BatchProgress_Serialize>("batch", { id }),
+	batchIds: () => __TAURI_INVOKE<number[]>("batch_ids"),
+	inspectBatch: (draft: BatchDraft) => __TAURI_INVOKE<BatchInspection_Serialize>("inspect_batch", { draft }),
+	/**  With no path, an example. */
+	openBatch: (path: string | null) => __TAURI_INVOKE<BatchDraft>("open_batch", { path }),
+	queueBatches: (order: BatchOrder_Deserialize) => __TAURI_INVOKE<number[]>("queue_batches", { order }),
+	reviewBatches: (order: BatchOrder_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review_batches", { order }),
+	/**  The file that was written, or nothing if the user chose none. */
+	saveBatch: (draft: BatchDraft, elsewhere: boolean) => __TAURI_INVOKE<string | null>("save_batch", { draft, elsewhere }),
+	sweep: (draft: Draft_Deserialize, varied: ([Pointer, string])[]) => __TAURI_INVOKE<BatchDraft>("sweep", { draft, varied }),
+	timeOfBatch: (id: number) => __TAURI_INVOKE<TimeUse_Serialize>("time_of_batch", { id }),
+	timeOfJob: (id: number) => __TAURI_INVOKE<TimeUse_Serialize>("time_of_job", { id }),
 	answerClosing: (close: boolean) => __TAURI_INVOKE<null>("answer_closing", { close }),
 	overview: () => __TAURI_INVOKE<Overview_Serialize>("overview"),
 	list: (filter: JobFilter) => __TAURI_INVOKE<number[]>("list", { filter }),
@@ -115,6 +127,100 @@ export type BaselineOrigin =
 { origin: "framework" } | 
 /**  The user chose it. */
 { origin: "chosen" };
+
+export type BatchDraft = {
+	text: string,
+	/**  It is read as if it were saved here. */
+	path: string,
+};
+
+export type BatchInspection = BatchInspection_Serialize | BatchInspection_Deserialize;
+
+export type BatchInspection_Deserialize = {
+	problems: Finding_Deserialize[],
+	batches: BatchOutline[],
+};
+
+export type BatchInspection_Serialize = {
+	problems: Finding_Serialize[],
+	batches: BatchOutline[],
+};
+
+export type BatchOrder = BatchOrder_Serialize | BatchOrder_Deserialize;
+
+export type BatchOrder_Deserialize = {
+	draft: BatchDraft,
+	names: string[],
+	data?: DataChoice_Deserialize | null,
+	measure: boolean,
+	force: boolean,
+	build_only: boolean,
+	concurrency?: number | null,
+	setup: Setup_Deserialize,
+	/**  The digests of the code that the user was shown, and agreed to run. */
+	trusted: string[],
+};
+
+export type BatchOrder_Serialize = {
+	draft: BatchDraft,
+	names: string[],
+	data: DataChoice_Serialize | null,
+	measure: boolean,
+	force: boolean,
+	build_only: boolean,
+	concurrency: number | null,
+	setup: Setup_Serialize,
+	/**  The digests of the code that the user was shown, and agreed to run. */
+	trusted: string[],
+};
+
+export type BatchOutline = {
+	name: string,
+	/**  0 where it has a mistake. */
+	count: number,
+	/**  The first of them, each with the types of its passes. */
+	runs: ([string, string[]])[],
+};
+
+export type BatchProgress = BatchProgress_Serialize | BatchProgress_Deserialize;
+
+export type BatchProgress_Deserialize = {
+	id: number,
+	name: string,
+	file: string,
+	created_at: number,
+	/**  In the order of the runs. */
+	jobs: number[],
+	/**  Those of them that have a model to compare. */
+	completed: number[],
+	/**  How many an earlier batch had queued. */
+	skipped: number,
+	/**  Failed, cancelled or interrupted. */
+	failed: number,
+	/**  Runs and measurements that are yet to end. */
+	unfinished: number[],
+	/**  An estimate for the builds, from those that have ended. */
+	seconds_left?: number | null,
+};
+
+export type BatchProgress_Serialize = {
+	id: number,
+	name: string,
+	file: string,
+	created_at: number,
+	/**  In the order of the runs. */
+	jobs: number[],
+	/**  Those of them that have a model to compare. */
+	completed: number[],
+	/**  How many an earlier batch had queued. */
+	skipped: number,
+	/**  Failed, cancelled or interrupted. */
+	failed: number,
+	/**  Runs and measurements that are yet to end. */
+	unfinished: number[],
+	/**  An estimate for the builds, from those that have ended. */
+	seconds_left: number | null,
+};
 
 export type Budgets = Budgets_Serialize | Budgets_Deserialize;
 
@@ -833,6 +939,19 @@ export type Hardware_Serialize = {
 	gpus: Gpu_Serialize[],
 };
 
+/**  How a job belongs to the batch that queued it. */
+export type InBatch = {
+	name: string,
+	/**  The most jobs that may be at work beside each other while this one is. */
+	concurrency: number,
+	/**  A later job measures its model together with the batch's other variants. */
+	measured_later: boolean,
+	/**  The size of its input model, from which its need of memory is estimated. */
+	model_bytes: number,
+	/**  If it needs a GPU to itself, those that it may be given. */
+	gpus: number[],
+};
+
 export type Inputs = Inputs_Serialize | Inputs_Deserialize;
 
 export type InputsOrigin = "file" | "recipe" | "synthesised";
@@ -888,6 +1007,8 @@ export type JobFilter = {
 export type Job_Deserialize = {
 	id: number,
 	name: string,
+	/**  The name of the batch that queued it. */
+	batch?: string | null,
 	status: Status,
 	/**  The result in one sentence, once the job has completed. */
 	summary?: string | null,
@@ -946,6 +1067,8 @@ export type Job_Deserialize = {
 export type Job_Serialize = {
 	id: number,
 	name: string,
+	/**  The name of the batch that queued it. */
+	batch: string | null,
 	status: Status,
 	/**  The result in one sentence, once the job has completed. */
 	summary: string | null,
@@ -1014,6 +1137,12 @@ export type KindUse = {
 	shared_bytes: number,
 	/**  Items that no clean-up takes. */
 	kept_items: number,
+};
+
+export type Lane = {
+	job: number,
+	name: string,
+	spans: Span[],
 };
 
 export type Level = "info" | 
@@ -1269,6 +1398,7 @@ export type Options_Deserialize = {
 	code?: Code | null,
 	/**  Set for a job that measures other models together. Its recipe is then that of the first, and is not run. */
 	study?: Study_Deserialize | null,
+	batch?: InBatch | null,
 };
 
 /**  What was asked for beside the recipe. */
@@ -1296,6 +1426,7 @@ export type Options_Serialize = {
 	code: Code | null,
 	/**  Set for a job that measures other models together. Its recipe is then that of the first, and is not run. */
 	study: Study_Serialize | null,
+	batch: InBatch | null,
 };
 
 export type Outline = Outline_Serialize | Outline_Deserialize;
@@ -1677,6 +1808,8 @@ export type Settings_Deserialize = {
 	time_limit_seconds?: number | null,
 	/**  Show a desktop notification when the queue ends. */
 	notify?: boolean,
+	/**  The most builds of a batch at once. By default it follows the number of cores. */
+	concurrency?: number | null,
 };
 
 export type Settings_Serialize = {
@@ -1688,6 +1821,8 @@ export type Settings_Serialize = {
 	time_limit_seconds: number | null,
 	/**  Show a desktop notification when the queue ends. */
 	notify: boolean,
+	/**  The most builds of a batch at once. By default it follows the number of cores. */
+	concurrency: number | null,
 };
 
 /**  The user's word on a job's environment and GPU. */
@@ -1743,6 +1878,14 @@ export type Shown_Serialize = {
 	caveats: string[],
 };
 
+/**  In seconds from the start. */
+export type Span = {
+	/**  Its place among the stages. Waiting is the first. */
+	stage: number,
+	from: number | null,
+	to: number | null,
+};
+
 export type Speed = "faster" | "slower" | "same" | "unknown";
 
 /**  One step of a job: a pass, or our own work around the passes. */
@@ -1754,6 +1897,48 @@ export type StageStatus = "pending" | "running" | "done" | "failed" |
 /**  Cancelled or interrupted while it ran. */
 "stopped";
 
+export type StageUse = StageUse_Serialize | StageUse_Deserialize;
+
+export type StageUse_Deserialize = {
+	name: string,
+	/**  Absent for waiting. */
+	kind?: StageKind | null,
+	/**  Those that were reused count here too. */
+	done: number,
+	failed: number,
+	reused: number,
+	/**  Of those that were not reused. */
+	mean_seconds?: number | null,
+	/**  While any was at work. */
+	per_second?: number | null,
+	/**  The mean number at work, while any was. */
+	concurrency?: number | null,
+	/**  The share of the whole time in which any was at work. */
+	busy: number | null,
+	/**  How long tasks waited for it in all. */
+	waited_seconds: number | null,
+};
+
+export type StageUse_Serialize = {
+	name: string,
+	/**  Absent for waiting. */
+	kind: StageKind | null,
+	/**  Those that were reused count here too. */
+	done: number,
+	failed: number,
+	reused: number,
+	/**  Of those that were not reused. */
+	mean_seconds: number | null,
+	/**  While any was at work. */
+	per_second: number | null,
+	/**  The mean number at work, while any was. */
+	concurrency: number | null,
+	/**  The share of the whole time in which any was at work. */
+	busy: number | null,
+	/**  How long tasks waited for it in all. */
+	waited_seconds: number | null,
+};
+
 /**  One step of a job: a pass, or our own work around the passes. */
 export type Stage_Deserialize = {
 	name: string,
@@ -1764,6 +1949,8 @@ export type Stage_Deserialize = {
 	started_at?: number | null,
 	/**  Zero until the stage ends. */
 	seconds: number | null,
+	/**  Before it started, for the machine or for a pass that another job was building. */
+	waited_seconds?: number | null,
 	/**  Its result was reused, not made again. */
 	cached: boolean,
 	/**  From 0 to 1, while it runs, where the stage can count its work. */
@@ -1782,6 +1969,8 @@ export type Stage_Serialize = {
 	started_at: number | null,
 	/**  Zero until the stage ends. */
 	seconds: number | null,
+	/**  Before it started, for the machine or for a pass that another job was building. */
+	waited_seconds: number | null,
 	/**  Its result was reused, not made again. */
 	cached: boolean,
 	/**  From 0 to 1, while it runs, where the stage can count its work. */
@@ -1834,6 +2023,7 @@ export type Survey_Deserialize = {
 	data: string[],
 	/**  Comparisons that were exported as JSON. */
 	exports: string[],
+	batch_files: string[],
 	/**  Some recipes were found in folders, so the user has yet to choose among them. */
 	from_folders: boolean,
 };
@@ -1846,6 +2036,7 @@ export type Survey_Serialize = {
 	data: string[],
 	/**  Comparisons that were exported as JSON. */
 	exports: string[],
+	batch_files: string[],
 	/**  Some recipes were found in folders, so the user has yet to choose among them. */
 	from_folders: boolean,
 };
@@ -1855,6 +2046,28 @@ export type Target = {
 	provider: string,
 	/**  `cpu`, `gpu` or `npu`. */
 	device: string,
+};
+
+export type TimeUse = TimeUse_Serialize | TimeUse_Deserialize;
+
+export type TimeUse_Deserialize = {
+	/**  Names the bottleneck, and what would help. */
+	sentence: string,
+	bottleneck?: string | null,
+	/**  From when the first job was queued to when the last one ended. */
+	seconds: number | null,
+	stages: StageUse_Deserialize[],
+	timeline: Lane[],
+};
+
+export type TimeUse_Serialize = {
+	/**  Names the bottleneck, and what would help. */
+	sentence: string,
+	bottleneck: string | null,
+	/**  From when the first job was queued to when the last one ended. */
+	seconds: number | null,
+	stages: StageUse_Serialize[],
+	timeline: Lane[],
 };
 
 /**  The user's word on how models are timed. What is absent is chosen as for any job. */
@@ -1979,7 +2192,7 @@ export type Verdict = {
 	quality: Quality,
 };
 
-export type Wanted = "recipes" | "data" | "model" | "export" | "python" | "requirements" | "any_file" | "folder";
+export type Wanted = "recipes" | "data" | "model" | "export" | "batches" | "python" | "requirements" | "any_file" | "folder";
 
 /* Tauri Specta runtime */
 type EventEmit<T> = [T] extends [null] ? () => Promise<void> : (payload: T) => Promise<void>;

@@ -90,7 +90,7 @@ const CAUSES: [Cause; 13] = [
     ),
     cause(
         "needs-transformers-4",
-        &["from_legacy_cache", "invalid unordered_map<K, T> key"],
+        &["from_legacy_cache", "invalid unordered_map<K, T> key", "multiple values for argument 'use_cache'"],
         "This model's export needs transformers 4.",
         "Retry it in an environment with transformers 4 (--with 'transformers<5').",
     ),

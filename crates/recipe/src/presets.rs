@@ -115,6 +115,10 @@ pub fn apply(recipe: &mut Value, name: &str) -> Result<()> {
     let mut passes = json!({});
     if !is_onnx && !preset.needs_hub_model {
         passes["convert"] = json!({ "type": "OnnxConversion" });
+        // With transformers 5, the older exporter fails on a bare BERT.
+        if model.setting("task").text() == Some("feature-extraction") {
+            passes["convert"]["use_dynamo_exporter"] = true.into();
+        }
     }
     passes[key] = pass;
     put(recipe, &Pointer::to(&["passes"]), passes);

@@ -41,6 +41,11 @@ pub fn is_alive(process: &str) -> bool {
     fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 
+pub fn parent_of(process: &str) -> Option<String> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    stat.rsplit_once(") ")?.1.split(' ').nth(1).map(str::to_owned)
+}
+
 pub fn until_gone(processes: &[String]) {
     until("the job's processes have gone", || (!processes.iter().any(|id| is_alive(id))).then_some(()));
 }

@@ -142,7 +142,7 @@ impl Sandbox {
     /// The document that a command prints with `--json`, after checking its exit status.
     pub fn json(&self, arguments: &[&str], status: i32) -> Value {
         let ran = self.run(&[arguments, &["--json"]].concat());
-        assert_eq!(ran.status, status, "{arguments:?}\n{}\n{}", ran.stdout, ran.stderr);
+        assert_eq!(ran.status, status, "{arguments:?}\n{:.1500}\n{}", ran.stdout, ran.stderr);
         serde_json::from_str(&ran.stdout).unwrap()
     }
 

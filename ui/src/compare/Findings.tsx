@@ -12,8 +12,7 @@ interface Props {
 
 export function Findings({ shown, onAxes, onMeasure, onSave }: Props) {
   const { comparison, charts, caveats } = shown;
-  const wouldGain =
-    comparison.notes.length > 0 || comparison.rows.some((row) => !row.is_ranked);
+  const wouldGain = comparison.notes.length > 0 || comparison.rows.some((row) => !row.is_ranked);
   const axis = (name: keyof Axes, label: string) => (
     <label className="tick">
       <span className="quiet">{label}</span>

@@ -2,6 +2,7 @@ import "./job.css";
 import { FolderOpen } from "lucide-react";
 import { useState } from "react";
 import { Button, type Key, Tab, TabList, TabPanel, Tabs } from "react-aria-components";
+import { TimeView } from "../batches/TimeView";
 import { commands } from "../bindings";
 import type { Job } from "../engine/records";
 import type { Errand } from "../machine/MachineScreen";
@@ -60,6 +61,7 @@ export function JobView({ job, steering, onErrand }: Props) {
           {completed && <Tab id="result">Result</Tab>}
           <Tab id="stages">Stages</Tab>
           <Tab id="log">Log</Tab>
+          {job.started_at !== null && <Tab id="time">Time</Tab>}
           <Tab id="usage">Resources</Tab>
           {!job.options.study && <Tab id="recipe">Recipe</Tab>}
         </TabList>
@@ -72,6 +74,12 @@ export function JobView({ job, steering, onErrand }: Props) {
         </TabPanel>
         <TabPanel id="log" className="panel filled">
           <LogView job={job.id} />
+        </TabPanel>
+        <TabPanel id="time" className="panel">
+          <TimeView
+            of={["job", job.id, job.stages.map(({ status }) => status)]}
+            read={() => commands.timeOfJob(job.id)}
+          />
         </TabPanel>
         <TabPanel id="usage" className="panel">
           <UsageView job={job} />

@@ -14,13 +14,15 @@ interface Props {
   reviews: Review[];
   /** Something else, shown in `children`, must be settled first. */
   blocked?: boolean;
+  /** They stand for the runs of a batch, which is queued whole. */
+  allOrNone?: boolean;
   children?: ReactNode;
   onAnswer(answer: Answer): Promise<void>;
   onClose(): void;
 }
 
 /** Asks for what stands between recipes and the queue. Nothing is ticked for the user. */
-export function ReviewSheet({ reviews, blocked, children, onAnswer, onClose }: Props) {
+export function ReviewSheet({ reviews, blocked, allOrNone, children, onAnswer, onClose }: Props) {
   const [ticked, setTicked] = useState<string[]>([]);
   const send = useMutation({ mutationFn: onAnswer, networkMode: "always" });
   const tick = (key: string) => ({
@@ -58,10 +60,10 @@ export function ReviewSheet({ reviews, blocked, children, onAnswer, onClose }: P
         {!hopeless && (
           <Button
             className="primary"
-            isDisabled={ready.length === 0 || blocked || send.isPending}
+            isDisabled={ready.length < (allOrNone ? reviews.length : 1) || blocked || send.isPending}
             onPress={() => send.mutate({ recipes: ready, trusted: ready.flatMap(({ code }) => code?.digest ?? []) })}
           >
-            Queue {reviews.length > 1 && counted(ready.length, "recipe")}
+            Queue {reviews.length > 1 && !allOrNone && counted(ready.length, "recipe")}
           </Button>
         )}
       </div>

@@ -26,6 +26,7 @@ interface Destinations {
   onDraft(draft: Draft): void;
   onImported(): void;
   onExports(files: string[]): void;
+  onBatchFile(path: string): Promise<void>;
 }
 
 /** Recipes that wait for an answer: files, or else one draft. */
@@ -45,7 +46,7 @@ const ONE_DATA_FILE: Problem = {
 };
 
 /** The one way from files and drafts to jobs: at once where nothing needs asking, else by way of `held`. */
-export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports }: Destinations) {
+export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports, onBatchFile }: Destinations) {
   const [options, setOptions] = useState<NewJobOptions>({
     data: null,
     measure: true,
@@ -99,7 +100,8 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports 
 
   async function take(paths: string[]) {
     if (paths.length === 0) return;
-    const { recipes, models, data, exports, from_folders } = await commands.survey(paths);
+    const { recipes, models, data, exports, batch_files, from_folders } = await commands.survey(paths);
+    if (batch_files[0]) await onBatchFile(batch_files[0]);
     if (exports.length > 0) onExports(exports);
     if (data.length > 1) throw ONE_DATA_FILE;
     const chosen = data[0] ? { ...options, data: dataAt(data[0]) } : options;

@@ -1,33 +1,43 @@
 import "./recipe.css";
+import { autocompletion } from "@codemirror/autocomplete";
+import { json } from "@codemirror/lang-json";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Library, Play } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { Button } from "react-aria-components";
-import { commands } from "../bindings";
+import { type BatchDraft, commands } from "../bindings";
 import { Sheet } from "../parts/Sheet";
 import { useAttempt } from "../parts/trouble";
 import { fileName } from "../parts/units";
 import { useShortcut } from "../parts/useShortcut";
 import type { Intake } from "../queue/useIntake";
+import { complete, type Vocabulary } from "./editor/completion";
 import { Editor, type EditorHandle } from "./editor/Editor";
 import { Form } from "./form/Form";
 import { LibrarySheet } from "./LibrarySheet";
 import { Problems } from "./Problems";
 import { type Draft, type Edit, isError, type Outline } from "./records";
+import { SweepSheet } from "./SweepSheet";
 import type { Desk } from "./useDraft";
 
 interface Props {
   desk: Desk;
   intake: Intake;
+  onSweep(batch: BatchDraft): void;
 }
 
-export function RecipeScreen({ desk, intake }: Props) {
+export function RecipeScreen({ desk, intake, onSweep }: Props) {
   const attempt = useAttempt();
   const { draft, replace, inLibrary, setInLibrary } = desk;
   const [exported, setExported] = useState<{ text: string; file: string }>();
   const editor = useRef<EditorHandle>(null);
   const { data: choices } = useQuery({ queryKey: ["choices"], queryFn: commands.recipeChoices, staleTime: Infinity });
   const { inspection, outline, isCurrent } = useInspection(draft);
+  const words = useRef<Vocabulary>(undefined);
+  useEffect(() => {
+    words.current = choices && { choices, outline };
+  });
+  const [sweeping, setSweeping] = useState(false);
   const problems = inspection?.report.problems ?? [];
 
   const begin = useEffectEvent(() => attempt(desk.begin));
@@ -67,6 +77,9 @@ export function RecipeScreen({ desk, intake }: Props) {
           <Button isDisabled={!isRecipe} onPress={() => attempt(() => desk.inTurn(exportIt))}>
             Export…
           </Button>
+          <Button isDisabled={!isRecipe || !outline?.passes.length} onPress={() => setSweeping(true)}>
+            Sweep…
+          </Button>
           <Button isDisabled={!isRecipe} onPress={save}>
             Save
           </Button>
@@ -99,7 +112,14 @@ export function RecipeScreen({ desk, intake }: Props) {
               ref={editor}
               text={draft.text}
               problems={isCurrent ? problems : undefined}
-              vocabulary={{ choices, outline }}
+              label="The recipe as JSON"
+              language={[
+                json(),
+                autocompletion({
+                  override: [(context) => complete(context, words.current as Vocabulary)],
+                  icons: false,
+                }),
+              ]}
               onChange={(text) => desk.change({ text })}
               onFix={edit}
             />
@@ -108,6 +128,9 @@ export function RecipeScreen({ desk, intake }: Props) {
         </div>
       )}
       {inLibrary && <LibrarySheet desk={desk} intake={intake} onClose={() => setInLibrary(false)} />}
+      {sweeping && draft && outline && choices && (
+        <SweepSheet {...{ draft, outline, onSweep }} catalogue={choices.catalogue} onClose={() => setSweeping(false)} />
+      )}
       {desk.waiting && <UnsavedSheet desk={desk} next={desk.waiting} canSave={isRecipe} />}
     </>
   );

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { Input, Label, NumberField, Text } from "react-aria-components";
 import { commands } from "../bindings";
+import { Amount } from "../compare/Amount";
 import type { Settings } from "../engine/records";
 import { FormSheet } from "../parts/FormSheet";
 import { Tick } from "../parts/Tick";
@@ -38,6 +39,12 @@ export function SettingsSheet({ settings, onClose }: { settings: Settings; onClo
         label="Time limit for new jobs, in minutes"
         seconds={draft.time_limit_seconds}
         onChange={(seconds) => change({ time_limit_seconds: seconds })}
+      />
+      <Amount
+        label="Most builds of a batch at once (empty: by the cores)"
+        whole
+        value={draft.concurrency}
+        onChange={(concurrency) => change({ concurrency })}
       />
       <Tick checked={draft.notify} onChange={(notify) => change({ notify })}>
         Show a desktop notification when the queue ends

@@ -1,8 +1,10 @@
 import "./shell.css";
-import { ChartScatter, Cpu, FileSliders, ListOrdered, Settings2, X } from "lucide-react";
+import { ChartScatter, Cpu, FileSliders, Layers, ListOrdered, Settings2, X } from "lucide-react";
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import icon from "../../../src-tauri/icons/icon.svg";
+import { BatchesScreen } from "../batches/BatchesScreen";
+import { useBatchFile } from "../batches/useBatchFile";
 import { events } from "../bindings";
 import { CompareScreen } from "../compare/CompareScreen";
 import { useComparing } from "../compare/useComparing";
@@ -24,6 +26,7 @@ import { SettingsSheet } from "./SettingsSheet";
 const PLACES = [
   { name: "Queue", Icon: ListOrdered },
   { name: "Recipe", Icon: FileSliders },
+  { name: "Batches", Icon: Layers },
   { name: "Compare", Icon: ChartScatter },
   { name: "Machine", Icon: Cpu },
 ] as const;
@@ -39,7 +42,9 @@ export function Shell() {
   const [errand, setErrand] = useState<Errand>();
   const desk = useDraft();
   const comparing = useComparing(() => setPlace("Compare"));
+  const batchFile = useBatchFile(() => setPlace("Batches"));
   const intake = useIntake({
+    onBatchFile: batchFile.read,
     onExports: comparing.addExports,
     isEditing: place === "Recipe",
     onQueued([first]) {
@@ -105,7 +110,10 @@ export function Shell() {
               }}
             />
           )}
-          {overview && place === "Recipe" && <RecipeScreen desk={desk} intake={intake} />}
+          {overview && place === "Recipe" && <RecipeScreen desk={desk} intake={intake} onSweep={batchFile.open} />}
+          {overview && place === "Batches" && (
+            <BatchesScreen key={batchFile.opened} file={batchFile} {...{ overview, intake, comparing }} />
+          )}
           {overview && place === "Compare" && <CompareScreen overview={overview} comparing={comparing} />}
           {/* Kept while it is hidden, since a set-up goes on when the user looks elsewhere. */}
           <div className="screen" hidden={place !== "Machine"}>

@@ -1,5 +1,6 @@
 //! One binary, since each would be linked on its own.
 
+mod batches;
 mod checks;
 mod code;
 mod editing;

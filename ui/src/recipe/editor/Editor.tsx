@@ -1,15 +1,13 @@
-import { autocompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
-import { json } from "@codemirror/lang-json";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
 import { type Diagnostic, lintKeymap, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Annotation, type Text } from "@codemirror/state";
+import { Annotation, type Extension, type Text } from "@codemirror/state";
 import { EditorView, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
 import { type Ref, useEffect, useEffectEvent, useImperativeHandle, useRef } from "react";
 import { inWindow } from "../Problems";
 import type { Edit, Finding } from "../records";
-import { complete, type Vocabulary } from "./completion";
 import { theme } from "./theme";
 
 export interface EditorHandle {
@@ -21,31 +19,31 @@ interface Props {
   text: string;
   /** Absent while the checks have yet to see this text. */
   problems?: Finding[];
-  vocabulary: Vocabulary;
+  label: string;
+  /** Its syntax and completion, as they are when it is first shown. */
+  language: Extension;
   onChange(text: string): void;
   onFix(...edits: Edit[]): void;
 }
 
 const fromForm = Annotation.define<true>();
 
-export function Editor({ ref, text, problems, vocabulary, onChange, onFix }: Props) {
+export function Editor({ ref, text, problems, label, language, onChange, onFix }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
   /** Texts that were typed here and have yet to come back, by when the user may have typed on. */
   const echoes = useRef(new Set<string>());
   const typed = useEffectEvent(onChange);
   const fix = useEffectEvent(onFix);
-  const words = useEffectEvent(() => vocabulary);
+  const own = useEffectEvent(() => [language, EditorView.contentAttributes.of({ "aria-label": label })]);
 
   useEffect(() => {
     // In a shadow root CodeMirror adopts its styles, where it would add a style element that the policy refuses.
     const root = host.current?.shadowRoot ?? host.current?.attachShadow({ mode: "open" });
     const extensions = [
-      [json(), theme, lineNumbers(), highlightActiveLine(), EditorView.lineWrapping],
+      [own(), theme, lineNumbers(), highlightActiveLine(), EditorView.lineWrapping],
       [history(), indentOnInput(), bracketMatching(), closeBrackets()],
-      autocompletion({ override: [(context) => complete(context, words())], icons: false }),
       keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, ...searchKeymap, ...lintKeymap]),
-      EditorView.contentAttributes.of({ "aria-label": "The recipe as JSON" }),
       EditorView.updateListener.of(({ docChanged, transactions, state }) => {
         if (!docChanged || transactions.some((it) => it.annotation(fromForm))) return;
         echoes.current.add(state.doc.toString());

@@ -22,7 +22,7 @@ export function IntakeSheets({ intake }: { intake: Intake }) {
 
   return (
     <>
-      {over && <div className="drop-here">Drop recipes, folders, a model, evaluation data or a comparison</div>}
+      {over && <div className="drop-here">Drop recipes, a model, data, a batch file or a comparison</div>}
       {offers && (
         <ImportSheet
           key={offers.map(({ report }) => report.path).join()}

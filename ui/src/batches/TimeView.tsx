@@ -1,0 +1,91 @@
+import "./batches.css";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import type { commands } from "../bindings";
+import { Prose } from "../parts/Notice";
+import { percent, seconds, threeFigures } from "../parts/units";
+
+const MOST_LANES = 60;
+const HEADS = ["Stage", "Done", "Failed", "Reused", "Mean", "A second", "At once", "Busy", "Waited for"];
+
+interface Props {
+  /** Changes when it is to be read again. */
+  of: unknown[];
+  read(): ReturnType<typeof commands.timeOfJob>;
+}
+
+export function TimeView({ of, read }: Props) {
+  const { data } = useQuery({ queryKey: ["time", ...of], queryFn: read, placeholderData: keepPreviousData, gcTime: 0 });
+  if (!data || data.timeline.length === 0) return null;
+  const whole = data.seconds || 1;
+  // The bottleneck has the accent, and the rest are told apart by their shade and their label.
+  const look = (stage: number) =>
+    stage === 0
+      ? "span waiting"
+      : data.stages[stage]?.name === data.bottleneck
+        ? "span slowest"
+        : `span shade-${stage % 3}`;
+  const figure = (value: number | null, text: (value: number) => string) => (value === null ? "–" : text(value));
+  return (
+    <div className="stack">
+      <p>
+        <Prose text={data.sentence} />
+      </p>
+      <table className="by-model stage-table">
+        <thead>
+          <tr>
+            {HEADS.map((head) => (
+              <th key={head} scope="col">
+                {head}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {data.stages.map((stage, place) => (
+            <tr key={`${stage.kind} ${stage.name}`}>
+              <th scope="row">
+                <span className={look(place)} aria-hidden /> {stage.name}
+              </th>
+              <td>{stage.done}</td>
+              <td>{stage.failed}</td>
+              <td>{stage.reused}</td>
+              <td>{figure(stage.mean_seconds, seconds)}</td>
+              <td>{figure(stage.per_second, threeFigures)}</td>
+              <td>{figure(stage.concurrency, (count) => count.toFixed(1))}</td>
+              <td>{percent(stage.busy ?? 0, 0)}</td>
+              <td>{figure(stage.waited_seconds || null, seconds)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <div className="timeline" role="img" aria-label={`A timeline of ${seconds(whole)}`}>
+        {data.timeline.slice(0, MOST_LANES).map(({ job, name, spans }) => (
+          <div key={job}>
+            <span className="quiet one-line">{name}</span>
+            <div className="lane">
+              {spans.map(({ stage, from, to }) => {
+                const [start, length] = [from ?? 0, (to ?? 0) - (from ?? 0)];
+                const label = data.stages[stage]?.name;
+                const style = { left: `${(start / whole) * 100}%`, width: `${(length / whole) * 100}%` };
+                return (
+                  <span
+                    key={`${stage} ${from}`}
+                    className={look(stage)}
+                    style={style}
+                    title={`${label}: ${seconds(length)}`}
+                  >
+                    {stage > 0 && length / whole > 0.1 && label}
+                  </span>
+                );
+              })}
+            </div>
+          </div>
+        ))}
+        <p className="quiet figure">
+          {data.timeline.length > MOST_LANES && `The first ${MOST_LANES} jobs, over `}
+          {seconds(whole)}
+        </p>
+      </div>
+    </div>
+  );
+}

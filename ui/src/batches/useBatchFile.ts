@@ -1,0 +1,46 @@
+import { useState } from "react";
+import { type BatchDraft, commands } from "../bindings";
+
+export type BatchFile = ReturnType<typeof useBatchFile>;
+
+/** The file on the Batches screen. It lasts while the user looks at other screens. */
+export function useBatchFile(onShow: () => void) {
+  const [draft, setDraft] = useState<BatchDraft>();
+  /** Its text as it was opened or last saved. */
+  const [clean, setClean] = useState<string>();
+  /** Another file, which waits until the user has said what becomes of unsaved changes. */
+  const [waiting, setWaiting] = useState<BatchDraft>();
+  /** Counts the files opened, so that undo never reaches into the one before. */
+  const [opened, setOpened] = useState(0);
+  const isDirty = draft?.text !== clean;
+
+  function replace(next: BatchDraft) {
+    setDraft(next);
+    setClean(next.text);
+    setWaiting(undefined);
+    setOpened((count) => count + 1);
+  }
+  function open(next: BatchDraft) {
+    (isDirty ? setWaiting : replace)(next);
+    onShow();
+  }
+
+  return {
+    draft,
+    opened,
+    isDirty,
+    waiting,
+    replace,
+    open,
+    stay: () => setWaiting(undefined),
+    type: (text: string) => setDraft((was) => was && { ...was, text }),
+    /** With no path, the example. */
+    read: (path: string | null) => commands.openBatch(path).then(open),
+    async save(elsewhere: boolean) {
+      const path = draft && (await commands.saveBatch(draft, elsewhere));
+      if (!path) return;
+      setDraft((was) => was && { ...was, path });
+      setClean(draft.text);
+    },
+  };
+}
