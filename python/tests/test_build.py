@@ -94,7 +94,9 @@ def dummy_data(batch_size):
     from olive.data.registry import Registry
 
     Registry.register_dataset("four_rows")(lambda **_: [({"x": np.full(256, n, np.float32)}, 0) for n in range(4)])
-    return [{"name": "d", "load_dataset_config": {"type": "four_rows"}, "dataloader_config": {"batch_size": batch_size}}]
+    return [
+        {"name": "d", "load_dataset_config": {"type": "four_rows"}, "dataloader_config": {"batch_size": batch_size}}
+    ]
 
 
 def passes_reused(channel):

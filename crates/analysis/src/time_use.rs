@@ -155,6 +155,7 @@ fn sentence(stage: &StageUse, own: f64, whole: f64, is_batch: bool) -> String {
         Some(StageKind::Environment) => "It is built once, so the next run will not pay for it.",
         Some(StageKind::Download) => "A model is downloaded once. A nearer mirror (HF_ENDPOINT) would help.",
         Some(StageKind::Probe) => "Fewer, larger jobs would help.",
+        Some(StageKind::Startup) if is_batch => "Olive is imported once for all runs, so a larger batch pays no more.",
         Some(StageKind::Startup) => "Jobs that follow each other share one import, so a batch would help.",
         Some(StageKind::Pass) if !is_batch || built <= 1 => {
             "Its result is stored, so variants that keep it unchanged will reuse it."

@@ -47,7 +47,9 @@ class Channel:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(line_buffering=True, write_through=False)
         if sys.platform == "linux":
-            warden.stand_guard(requests, lambda error: os.write(events, b"\x1e" + _encoded("failed", error=error)), line)
+            warden.stand_guard(
+                requests, lambda error: os.write(events, b"\x1e" + _encoded("failed", error=error)), line
+            )
         return cls(
             os.fdopen(requests, encoding="utf-8"),
             os.fdopen(events, "w", encoding="utf-8", newline="\n"),

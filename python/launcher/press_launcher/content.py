@@ -58,7 +58,9 @@ class Digests:
     def stamp(self, path: Path) -> os.stat_result:
         stat, name = path.stat(), str(path.absolute())
         changed = 0 if sys.platform == "win32" else stat.st_ctime_ns
-        self.stamps.setdefault(name, {"path": name, "size": stat.st_size, "modified_ns": stat.st_mtime_ns, "changed_ns": changed})
+        self.stamps.setdefault(
+            name, {"path": name, "size": stat.st_size, "modified_ns": stat.st_mtime_ns, "changed_ns": changed}
+        )
         return stat
 
     def of_file(self, path: Path) -> str:

@@ -59,7 +59,7 @@ def serve() -> None:
     if (place := channel.receive()) is None:
         return
     os.chdir(place["working_folder"])
-    os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), place["temporary_folder"]))
+    os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(place["temporary_folder"])))
     tempfile.tempdir = None
 
     while (request := channel.receive()) is not None:

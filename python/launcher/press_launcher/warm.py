@@ -45,7 +45,7 @@ def fork_on_request(learns: bool) -> int:
     needed: Counter[str] = Counter()
     signal.signal(signal.SIGCHLD, lambda *_: _reap())
     while True:
-        if runner not in select.select([runner, heard], [], [])[0]:
+        if runner.fileno() not in select.select([runner.fileno(), heard], [], [])[0]:
             names = os.read(heard, 1 << 16).decode(errors="replace").split()
             needed.update(names)
             preload(name for name in names if needed[name] == LEARNT_AFTER)

@@ -24,6 +24,10 @@ export function TimeView({ of, read }: Props) {
       : data.stages[stage]?.name === data.bottleneck
         ? "span slowest"
         : `span shade-${stage % 3}`;
+  // The runs of a batch start with its name, and it is their ends that differ.
+  const [batch] = data.timeline[0]?.name.match(/^.+?: /) ?? [""];
+  const isShared = data.timeline.length > 1 && data.timeline.every(({ name }) => name.startsWith(batch));
+  const sharedStart = isShared ? batch.length : 0;
   const figure = (value: number | null, text: (value: number) => string) => (value === null ? "–" : text(value));
   return (
     <div className="stack">
@@ -61,7 +65,9 @@ export function TimeView({ of, read }: Props) {
       <div className="timeline" role="img" aria-label={`A timeline of ${seconds(whole)}`}>
         {data.timeline.slice(0, MOST_LANES).map(({ job, name, spans }) => (
           <div key={job}>
-            <span className="quiet one-line">{name}</span>
+            <span className="quiet one-line" title={name}>
+              {name.slice(sharedStart)}
+            </span>
             <div className="lane">
               {spans.map(({ stage, from, to }) => {
                 const [start, length] = [from ?? 0, (to ?? 0) - (from ?? 0)];
