@@ -2,7 +2,11 @@
 
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 
-use crate::{batches, closing, commands, comparing, events, files, logs, machine, recipes, steering};
+use crate::{
+    batches, commands, comparing,
+    desktop::{closing, installation, instance, menu},
+    events, files, logs, machine, recipes, steering,
+};
 
 pub fn builder() -> Builder<tauri::Wry> {
     Builder::new()
@@ -39,7 +43,13 @@ pub fn builder() -> Builder<tauri::Wry> {
             files::export_draft,
             files::show_in_folder,
             files::save_log,
+            installation::about,
+            installation::choose_data_folder,
+            installation::first_download,
+            instance::take_handed_files,
             logs::read_log,
+            menu::choose_from_menu,
+            menu::menu_entries,
             machine::disk_use,
             machine::clean,
             machine::diagnose,
@@ -81,7 +91,9 @@ pub fn builder() -> Builder<tauri::Wry> {
             events::Changed,
             events::LogsGrew,
             events::Trouble,
-            machine::ChoreProgress
+            instance::Handed,
+            machine::ChoreProgress,
+            menu::Chosen
         ])
         .error_handling(ErrorHandlingMode::Throw)
         // Ids, sizes and times in milliseconds all stay far below 2^53.

@@ -48,6 +48,7 @@ async fn push(app: &AppHandle, engine: &Engine, seen: &mut Seen) -> Result<()> {
     if engine.revisions().await?.any != seen.revision {
         let changes = engine.changes(seen.revision).await?;
         (seen.revision, seen.is_busy) = (changes.overview.revision, true);
+        crate::desktop::frame::follow_theme(app, changes.overview.settings.theme);
         Changed(changes).emit(app).map_err(Error::internal)?;
     }
     if !seen.is_busy {

@@ -13,6 +13,8 @@ mod comparing;
 mod consent;
 #[cfg(target_os = "linux")]
 mod crashes;
+#[cfg(target_os = "linux")]
+mod desktop_manners;
 mod diagnosis;
 mod environment;
 #[cfg(target_os = "linux")]
@@ -22,6 +24,7 @@ mod gpu;
 #[cfg(target_os = "linux")]
 mod hardware;
 mod hub;
+mod installation;
 mod public_recipes;
 mod queue;
 #[cfg(target_os = "linux")]
@@ -37,4 +40,8 @@ mod reuse;
 mod rig;
 mod running;
 #[cfg(target_os = "linux")]
+mod tour;
+#[cfg(target_os = "linux")]
 mod window;
+#[cfg(windows)]
+mod windows;

@@ -105,7 +105,8 @@ fn a_failure_is_explained_searched_and_reported_and_its_remedy_outlives_the_wind
     window.ask_to_close();
     window.until_text("1 job will run in the background");
     window.screenshot("closing");
-    window.script("setTimeout(() => document.querySelector('.sheet .primary').click(), 0)");
+    // With real keys, since the driver would wait for an answer from a page that has gone.
+    window.press("Return");
     until("the window has closed", || sandbox.processes("olive-press-desktop").is_empty().then_some(()));
     sandbox.release();
     sandbox.json(&["wait", "1"], 0);

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, builder::BoolishValueParser};
+use clap::{Args, Parser, Subcommand};
 use press_engine::{DataChoice, Setup, Submission, Trust};
 use press_records::{JobId, Status};
 
@@ -27,6 +27,8 @@ pub enum Command {
     Recipe(crate::recipes::RecipeCommand),
     #[command(flatten)]
     Machine(crate::machine::MachineCommand),
+    #[command(flatten)]
+    Installation(crate::installation::InstallationCommand),
     /// Work through the queue. The other commands start this when it is needed
     #[command(hide = true)]
     Runner {
@@ -102,24 +104,6 @@ pub enum ClientCommand {
         name: Option<String>,
         #[command(flatten)]
         following: Following,
-    },
-    /// Show or change the settings
-    Settings {
-        /// The largest fall in accuracy that is still accepted
-        #[arg(long, value_name = "POINTS")]
-        max_accuracy_drop: Option<f64>,
-        /// With no labels, the least agreement with the baseline that is still accepted
-        #[arg(long, value_name = "0..1")]
-        min_agreement: Option<f64>,
-        /// For new jobs that are given none of their own: 2h, say, or none
-        #[arg(long, value_name = "TIME", value_parser = amounts::time_limit)]
-        time_limit: Option<u32>,
-        /// Whether a desktop notification says when the queue ends
-        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-        notify: Option<bool>,
-        /// The most builds of a batch at once, or 0 to follow the number of cores
-        #[arg(long, value_name = "N")]
-        concurrency: Option<u32>,
     },
 }
 

@@ -1,5 +1,5 @@
 use press_engine::{EXAMPLES, Engine, JobFilter};
-use press_records::{Job, JobId, Result, Settings, Status};
+use press_records::{Job, JobId, Result, Status};
 use serde::Serialize;
 use serde_json::json;
 
@@ -74,20 +74,6 @@ impl Client {
             ClientCommand::Report { id } => {
                 let text = engine.report(id).await?;
                 self.print(&json!({ "id": id, "report": text }), || text.clone());
-            }
-            ClientCommand::Settings { max_accuracy_drop, min_agreement, time_limit, notify, concurrency } => {
-                let was = engine.settings().await?;
-                let settings = Settings {
-                    max_accuracy_drop: max_accuracy_drop.unwrap_or(was.max_accuracy_drop),
-                    min_agreement: min_agreement.unwrap_or(was.min_agreement),
-                    time_limit_seconds: time_limit.or(was.time_limit_seconds).filter(|&seconds| seconds > 0),
-                    concurrency: concurrency.or(was.concurrency).filter(|&count| count > 0),
-                    notify: notify.unwrap_or(was.notify),
-                };
-                if settings != was {
-                    engine.save_settings(&settings).await?;
-                }
-                self.print(&settings, || report::settings(&settings));
             }
         }
         Ok(true)

@@ -7,6 +7,7 @@ mod commands;
 mod compare;
 mod disk;
 mod follow;
+mod installation;
 mod logs;
 mod machine;
 mod machine_report;
@@ -42,6 +43,7 @@ async fn run(command: Command, json: bool) -> Result<bool> {
         Command::Runner { detach: true } => runner::start_detached(&Home::locate()?).map(|()| true),
         Command::Runner { detach: false } => runner::serve(&Home::locate()?).await.map(|()| true),
         Command::Machine(command) => machine::run(&open_engine().await?, command, json).await,
+        Command::Installation(command) => installation::run(command, json).await.map(|()| true),
         Command::Recipe(command) => recipes::run(command, json).await,
         Command::Steering(command) => commands::Client { engine: open_engine().await?, json }.steer(command).await,
         Command::Client(command) => commands::Client { engine: open_engine().await?, json }.run(command).await,

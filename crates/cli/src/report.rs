@@ -5,7 +5,7 @@ use std::path::Path;
 use console::{Alignment, measure_text_width, pad_str};
 use press_engine::{Example, units};
 use press_records::{
-    AgreementKind, Job, JobId, Metrics, Queue, QueueState, Remedy, Settings, Stage, StageStatus, Status, Timestamp,
+    AgreementKind, Job, JobId, Metrics, Queue, QueueState, Remedy, Stage, StageStatus, Status, Timestamp,
 };
 
 type Figure = fn(&Metrics) -> Option<String>;
@@ -129,22 +129,6 @@ pub fn examples(examples: &[Example]) -> String {
     let rows: Vec<_> =
         examples.iter().map(|it| vec![it.name.to_owned(), format!("{}. {}", it.title, it.description)]).collect();
     format!("{}\n\nRun one with: olive-press example NAME", table(&rows))
-}
-
-pub fn settings(settings: &Settings) -> String {
-    format!(
-        "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.\n\
-         New jobs have {}.\nThe end of the queue is {}announced on the desktop.\nA batch builds {} at once.",
-        settings.max_accuracy_drop,
-        settings.min_agreement,
-        settings
-            .time_limit_seconds
-            .map_or("no time limit".to_owned(), |it| format!("a time limit of {}", units::duration(it))),
-        if settings.notify { "" } else { "not " },
-        settings
-            .concurrency
-            .map_or("as many runs as the cores and memory allow".to_owned(), |count| format!("up to {count}")),
-    )
 }
 
 pub fn ended(job: &Job) -> String {

@@ -54,7 +54,7 @@ impl Engine {
     }
 
     pub fn chore<'a>(&self, progress: impl Fn(Option<f64>, &str) + 'a) -> Result<Chore<'a>> {
-        let variables = variables::current();
+        let variables = self.home.job_variables();
         let log = Log::append_to(&self.home.environment_log(), &variables::secret_values(&variables))?;
         Ok(Chore { scope: Scope::new(variables, log), progress: Box::new(progress) })
     }

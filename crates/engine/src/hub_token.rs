@@ -34,7 +34,7 @@ impl Engine {
     pub async fn forget_token(&self) -> Result<()> {
         if self.home.token_mark().exists() {
             self.in_keyring(token::forget).await?;
-            fs::remove_file(self.home.token_mark()).doing("remove", self.home.token_mark())?;
+            press_files::remove(&self.home.token_mark())?;
         }
         Ok(())
     }

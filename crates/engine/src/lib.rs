@@ -1,5 +1,6 @@
 //! The queue, its runner, and the API that the window and the command line both call.
 
+mod about;
 mod batches;
 mod comparing;
 mod control;
@@ -29,6 +30,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
+pub use about::{About, about};
 pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, sweep};
 pub use comparing::{Charts, ExportFormat, Picks, export, write_export};
 pub use data::{DataChoice, DataReading};
@@ -37,7 +39,7 @@ pub use doctor::{Diagnosis, MachineProblem, PROVIDERS, ProviderReport, ProviderS
 pub use environments::{Chore, EnvironmentState};
 pub use examples::{EXAMPLES, Example, ExampleFiles};
 pub use history::{Changes, JobFilter, Overview};
-pub use home::Home;
+pub use home::{DataFolder, Home, choose_data_folder, data_folder};
 pub use hub_token::TokenSource;
 pub use logs::{Level, LogExtent, LogFilter, LogLine, LogReader};
 pub use planning::Setup;
@@ -80,6 +82,7 @@ impl Engine {
             }
             opened => opened?,
         };
+        runner::Program::own()?.note(&home);
         let engine = Self {
             home,
             store,

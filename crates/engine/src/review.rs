@@ -40,7 +40,7 @@ impl Engine {
         let review = Review { path: path.display().to_string(), name: name_of(path), ..Review::default() };
         let found = recipe.and_then(|recipe| {
             let work = Work::new(&review.name, &recipe, setup)?;
-            let mut variables = variables::current();
+            let mut variables = self.home.job_variables();
             let planned = work.plan(&self.home, self.hardware(), &variables)?;
             variables.insert("HF_HUB_OFFLINE".to_owned(), "1".to_owned());
             let low_disk = Room::of(&self.home).take(work.recipe, work.working_folder, &planned.plan, &variables);

@@ -11,11 +11,7 @@ use serde_json::Value;
 
 use crate::home::JobFolder;
 
-/// This process's variables that bear on a job: those that may be stored, and the secret ones.
-pub fn capture() -> (Variables, Variables) {
-    split(variables::current())
-}
-
+/// Those that may be stored, and the secret ones.
 pub fn split(all: Variables) -> (Variables, Variables) {
     all.into_iter().partition(|(name, value)| !variables::is_secret(name, value))
 }
@@ -57,6 +53,6 @@ pub fn take(job: &JobFolder) -> Result<Variables> {
         return Ok(Variables::new());
     }
     let secrets = serde_json::from_slice(&fs::read(job.secrets()).doing("read", job.secrets())?)?;
-    fs::remove_file(job.secrets()).doing("remove", job.secrets())?;
+    press_files::remove(&job.secrets())?;
     Ok(secrets)
 }

@@ -165,7 +165,7 @@ impl Engine {
         let orphans = self.store.orphaned().await?;
         self.store.delete(&orphans).await?;
         let folders = ids.iter().chain(&orphans).map(|&id| self.home.job(id).0);
-        folders.map(|folder| crate::disk::remove(&folder)).fold(Ok(()), Result::and)
+        folders.map(|folder| press_files::remove(&folder)).fold(Ok(()), Result::and)
     }
 
     /// Each job whose model an unfinished job reads, with that job.

@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use crate::{
     DataChoice, Engine, Setup,
-    disk::{self, Room},
+    disk::Room,
     planning::Work,
     review::{name_of, needs_consent, read},
     runner::planned_stages,
@@ -175,7 +175,7 @@ impl Engine {
 
     /// Those that may be stored, and the secret ones, with the keyring's token where the recipe may need it.
     pub(crate) async fn variables_for(&self, recipe: &Value, working_folder: &Path) -> Result<(Variables, Variables)> {
-        let (variables, mut secrets) = secrets::capture();
+        let (variables, mut secrets) = secrets::split(self.home.job_variables());
         if HubModel::of(recipe, working_folder).is_some() || recipe.get("data_configs").is_some() {
             // A keyring that is locked or out of reach must not stop a job on a public model.
             let saved = self.saved_token().await.unwrap_or_default();
@@ -198,9 +198,9 @@ impl Engine {
         let folder = self.home.job(id);
         if folder.log().exists() || folder.output().exists() {
             let aside = folder.0.with_extension(format!("before-{}", press_store::now()));
-            fs::rename(&folder.0, aside).doing("move", &folder.0)?;
+            press_files::rename(&folder.0, &aside)?;
         }
-        disk::remove(&folder.0)?;
+        press_files::remove(&folder.0)?;
         fs::create_dir_all(&folder.0).doing("create", &folder.0)
     }
 }

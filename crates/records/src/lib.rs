@@ -25,7 +25,7 @@ pub use measurement::{
     ModelFormat, OperatorTime, Quality, Samples, Speed, Subject, Verdict,
 };
 pub use plan::{Need, Plan, Target};
-pub use queue::{Queue, QueueState, Settings};
+pub use queue::{Queue, QueueState, Settings, Theme};
 pub use remedy::Remedy;
 pub use stage::{Stage, StageKind, StageStatus};
 pub use study::{Baseline, Lineage, Step, Study, Timing};

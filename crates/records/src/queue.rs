@@ -36,11 +36,29 @@ pub struct Settings {
     pub notify: bool,
     /// The most builds of a batch at once. By default it follows the number of cores.
     pub concurrency: Option<u32>,
+    pub theme: Theme,
+}
+
+/// Of the window.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { max_accuracy_drop: 2.0, min_agreement: 0.9, time_limit_seconds: None, notify: true, concurrency: None }
+        Self {
+            max_accuracy_drop: 2.0,
+            min_agreement: 0.9,
+            time_limit_seconds: None,
+            notify: true,
+            concurrency: None,
+            theme: Theme::System,
+        }
     }
 }
 

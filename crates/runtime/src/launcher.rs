@@ -87,8 +87,7 @@ impl Launcher {
             if fs::read(&path).ok().as_deref() != Some(file.contents()) {
                 let parent = path.parent().unwrap_or(&code);
                 fs::create_dir_all(parent).doing("create", parent)?;
-                let part = path.with_extension(format!("{}.part", std::process::id()));
-                fs::write(&part, file.contents()).and_then(|()| fs::rename(&part, &path)).doing("write", &path)?;
+                press_files::replace(&path, file.contents())?;
             }
         }
         Ok(code)

@@ -26,7 +26,18 @@ const WITHHELD: [&str; 5] = ["VIRTUAL_ENV", "CONDA_PREFIX", "UV_PYTHON", "UV_SYS
 
 /// This process's variables that bear on a job.
 pub fn current() -> Variables {
-    own().filter(|(name, _)| CARRIED.is_match(name)).collect()
+    let mut all: Variables = own().filter(|(name, _)| CARRIED.is_match(name)).collect();
+    if let Some(image) = std::env::var_os("APPIMAGE").and(std::env::var("APPDIR").ok()) {
+        leave_image(&mut all, &image);
+    }
+    all
+}
+
+/// An AppImage puts its own folders on the paths, and their libraries are not for Python.
+fn leave_image(all: &mut Variables, image: &str) {
+    for (_, list) in all.iter_mut().filter(|(name, _)| ["PATH", "LD_LIBRARY_PATH"].contains(&name.as_str())) {
+        *list = Vec::from_iter(list.split(':').filter(|it| !it.is_empty() && !it.starts_with(image))).join(":");
+    }
 }
 
 pub fn is_secret(name: &str, value: &str) -> bool {
@@ -63,6 +74,13 @@ fn own() -> impl Iterator<Item = (String, String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_appimages_folders_are_kept_from_jobs() {
+        let mut all = Variables::from([("LD_LIBRARY_PATH".into(), "/tmp/.m/usr/lib/:/opt/cuda/lib64:".into())]);
+        leave_image(&mut all, "/tmp/.m");
+        assert_eq!(all["LD_LIBRARY_PATH"], "/opt/cuda/lib64");
+    }
 
     #[test]
     fn secrets_are_told_from_settings() {

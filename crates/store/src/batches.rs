@@ -101,8 +101,9 @@ impl Store {
 
     /// By its id, or else the latest with this name.
     pub async fn batch(&self, wanted: &str) -> Result<StoredBatch> {
-        let row =
-            sqlx::query("SELECT * FROM batches WHERE id = ?1 OR name = ?2 ORDER BY id IS ?1 DESC, id DESC LIMIT 1");
+        let row = sqlx::query(
+            "SELECT id, name, file, created_at FROM batches WHERE id = ?1 OR name = ?2 ORDER BY id IS ?1 DESC, id DESC LIMIT 1",
+        );
         let row = row.bind(wanted.parse::<BatchId>().ok()).bind(wanted).fetch_optional(&self.pool).await.stored()?;
         let row = row.ok_or_else(|| {
             Error::new("unknown-batch", format!("No batch `{wanted}` has been run."))

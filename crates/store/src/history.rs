@@ -37,7 +37,9 @@ pub enum Selection<'a> {
 }
 
 const SELECT_JOBS: &str = "
-    SELECT jobs.*, own.metrics, base.metrics AS baseline, measurements.conditions
+    SELECT jobs.id, jobs.name, status, error, outcome, recipe_notes, options, output_removed, stages, attempts,
+        cancel_requested, stop_requested, position, time_limit_seconds, pinned, machine, source, working_folder,
+        created_at, started_at, finished_at, recipe, own.metrics, base.metrics AS baseline, measurements.conditions
     FROM jobs
     LEFT JOIN subjects own ON jobs.status = 'completed' AND own.id = (
         SELECT id FROM subjects WHERE job = jobs.id AND is_own ORDER BY measurement DESC LIMIT 1

@@ -1,4 +1,7 @@
 //! All of Olive Press's SQL. Knows nothing about processes.
+//!
+//! Queries name their columns. A runner or a window that is at work during an upgrade outlives the migration, and a
+//! prepared `SELECT *` does not survive a new column.
 
 mod batches;
 mod columns;

@@ -24,6 +24,12 @@ pub struct Kept {
     pub saved_at: Timestamp,
 }
 
+macro_rules! columns {
+    () => {
+        "id, name, text, folder, source, edited, model, provider, passes, saved_at"
+    };
+}
+
 impl Store {
     /// Stores all or none. One that is not edited takes the place of an earlier import of its file.
     pub async fn keep(&self, recipes: Vec<Kept>) -> Result<Vec<Kept>> {
@@ -32,13 +38,14 @@ impl Store {
         for recipe in recipes {
             let Kept { name, model, provider, passes, source, .. } = &recipe;
             let words = format!("{name} {model} {provider} {} {}", passes.join(" "), source.as_deref().unwrap_or(""));
-            let row = sqlx::query(
+            let row = sqlx::query(concat!(
                 "INSERT OR REPLACE INTO library
                      (id, name, text, folder, source, edited, model, provider, passes, words, saved_at)
                  VALUES (coalesce(?1, (SELECT id FROM library WHERE source = ?5 AND NOT edited AND NOT ?6)),
                      ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
-                 RETURNING *",
-            );
+                 RETURNING ",
+                columns!()
+            ));
             let row = row.bind(recipe.id).bind(name).bind(&recipe.text).bind(&recipe.folder).bind(source);
             let row = row.bind(recipe.edited).bind(model).bind(provider).bind(serde_json::to_string(passes)?);
             let row = row.bind(words.to_lowercase()).bind(saved_at).fetch_one(&mut *transaction).await.stored()?;
@@ -51,18 +58,22 @@ impl Store {
     /// Those whose name, model, provider, passes or source hold every word, the latest first.
     pub async fn library(&self, search: &str) -> Result<Vec<Kept>> {
         let words: Vec<String> = search.split_whitespace().map(str::to_lowercase).collect();
-        let rows = sqlx::query(
-            "SELECT * FROM library WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(words, value) = 0)
-             ORDER BY saved_at DESC, id",
-        );
+        let rows = sqlx::query(concat!(
+            "SELECT ",
+            columns!(),
+            " FROM library WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE instr(words, value) = 0)
+             ORDER BY saved_at DESC, id"
+        ));
         rows.bind(serde_json::to_string(&words)?).fetch_all(&self.pool).await.stored()?.iter().map(kept).collect()
     }
 
     /// The one with this id, or else those with this name.
     pub async fn kept_as(&self, id_or_name: &str) -> Result<Vec<Kept>> {
-        let rows = sqlx::query(
-            "SELECT * FROM library WHERE id = ?1 OR (name = ?2 AND NOT EXISTS (SELECT 1 FROM library WHERE id = ?1))",
-        );
+        let rows = sqlx::query(concat!(
+            "SELECT ",
+            columns!(),
+            " FROM library WHERE id = ?1 OR (name = ?2 AND NOT EXISTS (SELECT 1 FROM library WHERE id = ?1))"
+        ));
         let rows = rows.bind(id_or_name.parse::<i64>().ok()).bind(id_or_name);
         rows.fetch_all(&self.pool).await.stored()?.iter().map(kept).collect()
     }

@@ -21,8 +21,11 @@ impl Store {
     }
 
     pub async fn measurement(&self, id: i64) -> Result<Measurement> {
-        let row =
-            sqlx::query("SELECT * FROM measurements WHERE id = ?").bind(id).fetch_one(&self.pool).await.stored()?;
+        let row = sqlx::query("SELECT taken_at, conditions, labels FROM measurements WHERE id = ?")
+            .bind(id)
+            .fetch_one(&self.pool)
+            .await
+            .stored()?;
         Ok(Measurement {
             id: Some(id),
             taken_at: row.try_get("taken_at").stored()?,
@@ -50,7 +53,9 @@ impl Store {
     }
 
     async fn subjects(&self, measurement: i64, role: &str) -> Result<Vec<Subject>> {
-        let query = sqlx::query("SELECT * FROM subjects WHERE measurement = ? AND role = ? ORDER BY id");
+        let query = sqlx::query(
+            "SELECT job, name, model, metrics, samples FROM subjects WHERE measurement = ? AND role = ? ORDER BY id",
+        );
         let rows = query.bind(measurement).bind(role).fetch_all(&self.pool).await.stored()?;
         rows.iter()
             .map(|row| {

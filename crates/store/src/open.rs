@@ -68,5 +68,5 @@ async fn back_up_before_an_upgrade(pool: &SqlitePool, path: &Path) -> Result<()>
     let copied = sqlx::query("VACUUM INTO ?").bind(part.to_string_lossy()).execute(pool).await.stored();
     copied.inspect_err(|_| _ = fs::remove_file(&part))?;
     let flushed = File::options().write(true).open(&part).and_then(|file| file.sync_all());
-    flushed.and_then(|()| fs::rename(&part, &backup)).doing("write", backup)
+    flushed.doing("write", &backup).and_then(|()| press_files::rename(&part, &backup))
 }

@@ -83,9 +83,8 @@ class PassStore:
             "files": {file.relative_to(entry).as_posix(): _stamp(file) for file in files_under(entry)},
             "read": {str(file): self.digests.of_file(file) for file in self._files_read()},
         }
-        unfinished = entry / f"{MARK}.part"
-        unfinished.write_text(json.dumps(mark), encoding="utf-8")
-        unfinished.replace(entry / MARK)
+        # Written in place: half of it is no JSON, so no mark, and a rename fails on Windows while a scanner reads the file.
+        (entry / MARK).write_text(json.dumps(mark), encoding="utf-8")
         return build
 
     def _intact_mark(self, entry: Path) -> Json | None:

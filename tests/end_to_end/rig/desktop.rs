@@ -93,6 +93,11 @@ impl Desktop {
         }
     }
 
+    /// As xdotool names them, such as `ctrl+q`.
+    pub fn press(&self, keys: &str) {
+        self.xdotool(&["mousemove", "5", "400", "key", keys]);
+    }
+
     /// In the list that has this label.
     pub fn choose(&self, label: &str, option: &str) {
         let list = format!("//select[@aria-label={label:?} or @id=//label[.={label:?}]/@for]");
@@ -111,6 +116,11 @@ impl Desktop {
     pub fn ask_to_close(&self) {
         let window = self.xdotool(&["search", "--onlyvisible", "--name", "^Olive Press$"]);
         self.other_program(&["close", window.trim()]);
+    }
+
+    pub fn is_closed(&self) -> bool {
+        let mut search = Command::new("xdotool");
+        !self.on_its_display(search.args(["search", "--name", "^Olive Press$"])).output().unwrap().status.success()
     }
 
     pub fn clipboard(&self) -> String {
@@ -168,6 +178,26 @@ impl Desktop {
         let (wide, high) = (width.to_string(), height.to_string());
         self.xdotool(&["search", "--onlyvisible", "--name", "^Olive Press$", "windowsize", &wide, &high]);
         until("the window is resized", || (self.script("return innerWidth") == width).then_some(()));
+    }
+
+    /// What axe finds serious or critical on the page as it is now.
+    pub fn barriers(&self) -> Vec<String> {
+        if self.script("return 'axe' in window") == false {
+            let axe =
+                std::env::var_os("AXE").map_or(repository().join("ui/node_modules/axe-core/axe.min.js"), Into::into);
+            self.script(&std::fs::read_to_string(axe).unwrap());
+        }
+        let check = "const [done] = arguments;
+            axe.run({ resultTypes: ['violations'] }).then(({ violations }) => done(violations
+                .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+                .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`))))";
+        serde_json::from_value(self.call("execute/async", Some(json!({ "script": check, "args": [] }))).unwrap())
+            .unwrap()
+    }
+
+    /// A launch that the driver has no part in.
+    pub fn on_its_display<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.env("DISPLAY", &self.display).env_remove("WAYLAND_DISPLAY")
     }
 
     /// Saves a picture of the window in the folder that `SCREENSHOTS` names, if it is set.

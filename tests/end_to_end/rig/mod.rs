@@ -24,10 +24,15 @@ pub fn repository() -> &'static Path {
 
 /// One of the workspace's programs, which Cargo puts one folder above the tests.
 pub fn program(name: &str) -> PathBuf {
-    let tests = std::env::current_exe().unwrap();
-    let path = tests.parent().unwrap().with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX));
+    let built = || std::env::current_exe().unwrap().parent().unwrap().with_file_name("");
+    let path = installed().unwrap_or_else(built).join(format!("{name}{}", std::env::consts::EXE_SUFFIX));
     assert!(path.exists(), "{} is not built: run scripts/test", path.display());
     path
+}
+
+/// The folder of a package's programs, which are then run with nothing set for them.
+pub fn installed() -> Option<PathBuf> {
+    std::env::var_os("INSTALLED").map(PathBuf::from)
 }
 
 /// A path in `../shared`, or a word that the test is skipped.

@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{program, repository, until};
+use super::{installed, program, repository, until};
 
 /// A data folder of its own, and a copy of `tests/cases` as the user's folder. Both have awkward names.
 pub struct Sandbox {
@@ -32,7 +32,12 @@ impl Sandbox {
         let variables =
             [("OLIVE_PRESS_ENVIRONMENTS", environments.as_str()), ("DBUS_SESSION_BUS_ADDRESS", "disabled:")];
         let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        let sandbox = Self { folder: TempDir::new().unwrap(), variables, through: Vec::new() };
+        let mut sandbox = Self { folder: TempDir::new().unwrap(), variables, through: Vec::new() };
+        sandbox.set("OLIVE_PRESS_HOME", sandbox.home().display());
+        if installed().is_some() {
+            sandbox.variables.retain(|name, _| !name.starts_with("OLIVE_PRESS"));
+        }
+        fs::create_dir(sandbox.path("")).unwrap();
         let cases = repository().join("tests/cases");
         for entry in walkdir::WalkDir::new(&cases).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
             sandbox.write(entry.path().strip_prefix(&cases).unwrap(), fs::read(entry.path()).unwrap());
@@ -130,7 +135,7 @@ impl Sandbox {
     }
 
     pub fn prepare(&self, command: &mut Command) {
-        command.current_dir(self.path("")).env("OLIVE_PRESS_HOME", self.home()).envs(&self.variables);
+        command.current_dir(self.path("")).envs(&self.variables);
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {

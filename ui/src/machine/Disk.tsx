@@ -13,6 +13,7 @@ const KINDS: Record<DiskKind, [title: string, cost: string]> = {
   cache: ["Cache", "the results of passes, built again when needed"],
   outputs: ["Outputs", "the models of finished jobs, whose figures stay"],
   logs: ["Logs", "of finished jobs"],
+  downloads: ["Downloads", "packages and models, fetched again when needed"],
 };
 const DAY_SECONDS = 86_400;
 
@@ -58,7 +59,7 @@ export function Disk({ shown, onCleaned }: { shown: boolean; onCleaned(): void }
 }
 
 function CleanSheet({ onCleaned, onClose }: { onCleaned(bytes: number): void; onClose(): void }) {
-  const [kinds, setKinds] = useState<DiskKind[]>(["environments", "cache"]);
+  const [kinds, setKinds] = useState<DiskKind[]>(["environments", "cache", "downloads"]);
   const [rule, setRule] = useState("age");
   const [amount, setAmount] = useState(30);
   const cleaning = {

@@ -2,6 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { FileDown, Play } from "lucide-react";
 import { Button } from "react-aria-components";
 import { commands } from "../bindings";
+import { Notice } from "../parts/Notice";
+import { bytes } from "../parts/units";
 
 interface Props {
   onChoose(): void;
@@ -14,6 +16,7 @@ export function useExamples() {
 
 export function Welcome({ onChoose, onExample }: Props) {
   const examples = useExamples();
+  const first = useQuery({ queryKey: ["first-download"], queryFn: commands.firstDownload, gcTime: 0 }).data;
   return (
     <div className="welcome stack">
       <div className="drop-target">
@@ -25,6 +28,16 @@ export function Welcome({ onChoose, onExample }: Props) {
         </p>
         <Button onPress={onChoose}>Choose recipes…</Button>
       </div>
+      {first && (
+        <Notice
+          tone="note"
+          problem={{
+            code: "first-download",
+            message: `The first job downloads Olive, ONNX Runtime, PyTorch and what they need: an estimated ${bytes(first.download_bytes)} at most, and Python if there is none.`,
+            hint: "You are asked first, and it happens once. It all goes in the data folder, which Settings can change.",
+          }}
+        />
+      )}
       <h3>Or try an example</h3>
       <ul className="examples">
         {examples.map(({ name, title, description }) => (

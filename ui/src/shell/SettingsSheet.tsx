@@ -1,18 +1,27 @@
 import { useState } from "react";
-import { Input, Label, NumberField, Text } from "react-aria-components";
-import { commands } from "../bindings";
+import { Button, Input, Label, NumberField, Text } from "react-aria-components";
+import { commands, type Theme } from "../bindings";
 import { Amount } from "../compare/Amount";
 import type { Settings } from "../engine/records";
 import { FormSheet } from "../parts/FormSheet";
 import { Tick } from "../parts/Tick";
 import { TimeLimitField } from "../parts/TimeLimitField";
+import { useAbout } from "./HelpSheets";
 
+const THEMES: Record<Theme, string> = { system: "As the system", light: "Light", dark: "Dark" };
 const LIMITS = [
   ["max_accuracy_drop", "Largest accepted fall in accuracy", "In points, where the data has labels."],
   ["min_agreement", "Least accepted agreement with the baseline", "From 0 to 1, where it has none."],
 ] as const;
 
-export function SettingsSheet({ settings, onClose }: { settings: Settings; onClose(): void }) {
+interface Props {
+  settings: Settings;
+  onDataFolder(): void;
+  onClose(): void;
+}
+
+export function SettingsSheet({ settings, onDataFolder, onClose }: Props) {
+  const folder = useAbout()?.about.data_folder;
   const [draft, setDraft] = useState(settings);
   const change = (changes: Partial<Settings>) => setDraft((before) => ({ ...before, ...changes }));
 
@@ -49,6 +58,23 @@ export function SettingsSheet({ settings, onClose }: { settings: Settings; onClo
       <Tick checked={draft.notify} onChange={(notify) => change({ notify })}>
         Show a desktop notification when the queue ends
       </Tick>
+      <div className="setting">
+        <label htmlFor="theme">Theme</label>
+        <select id="theme" value={draft.theme} onChange={({ target }) => change({ theme: target.value as Theme })}>
+          {Object.entries(THEMES).map(([theme, name]) => (
+            <option key={theme} value={theme}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </div>
+      <div className="setting">
+        Data folder
+        <span className="quiet one-line" title={folder?.path}>
+          {folder?.path}
+        </span>
+        {folder?.is_fixed ? <code>OLIVE_PRESS_HOME</code> : <Button onPress={onDataFolder}>Change…</Button>}
+      </div>
     </FormSheet>
   );
 }

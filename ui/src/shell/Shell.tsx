@@ -1,14 +1,14 @@
 import "./shell.css";
 import { ChartScatter, Cpu, FileSliders, Layers, ListOrdered, Settings2, X } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { Button } from "react-aria-components";
 import icon from "../../../src-tauri/icons/icon.svg";
 import { BatchesScreen } from "../batches/BatchesScreen";
 import { useBatchFile } from "../batches/useBatchFile";
-import { events } from "../bindings";
+import { type Action, commands, events } from "../bindings";
 import { CompareScreen } from "../compare/CompareScreen";
 import { useComparing } from "../compare/useComparing";
-import type { Problem } from "../engine/records";
+import { asProblem, type Problem } from "../engine/records";
 import { useEvent } from "../engine/useEvent";
 import { useOverview } from "../engine/useOverview";
 import { type Errand, MachineScreen } from "../machine/MachineScreen";
@@ -21,7 +21,10 @@ import { IntakeSheets } from "../recipe/intake/IntakeSheets";
 import { RecipeScreen } from "../recipe/RecipeScreen";
 import { useDraft } from "../recipe/useDraft";
 import { ClosingSheet } from "./ClosingSheet";
+import { DataFolderSheet } from "./DataFolderSheet";
+import { AboutSheet, ShortcutsSheet } from "./HelpSheets";
 import { SettingsSheet } from "./SettingsSheet";
+import { useMenu } from "./useMenu";
 
 const PLACES = [
   { name: "Queue", Icon: ListOrdered },
@@ -36,7 +39,8 @@ type Place = (typeof PLACES)[number]["name"];
 export function Shell() {
   const { overview, problem } = useOverview();
   const [trouble, setTrouble] = useState<Problem>();
-  const [inSettings, setInSettings] = useState(false);
+  const [sheet, setSheet] = useState<"Settings" | "Shortcuts" | "About" | "DataFolder">();
+  const close = () => setSheet(undefined);
   const [place, setPlace] = useState<Place>("Queue");
   const [selection, setSelection] = useState(only(undefined));
   const [errand, setErrand] = useState<Errand>();
@@ -61,6 +65,21 @@ export function Shell() {
     },
   });
   useEvent(events.trouble, setTrouble);
+  useMenu((action) => void carryOut(action)?.catch((thrown) => setTrouble(asProblem(thrown))));
+  function carryOut(action: Action): Promise<unknown> | undefined {
+    const tasks: Partial<Record<Action, () => Promise<unknown>>> = {
+      AddRecipes: intake.choose,
+      AddFolder: intake.chooseFolder,
+      Start: commands.startQueue,
+      Halt: commands.haltQueue,
+      Stop: commands.stopQueue,
+    };
+    if (action === "Settings" || action === "Shortcuts" || action === "About") setSheet(action);
+    setPlace(PLACES.find(({ name }) => name === action)?.name ?? place);
+    return tasks[action]?.();
+  }
+  const theme = overview?.settings.theme ?? "system";
+  useEffect(() => document.documentElement.setAttribute("data-theme", theme), [theme]);
   const unfinished = overview ? overview.queue.queued + overview.queue.active : 0;
 
   return (
@@ -83,13 +102,17 @@ export function Shell() {
               {name === "Queue" && unfinished > 0 && <span className="count figure">{unfinished}</span>}
             </Button>
           ))}
-          <Button className="plain settings" isDisabled={!overview} onPress={() => setInSettings(true)}>
+          <Button className="plain settings" isDisabled={!overview} onPress={() => setSheet("Settings")}>
             <Settings2 size={16} aria-hidden />
             Settings
           </Button>
         </nav>
         <main>
-          {problem && <Notice tone="error" problem={problem} />}
+          {problem && (
+            <Notice tone="error" problem={problem}>
+              <Button onPress={() => setSheet("DataFolder")}>Use another data folder…</Button>
+            </Notice>
+          )}
           {trouble && (
             <Notice tone="error" problem={trouble}>
               <Button className="plain" aria-label="Dismiss" onPress={() => setTrouble(undefined)}>
@@ -122,7 +145,12 @@ export function Shell() {
           {overview && <IntakeSheets intake={intake} />}
         </main>
       </div>
-      {inSettings && overview && <SettingsSheet settings={overview.settings} onClose={() => setInSettings(false)} />}
+      {sheet === "Settings" && overview && (
+        <SettingsSheet settings={overview.settings} onDataFolder={() => setSheet("DataFolder")} onClose={close} />
+      )}
+      {sheet === "DataFolder" && <DataFolderSheet onClose={close} />}
+      {sheet === "Shortcuts" && <ShortcutsSheet onClose={close} />}
+      {sheet === "About" && <AboutSheet onClose={close} />}
       {overview && <ClosingSheet queue={overview.queue} />}
     </ReportTrouble>
   );

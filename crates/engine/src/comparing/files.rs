@@ -1,6 +1,6 @@
 //! A comparison as a file, or as charts for the window.
 
-use std::{fs, io::Write, path::Path};
+use std::{fs, path::Path};
 
 use press_analysis::{
     chart::{self, Axes},
@@ -95,10 +95,7 @@ pub fn write_export(compared: &Compared, format: ExportFormat, axes: &Axes, file
     if file.exists() && !file.is_file() {
         return fs::write(&file, bytes).doing("write", &file);
     }
-    let part = file.with_extension(format!("{}.part", std::process::id()));
-    let written =
-        fs::File::create(&part).and_then(|mut new| new.write_all(&bytes)).and_then(|()| fs::rename(&part, &file));
-    written.inspect_err(|_| _ = fs::remove_file(&part)).doing("write", &file)
+    press_files::replace(&file, bytes)
 }
 
 fn png(svg: &str) -> Result<Vec<u8>> {

@@ -61,6 +61,6 @@ impl Engine {
         write_export(compared, ExportFormat::Json, &Axes::default(), &part.join("results.json"))?;
         write_export(compared, ExportFormat::Html, &Axes::default(), &part.join("report.html"))?;
         let _ = fs::remove_dir(&folder);
-        fs::rename(&part, &folder).doing("write", &folder).map(|()| folder)
+        press_files::rename(part.as_ref(), &folder).map(|()| folder)
     }
 }

@@ -1,11 +1,12 @@
 //! Removes what has not been used for a while, or the least recently used until the rest fits a size.
 
+use press_files::remove;
 use press_records::{Error, Result};
 use press_runtime::lock::attempt;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use super::{DiskItem, DiskKind, Kept, pass_used_at, remove};
+use super::{DiskItem, DiskKind, Kept, pass_used_at};
 use crate::Engine;
 
 /// With neither an age nor a size, everything of these kinds goes that can.
@@ -82,7 +83,8 @@ impl Engine {
             }
             DiskKind::Outputs if self.store.give_up_output(job()?).await? => remove(&item.path).map(|()| true),
             DiskKind::Logs if self.store.is_at_rest(job()?).await? => remove(&item.path).map(|()| true),
-            DiskKind::Outputs | DiskKind::Logs => Ok(false),
+            DiskKind::Downloads if self.store.active().await?.is_empty() => remove(&item.path).map(|()| true),
+            DiskKind::Outputs | DiskKind::Logs | DiskKind::Downloads => Ok(false),
         }
     }
 }

@@ -6,14 +6,14 @@ mod sizes;
 
 use std::{
     collections::HashSet,
-    fs, io,
+    fs,
     path::{Path, PathBuf},
     time::{SystemTime, UNIX_EPOCH},
 };
 
 pub use clean::{Cleaned, Cleaning};
 pub(crate) use fit::Room;
-use press_records::{Context, Error, JobId, Result, Status, Timestamp};
+use press_records::{Error, JobId, Result, Status, Timestamp};
 use press_store::{Listed, Selection};
 use serde::{Deserialize, Serialize};
 use sizes::Sizes;
@@ -34,10 +34,12 @@ pub enum DiskKind {
     Cache,
     Outputs,
     Logs,
+    /// Packages and models, for a user who has no cache of uv or of Hugging Face.
+    Downloads,
 }
 
 impl DiskKind {
-    pub const ALL: [Self; 4] = [Self::Environments, Self::Cache, Self::Outputs, Self::Logs];
+    pub const ALL: [Self; 5] = [Self::Environments, Self::Cache, Self::Outputs, Self::Logs, Self::Downloads];
 
     pub fn label(self) -> &'static str {
         match self {
@@ -45,6 +47,7 @@ impl DiskKind {
             Self::Cache => "cache",
             Self::Outputs => "outputs",
             Self::Logs => "logs",
+            Self::Downloads => "downloads",
         }
     }
 }
@@ -72,7 +75,7 @@ pub struct KindUse {
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct DiskItem {
     pub kind: DiskKind,
-    /// An environment's id, a pass's key or a job's id.
+    /// An environment's id, a pass's key, a job's id or a download's name.
     pub name: String,
     /// A file that several items share is counted for the one that was used last.
     pub bytes: u64,
@@ -140,6 +143,7 @@ impl Engine {
         let mut items = match kind {
             DiskKind::Environments => environments(&self.home, kept),
             DiskKind::Cache => passes(&self.home, kept),
+            DiskKind::Downloads => downloads(&self.home, self.store.active().await?.is_empty()),
             DiskKind::Outputs | DiskKind::Logs => of_jobs(&self.home, kind, &self.store.list().await?, kept),
         };
         let measure = move || {
@@ -176,6 +180,16 @@ fn passes(home: &Home, kept: &Kept) -> Vec<DiskItem> {
     entries.filter_map(item).collect()
 }
 
+fn downloads(home: &Home, is_idle: bool) -> Vec<DiskItem> {
+    let is_idle = is_idle && home.environments().list().iter().all(|environment| !environment.busy);
+    let item = |path: PathBuf| {
+        let (name, used_at) =
+            (path.file_name()?.to_str()?.to_owned(), timestamp(path.metadata().ok()?.modified().ok()?));
+        Some(DiskItem { kind: DiskKind::Downloads, name, bytes: 0, used_at, kept: !is_idle, path })
+    };
+    home.downloaded().into_iter().filter_map(item).collect()
+}
+
 fn pass_used_at(entry: &Path) -> Timestamp {
     let facts = entry.join(MARK).metadata().or_else(|_| entry.symlink_metadata());
     facts.and_then(|facts| facts.modified()).map_or(0, timestamp)
@@ -198,15 +212,4 @@ fn of_jobs(home: &Home, kind: DiskKind, jobs: &[Listed], kept: &Kept) -> Vec<Dis
 
 fn timestamp(time: SystemTime) -> Timestamp {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Timestamp)
-}
-
-/// A file, a link or a folder, if it exists. No link is followed.
-pub(crate) fn remove(path: &Path) -> Result<()> {
-    let removed = path
-        .symlink_metadata()
-        .and_then(|facts| if facts.is_file() { fs::remove_file(path) } else { fs::remove_dir_all(path) });
-    match removed {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed.doing("remove", path),
-    }
 }

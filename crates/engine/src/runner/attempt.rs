@@ -11,7 +11,7 @@ use press_runtime::{
 use serde_json::Value;
 
 use super::{
-    Shift,
+    Program, Shift,
     measuring::{self, Field},
     planned_stages,
     reserve::persist,
@@ -86,11 +86,12 @@ impl<'a> Attempt<'a> {
         variables.extend(secrets::take(&folder)?);
         // Olive takes an output folder with a dot in its name for a file, unless it exists.
         for empty in [folder.output(), folder.work()] {
-            let _ = fs::remove_dir_all(&empty);
+            let _ = press_files::remove(&empty);
             fs::create_dir_all(&empty).doing("create", &empty)?;
         }
         let log = Log::append_to(&folder.log(), &variables::secret_values(&variables))?;
         log.say(&logs::start_of_attempt(&job));
+        log.say(&format!("Run by Olive Press {} at {}", env!("CARGO_PKG_VERSION"), Program::own()?.path().display()));
         let tracker = Tracker::new(job.stages.clone(), log.clone());
         Ok(Self { job, folder, scope: Scope::new(variables, log), tracker, home, shift, given_gpu, has_successor })
     }

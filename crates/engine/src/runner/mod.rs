@@ -4,6 +4,7 @@ mod attempt;
 pub(crate) mod lock;
 mod measuring;
 mod notice;
+mod program;
 pub(crate) mod reserve;
 mod setting_up;
 mod shift;
@@ -11,15 +12,12 @@ mod studying;
 mod supervision;
 mod tracker;
 
-use std::{
-    fs::File,
-    process::{Command, Stdio},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use press_records::{Context, Error, JobId, Result};
+use press_records::{Error, JobId, Result};
 use press_store::Store;
+pub use program::{Program, TO_COMMAND_LINE};
 use shift::Shift;
 pub(crate) use tracker::planned_stages;
 
@@ -29,40 +27,36 @@ use crate::Home;
 const TICK: Duration = Duration::from_millis(100);
 const LEAVES_AFTER: Duration = Duration::from_secs(5);
 
-/// Runs this program again as `olive-press runner`, apart from any terminal or window.
 pub fn start_detached(home: &Home) -> Result<()> {
-    let program = std::env::current_exe().doing("find", "the olive-press program")?;
-    let log = File::options().create(true).append(true).open(home.runner_log()).doing("write", home.runner_log())?;
-    let mut command = Command::new(&program);
-    command.arg("runner").envs(home.variables()).current_dir(home.root());
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
-    let mut runner = press_runtime::spawn_detached(&mut command).doing("start", &program)?;
-    std::thread::spawn(move || runner.wait());
-    Ok(())
+    Program::own()?.start_runner(home)
 }
 
 /// Returns at once if another runner has this data folder, and otherwise when there has been no work for a while.
 /// Call it on a thread that lasts as long as the process: on Linux, its children die with that thread.
 pub async fn serve(home: &Home) -> Result<()> {
+    let own = Program::own()?;
     let store = Store::open(&home.database()).await?;
     while let Some(held) = lock::take(home).await? {
         recover(home, &store).await?;
-        work(&Shift::new(home, &store)).await?;
+        work(&Shift::new(home, &store), &own).await?;
         // A client that added work a moment ago saw the lock held, and started no runner.
         drop(held);
         if store.queue().await?.due == 0 {
             break;
         }
+        if let Some(successor) = own.successor(home) {
+            return successor.start_runner(home);
+        }
     }
     Ok(())
 }
 
-/// Until there has been nothing to do for a while.
-async fn work(shift: &Shift<'_>) -> Result<()> {
+/// Until there has been nothing to do for a while, or the rest is another program's to do.
+async fn work(shift: &Shift<'_>, own: &Program) -> Result<()> {
     let (mut attempts, mut idle_since) = (FuturesUnordered::new(), Instant::now());
-    while !attempts.is_empty() || idle_since.elapsed() < LEAVES_AFTER {
+    while !attempts.is_empty() || (idle_since.elapsed() < LEAVES_AFTER && own.successor(shift.home).is_none()) {
         // The attempts go on while the database is asked, since one of them may hold the lock that it waits for.
-        let (mut next, mut ended) = (std::pin::pin!(take_next(shift)), 0);
+        let (mut next, mut ended) = (std::pin::pin!(take_next(shift, own)), 0);
         let taken = loop {
             tokio::select! {
                 taken = &mut next => break taken?,
@@ -87,10 +81,14 @@ async fn work(shift: &Shift<'_>) -> Result<()> {
 }
 
 /// The next job with the GPU that it is given, if one is due and there is room for it.
-async fn take_next(shift: &Shift<'_>) -> Result<Option<(JobId, Option<u32>)>> {
+async fn take_next(shift: &Shift<'_>, own: &Program) -> Result<Option<(JobId, Option<u32>)>> {
     let Shift { home, store, .. } = shift;
     // Reading can fail for a moment, and jobs that are at work must not end with that.
     let Ok(Some(id)) = store.next_due().await else { return Ok(None) };
+    // Asked only now, since a newer client notes its program before it adds a job that this one may not understand.
+    if own.successor(home).is_some() {
+        return Ok(None);
+    }
     let Some(claim) = store.job(id).await.ok().and_then(|job| shift.place_for(&job)) else { return Ok(None) };
     if !reserve::persist(home, async || store.claim(id).await).await? {
         return Ok(None);

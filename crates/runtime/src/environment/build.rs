@@ -40,7 +40,7 @@ impl Environments {
         let built = self.fill(blueprint, id, &folder, scope, observer).await;
         if built.is_err() {
             let _ = self.clear(id);
-            let _ = fs::remove_file(described);
+            let _ = press_files::remove(&described);
         }
         built
     }
@@ -89,9 +89,6 @@ impl Environments {
         })?;
 
         let environment = Environment { id: id.to_owned(), python: probed.python, packages: probed.packages };
-        let (part, mark) = (folder.join("ready.part"), folder.join(READY));
-        fs::write(&part, serde_json::to_vec(&environment)?)
-            .and_then(|()| fs::rename(&part, &mark))
-            .doing("write", &mark)
+        press_files::replace(&folder.join(READY), serde_json::to_vec(&environment)?)
     }
 }

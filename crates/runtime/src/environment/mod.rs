@@ -16,10 +16,10 @@ use std::{
     time::SystemTime,
 };
 
-pub use base::Base;
+pub use base::{Base, UV_LOCK};
 pub use blueprint::Blueprint;
 pub use needs::{Needs, package_of_module, target_of};
-use press_records::{Context, Environment, Error, Need, Plan, Result};
+use press_records::{Environment, Error, Need, Plan, Result};
 
 use self::uv::Uv;
 use crate::{
@@ -160,8 +160,7 @@ impl Environments {
         self.blueprint(id)?;
         let _changing = self.lock_unused(id)?;
         self.clear(id)?;
-        let described = self.folder.join(id).with_extension("json");
-        fs::remove_file(&described).doing("remove", described)
+        press_files::remove(&self.folder.join(id).with_extension("json"))
     }
 
     fn ids(&self) -> Vec<String> {
@@ -204,8 +203,7 @@ impl Environments {
 
     fn clear(&self, id: &str) -> Result<()> {
         let folder = self.folder.join(id);
-        let _ = fs::remove_file(folder.join(READY));
-        if folder.exists() { fs::remove_dir_all(&folder).doing("remove", &folder) } else { Ok(()) }
+        press_files::remove(&folder.join(READY)).and_then(|()| press_files::remove(&folder))
     }
 }
 

@@ -36,7 +36,7 @@ impl<'a> Uv<'a> {
         let with = |program| Self { program, working_folder: &folders.folder, scope };
         let private = folders.tools.join(LOCK.split_whitespace().next().unwrap_or("uv").replace("==", "-"));
         let own = private.join("bin").join(format!("uv{EXE_SUFFIX}"));
-        for program in on_path("uv", scope).into_iter().chain([own.clone()]) {
+        for program in on_path("uv", scope).into_iter().chain(packaged()).chain([own.clone()]) {
             if version_of(&program, scope).await?.is_some_and(|version| version >= OLDEST_UV) {
                 return Ok(with(program));
             }
@@ -102,6 +102,12 @@ impl<'a> Uv<'a> {
     }
 }
 
+/// Where the packages put theirs, off the PATH so that it is never taken for the user's own.
+fn packaged() -> Option<PathBuf> {
+    let beside = std::env::current_exe().ok()?.parent()?.to_owned();
+    Some(beside.join(if cfg!(windows) { r"tools\uv.exe" } else { "../lib/olive-press/uv" }))
+}
+
 fn request(version: &str) -> String {
     format!("cpython@{version}")
 }
@@ -144,8 +150,7 @@ async fn install_privately(folder: &Path, tools: &Path, scope: &Scope) -> Result
         command.envs([("PIP_USER", "0"), ("PIP_REQUIRE_VIRTUALENV", "0"), ("PIP_DISABLE_PIP_VERSION_CHECK", "1")]);
         let hint = "Check the connection and HTTPS_PROXY, or install uv yourself: https://docs.astral.sh/uv/";
         require(&run(command, scope, |_| {}).await?, "uv could not be installed", hint)?;
-        let _ = fs::remove_dir_all(folder);
-        return fs::rename(&target, folder).doing("create", folder);
+        return press_files::remove(folder).and_then(|()| press_files::rename(&target, folder));
     }
     Err(Error::new("no-installer", "Neither uv nor a Python with pip is installed, and one of them is needed.")
         .hint("Install uv (https://docs.astral.sh/uv/), or Python with pip (the package python3-pip on Linux)."))

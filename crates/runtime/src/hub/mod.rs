@@ -143,7 +143,7 @@ fn endpoint(variables: &Variables) -> &str {
 }
 
 /// The hub client's own folder, which holds the user's cache and login.
-fn home(variables: &Variables) -> PathBuf {
+pub fn home(variables: &Variables) -> PathBuf {
     let caches =
         || variables.get("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cache")));
     variables.get("HF_HOME").map_or_else(|| caches().unwrap_or_default().join("huggingface"), PathBuf::from)

@@ -1,7 +1,8 @@
 import { useEffect, useEffectEvent } from "react";
 import { Button } from "react-aria-components";
+import { commands, events } from "../../bindings";
+import { useEvent } from "../../engine/useEvent";
 import { useAttempt } from "../../parts/trouble";
-import { useShortcut } from "../../parts/useShortcut";
 import { DataPicker, useDataReading } from "../../queue/DataPicker";
 import { ReviewSheet } from "../../queue/ReviewSheet";
 import { useDrop } from "../../queue/useDrop";
@@ -10,13 +11,16 @@ import { ImportSheet } from "./ImportSheet";
 
 const MOST_BUTTONS = 5;
 
-/** Takes drops and pastes on any screen, and asks whatever must be asked on the way to the queue. */
+/** Takes drops, pastes and the files of a launch on any screen, and asks whatever must be asked on the way to the queue. */
 export function IntakeSheets({ intake }: { intake: Intake }) {
   const attempt = useAttempt();
   const { options, setOptions, offers, held } = intake;
   const dataIsUnclear = Boolean(useDataReading(options.data)?.error);
   const over = useDrop((paths) => attempt(() => intake.take(paths)));
-  useShortcut("o", () => attempt(intake.choose));
+  const takeHanded = () => attempt(() => commands.takeHandedFiles().then(intake.take));
+  const takeAtStart = useEffectEvent(takeHanded);
+  useEvent(events.handed, takeHanded);
+  useEffect(() => takeAtStart(), []);
   usePaste((text) => attempt(() => intake.start(text)));
   const broken = held.filter(({ error }) => error).slice(0, MOST_BUTTONS);
 

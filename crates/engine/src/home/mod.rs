@@ -1,8 +1,12 @@
+mod downloads;
+mod location;
+
 use std::{
     fs,
     path::{Path, PathBuf},
 };
 
+pub use location::{DataFolder, choose_data_folder, data_folder};
 use press_records::{Context, Error, JobId, Result};
 use press_runtime::environment::Environments;
 
@@ -11,6 +15,8 @@ use press_runtime::environment::Environments;
 pub struct Home {
     root: PathBuf,
     environments: PathBuf,
+    /// By the variable, which overrides the setting.
+    is_named: bool,
 }
 
 /// One job's folder.
@@ -24,12 +30,10 @@ impl Home {
     /// Creates it if need be.
     pub fn locate() -> Result<Self> {
         let given = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let root = given(Self::VARIABLE).or_else(|| Some(dirs::data_local_dir()?.join("olive-press")));
-        let root = create(&root.ok_or_else(|| {
-            Error::new("no-data-folder", "This user has no folder for application data.").hint("Set OLIVE_PRESS_HOME.")
-        })?)?;
+        let is_named = given(Self::VARIABLE).is_some();
+        let root = create(&given(Self::VARIABLE).map_or_else(location::chosen, Ok)?)?;
         let environments = create(&given(Self::ENVIRONMENTS_VARIABLE).unwrap_or_else(|| root.join("environments")))?;
-        Ok(Self { root, environments })
+        Ok(Self { root, environments, is_named })
     }
 
     pub fn root(&self) -> &Path {
@@ -47,6 +51,16 @@ impl Home {
 
     pub(crate) fn runner_lock(&self) -> PathBuf {
         self.root.join("runner.lock")
+    }
+
+    /// Holds the path of the program that is to run the next job.
+    pub(crate) fn runner_program(&self) -> PathBuf {
+        self.root.join("runner-program.txt")
+    }
+
+    /// The window's own files.
+    pub fn window(&self) -> PathBuf {
+        self.root.join("window")
     }
 
     pub(crate) fn runner_log(&self) -> PathBuf {
@@ -138,14 +152,14 @@ impl JobFolder {
 
     /// Removes what only a job that has yet to end needs.
     pub fn tidy(&self) {
-        let _ = fs::remove_file(self.secrets());
-        let _ = fs::remove_dir_all(self.work());
+        let _ = press_files::remove(&self.secrets());
+        let _ = press_files::remove(&self.work());
     }
 
     /// For an attempt that did not complete: a model that was not verified must not be mistaken for a result.
     pub fn discard(&self) {
         self.tidy();
-        let _ = fs::remove_dir_all(self.output());
+        let _ = press_files::remove(&self.output());
     }
 }
 

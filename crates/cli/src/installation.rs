@@ -1,0 +1,131 @@
+//! The commands about the installation itself: its settings, its versions and its shell completions.
+
+use std::path::PathBuf;
+
+use clap::{
+    Args, CommandFactory, Subcommand,
+    builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser},
+};
+use press_engine::{About, DataFolder, units};
+use press_records::{Result, Settings, Theme};
+use serde::Serialize;
+
+use crate::{amounts, arguments::Arguments, open_engine, print, report::table};
+
+#[derive(Subcommand)]
+pub enum InstallationCommand {
+    /// Show or change the settings
+    Settings(Changes),
+    /// Show the versions of Olive Press and of what it installs, and where its data is
+    About,
+    /// Print the script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Changes {
+    /// The largest fall in accuracy that is still accepted
+    #[arg(long, value_name = "POINTS")]
+    max_accuracy_drop: Option<f64>,
+    /// With no labels, the least agreement with the baseline that is still accepted
+    #[arg(long, value_name = "0..1")]
+    min_agreement: Option<f64>,
+    /// For new jobs that are given none of their own: 2h, say, or none
+    #[arg(long, value_name = "TIME", value_parser = amounts::time_limit)]
+    time_limit: Option<u32>,
+    /// Whether a desktop notification says when the queue ends
+    #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    notify: Option<bool>,
+    /// The most builds of a batch at once, or 0 to follow the number of cores
+    #[arg(long, value_name = "N")]
+    concurrency: Option<u32>,
+    /// Of the window
+    #[arg(long, value_parser = PossibleValuesParser::new(["system", "light", "dark"]).try_map(|name| serde_json::from_value::<Theme>(name.into())))]
+    theme: Option<Theme>,
+    /// Keep jobs, environments and settings in this folder from now on, or `default`. What the present one holds stays there
+    #[arg(long, value_name = "FOLDER")]
+    data_folder: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Shown {
+    #[serde(flatten)]
+    settings: Settings,
+    data_folder: DataFolder,
+}
+
+pub async fn run(command: InstallationCommand, json: bool) -> Result<()> {
+    match command {
+        InstallationCommand::Settings(changes) => {
+            let shown = change(changes).await?;
+            print::either(json, &shown, || settings(&shown));
+        }
+        InstallationCommand::About => {
+            let found = press_engine::about()?;
+            print::either(json, &found, || about(&found));
+        }
+        InstallationCommand::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "olive-press", &mut script);
+            print::raw(&String::from_utf8_lossy(&script));
+        }
+    }
+    Ok(())
+}
+
+async fn change(asked: Changes) -> Result<Shown> {
+    if let Some(folder) = &asked.data_folder {
+        press_engine::choose_data_folder(Some(folder.as_path()).filter(|folder| folder.as_os_str() != "default"))?;
+    }
+    let engine = open_engine().await?;
+    let was = engine.settings().await?;
+    let settings = Settings {
+        max_accuracy_drop: asked.max_accuracy_drop.unwrap_or(was.max_accuracy_drop),
+        min_agreement: asked.min_agreement.unwrap_or(was.min_agreement),
+        time_limit_seconds: asked.time_limit.or(was.time_limit_seconds).filter(|&seconds| seconds > 0),
+        concurrency: asked.concurrency.or(was.concurrency).filter(|&count| count > 0),
+        notify: asked.notify.unwrap_or(was.notify),
+        theme: asked.theme.unwrap_or(was.theme),
+    };
+    if settings != was {
+        engine.save_settings(&settings).await?;
+    }
+    Ok(Shown { settings, data_folder: press_engine::data_folder()? })
+}
+
+fn settings(Shown { settings, data_folder }: &Shown) -> String {
+    format!(
+        "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.\n\
+         New jobs have {}.\nThe end of the queue is {}announced on the desktop.\nA batch builds {} at once.\n\
+         The window {}.\nThe data folder is {}.",
+        settings.max_accuracy_drop,
+        settings.min_agreement,
+        settings
+            .time_limit_seconds
+            .map_or("no time limit".to_owned(), |it| format!("a time limit of {}", units::duration(it))),
+        if settings.notify { "" } else { "not " },
+        settings
+            .concurrency
+            .map_or("as many runs as the cores and memory allow".to_owned(), |count| format!("up to {count}")),
+        match settings.theme {
+            Theme::System => "follows the system's theme",
+            Theme::Light => "is light",
+            Theme::Dark => "is dark",
+        },
+        data_folder.path,
+    )
+}
+
+fn about(found: &About) -> String {
+    let rows = [
+        ("Olive Press", found.version),
+        ("Olive", found.olive),
+        ("ONNX Runtime", found.onnxruntime),
+        ("PyTorch", found.torch),
+        ("uv", found.uv),
+        ("System", &found.system),
+        ("Program", &found.command_line),
+        ("Data folder", &found.data_folder.path),
+    ];
+    table(&rows.map(|(name, value)| vec![name.to_owned(), value.to_owned()]))
+}

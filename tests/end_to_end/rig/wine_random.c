@@ -1,0 +1,7 @@
+// Stands in for bcryptprimitives.dll, where Rust gets its random numbers and which Wine 8 lacks.
+
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T count) { return RtlGenRandom(bytes, (ULONG)count); }
