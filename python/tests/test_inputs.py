@@ -1,6 +1,7 @@
 """Arrays, pictures, and feeds of another shape."""
 
 import numpy as np
+import onnx
 import pytest
 from conftest import model
 from onnx import TensorProto
@@ -12,6 +13,7 @@ from press_launcher.inputs.images import IMAGENET, pixels
 from press_launcher.inputs.reshape import reshape
 from press_launcher.inputs.signature import signature_of
 from press_launcher.onnx_graph import Input
+from press_launcher.skeleton import load_skeleton
 
 TEXT = {"input_ids": (TensorProto.INT64, ["b", "s"]), "attention_mask": (TensorProto.INT64, ["b", "total"])}
 PICTURE = Input("x", "float32", ("b", 3, "h", "w"))
@@ -84,3 +86,15 @@ def test_a_picture_on_its_side_or_in_16_bits_gives_the_same_values(tmp_path):
     (tmp_path / "cut.png").write_bytes((tmp_path / "plain.png").read_bytes()[:200])
     with pytest.raises(PressError, match=r"cut\.png is not a readable picture"):
         pixels(tmp_path / "cut.png", PICTURE, IMAGENET)
+
+
+def test_a_skeleton_is_the_model_without_its_raw_weights_and_a_cut_file_is_refused(tiny, tmp_path):
+    whole = onnx.load(tiny)
+    assert all(tensor.raw_data for tensor in whole.graph.initializer)
+    for tensor in whole.graph.initializer:
+        tensor.ClearField("raw_data")
+    assert load_skeleton(tiny) == whole
+    for content in (tiny.read_bytes()[:-5000], b"version https://git-lfs.github.com/spec/v1\n", b"\0" * 99, b""):
+        (tmp_path / "bad.onnx").write_bytes(content)
+        with pytest.raises(ValueError, match=r"cut short|empty"):
+            load_skeleton(tmp_path / "bad.onnx")

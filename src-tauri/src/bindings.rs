@@ -5,7 +5,7 @@ use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events}
 use crate::{
     batches, commands, comparing,
     desktop::{closing, installation, instance, menu},
-    events, files, logs, machine, recipes, steering,
+    events, files, inquiries, logs, machine, recipes, steering,
 };
 
 pub fn builder() -> Builder<tauri::Wry> {
@@ -43,6 +43,12 @@ pub fn builder() -> Builder<tauri::Wry> {
             files::export_draft,
             files::show_in_folder,
             files::save_log,
+            inquiries::capacity,
+            inquiries::capacity_jobs,
+            inquiries::export_capacity,
+            inquiries::measure_capacity,
+            inquiries::optimize,
+            inquiries::repair,
             installation::about,
             installation::choose_data_folder,
             installation::first_download,

@@ -8,6 +8,7 @@ mod comparing;
 mod desktop;
 mod events;
 mod files;
+mod inquiries;
 mod logs;
 mod machine;
 mod recipes;

@@ -61,16 +61,19 @@ fn in_the_window(score: &mut Score) {
     sandbox.release();
     until("the job is verified", || (sandbox.job(1)["stages"][2]["status"] == "done").then_some(()));
     let after = memory();
+    let mut stall = |what: &str| {
+        let longest = window.script("const longest = stall; stall = 0; return longest").as_f64().unwrap();
+        score.at_most(100.0, longest, &format!("the page's longest stall in ms, as it {what}"));
+    };
+    stall("follows");
     window.until_text("Verified, not measured");
+    stall("shows the result");
     window.click("Log");
     window.until_text("1,000,0");
+    stall("opens the log");
     window.fill("Search the log", "flood 99999");
     window.until_text("11 of 1,000,0");
-    score.at_most(
-        100.0,
-        window.script("return stall").as_f64().unwrap(),
-        "the page's longest stall in ms, as it follows and searches",
-    );
+    stall("searches");
     for (index, name) in ["runner", "window", "page"].iter().enumerate() {
         score.ratio(
             1.5,

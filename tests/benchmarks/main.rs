@@ -1,11 +1,15 @@
 //! Speed and memory targets, each as a ratio to a baseline from the same run. `scripts/bench` runs them.
 
 #[cfg(target_os = "linux")]
+mod capacity;
+#[cfg(target_os = "linux")]
 mod checking;
 #[cfg(target_os = "linux")]
 mod history;
 #[cfg(target_os = "linux")]
 mod logs;
+#[cfg(target_os = "linux")]
+mod optimizing;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest of it")]
 #[path = "../end_to_end/rig/mod.rs"]
 mod rig;
@@ -25,6 +29,8 @@ fn main() -> std::process::ExitCode {
         ("history", history::run),
         ("verdicts", verdicts::run),
         ("sweeps", sweeps::run),
+        ("optimize", optimizing::run),
+        ("capacity", capacity::run),
     ];
     let mut score = score::Score::default();
     for (name, run) in all {

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::{Value, json};
 
-use crate::{rig::Sandbox, running::note};
+use crate::rig::Sandbox;
 
 fn removed(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
     let cleaned = sandbox.json(&[&["clean"], flags].concat(), 0);
@@ -70,5 +70,5 @@ fn a_job_that_will_not_fit_is_warned_of() {
     // Sparse, so it takes no room itself.
     fs::File::create(sandbox.path("tiny.onnx.data")).unwrap().set_len(free / 2).unwrap();
     assert!(sandbox.run(&["add", "good.json"]).stderr.contains("may not fit"));
-    assert!(note(&sandbox.job(2), "low-disk").contains("an estimated"));
+    assert!(crate::running::note(&sandbox.job(2), "low-disk").contains("an estimated"));
 }

@@ -24,13 +24,18 @@ mod gpu;
 #[cfg(target_os = "linux")]
 mod hardware;
 mod hub;
+mod inquiries;
+#[cfg(target_os = "linux")]
+mod inquiry_window;
 mod installation;
+#[cfg(target_os = "linux")]
 mod public_recipes;
 mod queue;
 #[cfg(target_os = "linux")]
 mod queue_window;
 mod real_comparisons;
 mod real_environments;
+mod real_inquiries;
 mod real_models;
 mod recipe_kinds;
 #[cfg(target_os = "linux")]

@@ -16,7 +16,6 @@ fn review(sandbox: &Sandbox, arguments: &[&str]) -> Vec<Value> {
     serde_json::from_str(&sandbox.run(&[&["env", "plan", "--json"], arguments].concat()).stdout).unwrap()
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 #[ignore = "slow suite"]
 fn every_public_recipe_gets_a_plan_or_a_reason_and_every_resolved_plan_has_one_runtime() {

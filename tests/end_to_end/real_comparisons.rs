@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     comparing::column,
-    rig::{Sandbox, repository, shared},
+    rig::{Sandbox, repository},
 };
 
 /// Builds a job for each preset, and measures them together.
@@ -33,7 +33,21 @@ fn figures(comparison: &Value, name: &str) -> Vec<f64> {
     column(comparison, &format!("/metrics/{name}")).iter().map(|it| it.as_f64().unwrap_or(f64::NAN)).collect()
 }
 
-fn sentences() -> String {
+/// Drawn patterns in two classes, unless `PICTURES` names a folder.
+pub fn pictures(sandbox: &Sandbox) -> String {
+    for (class, number) in ["maze", "jigsaw_puzzle"].iter().flat_map(|class| (1..=8).map(move |number| (class, number)))
+    {
+        let pixels = (0..300 * 240_usize)
+            .flat_map(|at| [1, 2, 3].map(|tone| ((at % 300 / number) ^ (at / 300 / class.len() * tone)) as u8));
+        let head =
+            [b"BM".as_slice(), &[0; 8], &26_u32.to_le_bytes(), &12_u32.to_le_bytes(), &[44, 1, 240, 0, 1, 0, 24, 0]]
+                .concat();
+        sandbox.write(format!("pictures/{class}/{number}.bmp"), Vec::from_iter(head.into_iter().chain(pixels)));
+    }
+    std::env::var("PICTURES").unwrap_or_else(|_| "pictures".to_owned())
+}
+
+pub fn sentences() -> String {
     repository().join("examples/distilbert/sentences.tsv").display().to_string()
 }
 
@@ -41,6 +55,7 @@ fn sentences() -> String {
 #[test]
 #[ignore = "slow suite"]
 fn distilbert_in_fp32_int8_4_bits_and_damaged() {
+    use crate::rig::shared;
     let (Some(damaged), Some(data)) =
         (shared("cases/recipes/distilbert-static-int8-damaged.json"), shared("data/sst2/validation.tsv"))
     else {
@@ -81,16 +96,7 @@ fn minilm_by_the_cosine_of_its_embeddings() {
 #[ignore = "slow suite"]
 fn resnet_50_on_a_folder_for_each_class() {
     let sandbox = Sandbox::new();
-    for (class, number) in ["maze", "jigsaw_puzzle"].iter().flat_map(|class| (1..=8).map(move |number| (class, number)))
-    {
-        let pixels = (0..300 * 240_usize)
-            .flat_map(|at| [1, 2, 3].map(|tone| ((at % 300 / number) ^ (at / 300 / class.len() * tone)) as u8));
-        let head =
-            [b"BM".as_slice(), &[0; 8], &26_u32.to_le_bytes(), &12_u32.to_le_bytes(), &[44, 1, 240, 0, 1, 0, 24, 0]]
-                .concat();
-        sandbox.write(format!("pictures/{class}/{number}.bmp"), Vec::from_iter(head.into_iter().chain(pixels)));
-    }
-    let pictures = std::env::var("PICTURES").unwrap_or_else(|_| "pictures".to_owned());
+    let pictures = pictures(&sandbox);
     let found = compared(&sandbox, ("microsoft/resnet-50", "image-classification"), &["int8", "fp16"], &[], &pictures);
     assert_eq!(found["sessions"][0]["conditions"]["inputs"]["shape"], "1×3×224×224");
     assert!(figures(&found, "accuracy").iter().all(|it| it.is_finite()) && figures(&found, "agreement")[2] > 0.9);

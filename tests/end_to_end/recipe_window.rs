@@ -19,6 +19,7 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     let window = Desktop::open(&sandbox);
     window.resize(1024, 700);
     window.drop_files(&[sandbox.path("tiny.onnx")]);
+    window.click("Write a recipe instead");
     window.until_text("nothing to run");
     window.fill("Name", "from the form");
     window.click("Dynamic INT8");

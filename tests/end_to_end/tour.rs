@@ -70,7 +70,7 @@ fn a_new_user_runs_an_example_and_every_screen_is_accessible_in_both_themes() {
 
     tour.window.click("More actions");
     tour.click("Edit and rerun", "recipe", "No problems");
-    tour.click("Add a pass…", "passes", "OnnxPeepholeOptimizer");
+    tour.click("Add a pass…", "passes", "AddOliveMetadata");
     tour.leave_sheet();
     tour.window.click("Sweep…");
     tour.window.choose("Parameter to vary", "quantize: per_channel");

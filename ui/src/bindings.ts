@@ -46,8 +46,24 @@ export const commands = {
 	showInFolder: (id: number) => __TAURI_INVOKE<null>("show_in_folder", { id }),
 	/**  The same for a job's whole log. */
 	saveLog: (id: number) => __TAURI_INVOKE<string | null>("save_log", { id }),
+	capacity: (id: number) => __TAURI_INVOKE<ShownCapacity_Serialize | null>("capacity", { id }),
+	capacityJobs: (id: number) => __TAURI_INVOKE<number[]>("capacity_jobs", { id }),
+	/**  The file that was written, or nothing if the user chose none. */
+	exportCapacity: (id: number, what: CapacityExport) => __TAURI_INVOKE<string | null>("export_capacity", { id, what }),
+	measureCapacity: (id: number, load: Load_Deserialize) => __TAURI_INVOKE<number>("measure_capacity", { id, load }),
+	optimize: (asked: Optimization_Deserialize) => __TAURI_INVOKE<number>("optimize", { asked }),
+	repair: (id: number, maxQualityDrop: number | null) => __TAURI_INVOKE<number>("repair", { id, maxQualityDrop }),
+	about: () => __TAURI_INVOKE<AboutWindow_Serialize>("about"),
+	/**  Opens the window again on that folder, or on the usual one. */
+	chooseDataFolder: (folder: string | null) => __TAURI_INVOKE<null>("choose_data_folder", { folder }),
+	firstDownload: () => __TAURI_INVOKE<Plan | null>("first_download"),
+	/**  The files that launches were given, each once. */
+	takeHandedFiles: () => __TAURI_INVOKE<string[]>("take_handed_files"),
 	/**  With no `from`, the last lines. */
 	readLog: (id: number, filter: LogFilter, from: number | null, count: number) => __TAURI_INVOKE<LogPage_Serialize>("read_log", { id, filter, from, count }),
+	chooseFromMenu: (action: Action) => __TAURI_INVOKE<void>("choose_from_menu", { action }),
+	/**  On Windows the keys reach the page and not the menus, so the page must know them too. */
+	menuEntries: () => __TAURI_INVOKE<MenuEntry_Serialize[]>("menu_entries"),
 	diskUse: () => __TAURI_INVOKE<DiskUse_Serialize>("disk_use"),
 	clean: (cleaning: Cleaning_Deserialize) => __TAURI_INVOKE<Cleaned>("clean", { cleaning }),
 	diagnose: () => __TAURI_INVOKE<Diagnosis_Serialize>("diagnose"),
@@ -92,15 +108,77 @@ export const commands = {
 export const events = {
 	changed: makeEvent<Changed_Serialize, Changed_Deserialize>("changed"),
 	choreProgress: makeEvent<ChoreProgress_Serialize, ChoreProgress_Deserialize>("chore-progress"),
+	chosen: makeEvent<Chosen, Chosen>("chosen"),
 	closing: makeEvent<Closing, Closing>("closing"),
+	handed: makeEvent<Handed, Handed>("handed"),
 	logsGrew: makeEvent<LogsGrew, LogsGrew>("logs-grew"),
 	trouble: makeEvent<Trouble, Trouble>("trouble"),
 };
 
 /* Types */
+export type About = {
+	version: string,
+	/**  These are of the CPU environment. A job's own are stored with it. */
+	olive: string,
+	onnxruntime: string,
+	torch: string,
+	uv: string,
+	system: string,
+	command_line: string,
+	data_folder: DataFolder,
+};
+
+export type AboutWindow = AboutWindow_Serialize | AboutWindow_Deserialize;
+
+export type AboutWindow_Deserialize = {
+	about: About,
+	webview?: string | null,
+};
+
+export type AboutWindow_Serialize = {
+	about: About,
+	webview: string | null,
+};
+
+export type Action = "AddRecipes" | "AddFolder" | "Optimize" | "Settings" | "Quit" | "Queue" | "Recipe" | "Batches" | "Compare" | "Machine" | "Start" | "Halt" | "Stop" | "Shortcuts" | "About";
+
 export type AgreementKind = "top_class" | "cosine" | 
 /**  The share of positions in a text at which a language model predicts the same next token. */
 "token";
+
+export type Answer = Answer_Serialize | Answer_Deserialize;
+
+export type Answer_Deserialize = {
+	sentence: string,
+	/**  0 where no rate keeps the objective. Absent where only one given rate was tried. */
+	requests_per_second?: number | null,
+	keeps_objective: boolean,
+	/**  There were enough requests to prove a 99th percentile. */
+	is_proven: boolean,
+	/**  The trial that the answer rests on. */
+	at?: LoadTrial | null,
+	/**  The highest rate with batching, over that without. */
+	batching_gain?: number | null,
+	bottleneck?: string | null,
+	/**  On batching, the bottleneck and what limits the answer. */
+	remarks: string[],
+};
+
+export type Answer_Serialize = {
+	sentence: string,
+	/**  0 where no rate keeps the objective. Absent where only one given rate was tried. */
+	requests_per_second: number | null,
+	keeps_objective: boolean,
+	/**  There were enough requests to prove a 99th percentile. */
+	is_proven: boolean,
+	/**  The trial that the answer rests on. */
+	at: LoadTrial | null,
+	/**  The highest rate with batching, over that without. */
+	batching_gain: number | null,
+	bottleneck: string | null,
+	/**  On batching, the bottleneck and what limits the answer. */
+	remarks: string[],
+};
 
 /**  The keys of two columns. By default, speed and quality, or else whatever was measured. */
 export type Axes = Axes_Serialize | Axes_Deserialize;
@@ -246,6 +324,91 @@ export type Budgets_Serialize = {
 	min_speedup: number | null,
 };
 
+export type Candidate = Candidate_Serialize | Candidate_Deserialize;
+
+export type Candidate_Deserialize = {
+	job: number,
+	name: string,
+	fate: Fate,
+	/**  Why it is out, if it is. */
+	reason: string,
+	/**  These are from the last round that it took part in. */
+	metrics: Metrics_Deserialize,
+	rows: number,
+	standing?: Standing | null,
+};
+
+export type Candidate_Serialize = {
+	job: number,
+	name: string,
+	fate: Fate,
+	/**  Why it is out, if it is. */
+	reason: string,
+	/**  These are from the last round that it took part in. */
+	metrics: Metrics_Serialize,
+	rows: number,
+	standing: Standing | null,
+};
+
+/**  What was measured. */
+export type Capacity = Capacity_Serialize | Capacity_Deserialize;
+
+export type CapacityExport = "triton" | "session-options" | "chart";
+
+export type CapacityReport = CapacityReport_Serialize | CapacityReport_Deserialize;
+
+export type CapacityReport_Deserialize = {
+	/**  The job that measured it, and the one whose model it is. */
+	id: number,
+	job: number,
+	load: Load_Deserialize,
+	target: Target,
+	notes: Problem[],
+} & Answer_Deserialize & Capacity_Deserialize;
+
+export type CapacityReport_Serialize = {
+	/**  The job that measured it, and the one whose model it is. */
+	id: number,
+	job: number,
+	load: Load_Serialize,
+	target: Target,
+	notes: Problem[],
+} & Answer_Serialize & Capacity_Serialize;
+
+/**  What was measured. */
+export type Capacity_Deserialize = {
+	inputs: Inputs_Deserialize,
+	/**  Set for a model that takes no other batch size. */
+	fixed_batch?: number | null,
+	/**  The 99th percentile of single requests, on the layout where it is least. */
+	alone_ms?: number | null,
+	grid: GridPoint[],
+	/**  In the order in which they ran. */
+	trials: LoadTrial[],
+	/**  The place of the trial with the highest rate that held twice, without batching and with it. */
+	unbatched?: number | null,
+	batched?: number | null,
+	/**  The cores that other programs kept busy, on average. */
+	other_load?: number | null,
+};
+
+/**  What was measured. */
+export type Capacity_Serialize = {
+	inputs: Inputs_Serialize,
+	/**  Set for a model that takes no other batch size. */
+	fixed_batch: number | null,
+	/**  The 99th percentile of single requests, on the layout where it is least. */
+	alone_ms: number | null,
+	grid: GridPoint[],
+	/**  In the order in which they ran. */
+	trials: LoadTrial[],
+	/**  The place of the trial with the highest rate that held twice, without batching and with it. */
+	unbatched: number | null,
+	batched: number | null,
+	/**  The cores that other programs kept busy, on average. */
+	other_load: number | null,
+};
+
 export type Catalogue = Catalogue_Serialize | Catalogue_Deserialize;
 
 export type Catalogue_Deserialize = {
@@ -362,6 +525,8 @@ export type ChoreProgress_Serialize = {
 	done: number | null,
 	activity: string,
 };
+
+export type Chosen = Action;
 
 export type Cleaned = {
 	removed: DiskItem[],
@@ -560,6 +725,13 @@ export type DataChoice_Serialize = {
 	label_column: string | null,
 };
 
+export type DataFolder = {
+	path: string,
+	is_usual: boolean,
+	/**  `OLIVE_PRESS_HOME` is set, so no other can be chosen. */
+	is_fixed: boolean,
+};
+
 export type DataKind = "text" | 
 /**  A folder of pictures, with a folder for each class. */
 "images" | 
@@ -637,7 +809,7 @@ export type Difference = {
 /**  One environment, stored pass, job's output or job's log. */
 export type DiskItem = {
 	kind: DiskKind,
-	/**  An environment's id, a pass's key or a job's id. */
+	/**  An environment's id, a pass's key, a job's id or a download's name. */
 	name: string,
 	/**  A file that several items share is counted for the one that was used last. */
 	bytes: number,
@@ -646,7 +818,9 @@ export type DiskItem = {
 
 export type DiskKind = "environments" | 
 /**  The results of passes. */
-"cache" | "outputs" | "logs";
+"cache" | "outputs" | "logs" | 
+/**  Packages and models, for a user who has no cache of uv or of Hugging Face. */
+"downloads";
 
 export type DiskUse = DiskUse_Serialize | DiskUse_Deserialize;
 
@@ -816,6 +990,8 @@ export type Fallback = {
 	nodes: string[],
 };
 
+export type Fate = "chosen" | "front" | "out_in_selection" | "out_in_screening" | "not_built";
+
 /**  A problem in a recipe. Lines and columns count characters from 1, and the end is the first one past it. */
 export type Finding = Finding_Serialize | Finding_Deserialize;
 
@@ -845,6 +1021,29 @@ export type Finding_Serialize = {
 	end_column: number,
 	pointer: Pointer,
 	fix: Fix_Serialize | null,
+};
+
+/**  What a search or a repair has found. */
+export type Findings = Findings_Serialize | Findings_Deserialize;
+
+/**  What a search or a repair has found. */
+export type Findings_Deserialize = {
+	sentence: string,
+	/**  Absent where nothing beat the original. */
+	choice?: number | null,
+	/**  The choice first, then the rest of the Pareto front, then the others. */
+	candidates: Candidate_Deserialize[],
+	repair?: Repair_Deserialize | null,
+};
+
+/**  What a search or a repair has found. */
+export type Findings_Serialize = {
+	sentence: string,
+	/**  Absent where nothing beat the original. */
+	choice: number | null,
+	/**  The choice first, then the rest of the Pareto front, then the others. */
+	candidates: Candidate_Serialize[],
+	repair: Repair_Serialize | null,
 };
 
 export type Fix = Fix_Serialize | Fix_Deserialize;
@@ -905,6 +1104,19 @@ export type Gpu_Serialize = {
 	/**  Major and minor. */
 	compute_capability: [number, number] | null,
 };
+
+/**  Batches of one size, with every session kept busy. */
+export type GridPoint = {
+	serving: Serving,
+	calls: number,
+	/**  The median. */
+	latency_ms: number | null,
+	slowest_ms: number | null,
+	throughput: number | null,
+};
+
+/**  There are files for the page to take. */
+export type Handed = null;
 
 /**  What this machine has. A fact that it does not report is absent. */
 export type Hardware = Hardware_Serialize | Hardware_Deserialize;
@@ -978,6 +1190,19 @@ export type Inputs_Serialize = {
 	digest: string | null,
 };
 
+/**  A question that a job answers, in place of running a recipe. */
+export type Inquiry = Inquiry_Serialize | Inquiry_Deserialize;
+
+/**  A question that a job answers, in place of running a recipe. */
+export type Inquiry_Deserialize = {
+	kind: "optimize",
+} & Search_Deserialize | ({ kind: "repair"; job: number; max_quality_drop: number | null }) & { load?: never } | ({ kind: "capacity"; job: number; load: Load_Deserialize }) & { max_quality_drop?: never };
+
+/**  A question that a job answers, in place of running a recipe. */
+export type Inquiry_Serialize = {
+	kind: "optimize",
+} & Search_Serialize | ({ kind: "repair"; job: number; max_quality_drop: number | null }) & { load?: never } | ({ kind: "capacity"; job: number; load: Load_Serialize }) & { max_quality_drop?: never };
+
 export type Inspection = Inspection_Serialize | Inspection_Deserialize;
 
 export type Inspection_Deserialize = {
@@ -1028,6 +1253,9 @@ export type Job_Deserialize = {
 	evaluator: EvaluatorMetric_Deserialize[],
 	/**  What a search tried. */
 	trials: Trial_Deserialize[],
+	/**  The answer to its inquiry. */
+	findings?: Findings_Deserialize | null,
+	capacity?: Capacity_Deserialize | null,
 	/**  The highest sampled value of each figure, over the whole job. */
 	peak_usage?: Usage_Deserialize | null,
 	/**  The main result. */
@@ -1088,6 +1316,9 @@ export type Job_Serialize = {
 	evaluator: EvaluatorMetric_Serialize[],
 	/**  What a search tried. */
 	trials: Trial_Serialize[],
+	/**  The answer to its inquiry. */
+	findings?: Findings_Serialize,
+	capacity?: Capacity_Serialize,
 	/**  The highest sampled value of each figure, over the whole job. */
 	peak_usage: Usage_Serialize | null,
 	/**  The main result. */
@@ -1173,6 +1404,65 @@ export type LibraryEntry_Serialize = {
 	saved_at: number,
 };
 
+/**  The objective, and the requests that it is to be kept under. */
+export type Load = Load_Serialize | Load_Deserialize;
+
+/**  One run at one rate. */
+export type LoadTrial = {
+	serving: Serving,
+	/**  Requests a second: those that arrived, and those that were answered. */
+	rate: number | null,
+	throughput: number | null,
+	requests: number,
+	misses: number,
+	/**  It was given up, since so many had missed. */
+	cut_short: boolean,
+	/**  Few enough missed to prove the objective or, with too few requests for that, none. */
+	holds: boolean,
+	p50_ms: number | null,
+	p99_ms: number | null,
+	/**  From 0 to 99, and then 99.5, 99.9 and 100. */
+	percentiles_ms: (number | null)[],
+	/**  These three are means, and add up to the mean latency. */
+	queueing_ms: number | null,
+	preparation_ms: number | null,
+	inference_ms: number | null,
+	mean_batch: number | null,
+	largest_batch: number,
+};
+
+/**  The objective, and the requests that it is to be kept under. */
+export type Load_Deserialize = {
+	/**  For the 99th percentile of the latency. */
+	slo_ms: number | null,
+	bursty: boolean,
+	seed: number,
+	/**  How long a request may wait for its batch to fill. */
+	wait_ms: number | null,
+	/**  The longest that one rate is tried for. */
+	seconds: number,
+	/**  Only this many requests a second are tried, with the settings that the latest search found. */
+	rate?: number | null,
+	/**  Those settings. They are filled in when it is queued. */
+	serving?: Serving | null,
+};
+
+/**  The objective, and the requests that it is to be kept under. */
+export type Load_Serialize = {
+	/**  For the 99th percentile of the latency. */
+	slo_ms: number | null,
+	bursty: boolean,
+	seed: number,
+	/**  How long a request may wait for its batch to fill. */
+	wait_ms: number | null,
+	/**  The longest that one rate is tried for. */
+	seconds: number,
+	/**  Only this many requests a second are tried, with the settings that the latest search found. */
+	rate: number | null,
+	/**  Those settings. They are filled in when it is queued. */
+	serving: Serving | null,
+};
+
 export type LogExtent = LogExtent_Serialize | LogExtent_Deserialize;
 
 export type LogExtent_Deserialize = {
@@ -1254,6 +1544,22 @@ export type Machine_Serialize = {
 	memory_bytes: number | null,
 };
 
+export type MenuEntry = MenuEntry_Serialize | MenuEntry_Deserialize;
+
+export type MenuEntry_Deserialize = {
+	action: Action,
+	/**  `&` marks the letter that chooses it. */
+	label: string,
+	keys?: string | null,
+};
+
+export type MenuEntry_Serialize = {
+	action: Action,
+	/**  `&` marks the letter that chooses it. */
+	label: string,
+	keys: string | null,
+};
+
 /**  A figure that was not measured is absent, never zero. */
 export type Metrics = Metrics_Serialize | Metrics_Deserialize;
 
@@ -1288,6 +1594,9 @@ export type Metrics_Deserialize = {
 	quality_drop?: number | null,
 	quality_drop_low?: number | null,
 	quality_drop_high?: number | null,
+	/**  Requests a second, and the 99th percentile that it keeps at that rate. Only in comparisons. */
+	capacity?: number | null,
+	capacity_slo_ms?: number | null,
 };
 
 /**  A figure that was not measured is absent, never zero. */
@@ -1321,6 +1630,9 @@ export type Metrics_Serialize = {
 	quality_drop?: number | null,
 	quality_drop_low?: number | null,
 	quality_drop_high?: number | null,
+	/**  Requests a second, and the 99th percentile that it keeps at that rate. Only in comparisons. */
+	capacity?: number | null,
+	capacity_slo_ms?: number | null,
 };
 
 /**  A type of `input_model`. */
@@ -1334,6 +1646,26 @@ export type Need = {
 	package: string,
 	/**  What in the recipe asks for it. */
 	reason: string,
+};
+
+export type NodeError = NodeError_Serialize | NodeError_Deserialize;
+
+export type NodeError_Deserialize = {
+	name: string,
+	operator: string,
+	/**  Of its result, relative to the float model's on the same inputs. */
+	error: number | null,
+	has_weights: boolean,
+	excluded?: boolean,
+};
+
+export type NodeError_Serialize = {
+	name: string,
+	operator: string,
+	/**  Of its result, relative to the float model's on the same inputs. */
+	error: number | null,
+	has_weights: boolean,
+	excluded: boolean,
 };
 
 export type Offer = Offer_Serialize | Offer_Deserialize;
@@ -1370,6 +1702,30 @@ export type OperatorRow_Serialize = {
 	cells: Cell_Serialize[],
 };
 
+export type Optimization = Optimization_Serialize | Optimization_Deserialize;
+
+export type Optimization_Deserialize = {
+	/**  An ONNX file, a model's folder or `hf:org/name`. */
+	model: string,
+	/**  By default it follows from the model's architecture. */
+	task?: string | null,
+	/**  As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU. */
+	provider?: string | null,
+	data?: DataChoice_Deserialize | null,
+	search: Search_Deserialize,
+};
+
+export type Optimization_Serialize = {
+	/**  An ONNX file, a model's folder or `hf:org/name`. */
+	model: string,
+	/**  By default it follows from the model's architecture. */
+	task: string | null,
+	/**  As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU. */
+	provider: string | null,
+	data: DataChoice_Serialize | null,
+	search: Search_Serialize,
+};
+
 /**  What was asked for beside the recipe. */
 export type Options = Options_Serialize | Options_Deserialize;
 
@@ -1399,6 +1755,8 @@ export type Options_Deserialize = {
 	/**  Set for a job that measures other models together. Its recipe is then that of the first, and is not run. */
 	study?: Study_Deserialize | null,
 	batch?: InBatch | null,
+	/**  Such a job is a study too, of the jobs that it reads or has queued. */
+	inquiry?: Inquiry_Deserialize | null,
 };
 
 /**  What was asked for beside the recipe. */
@@ -1427,6 +1785,8 @@ export type Options_Serialize = {
 	/**  Set for a job that measures other models together. Its recipe is then that of the first, and is not run. */
 	study: Study_Serialize | null,
 	batch: InBatch | null,
+	/**  Such a job is a study too, of the jobs that it reads or has queued. */
+	inquiry: Inquiry_Serialize | null,
 };
 
 export type Outline = Outline_Serialize | Outline_Deserialize;
@@ -1658,6 +2018,42 @@ export type QueueState =
 /**  The next step after a failure, where Olive Press can take it for the user. */
 export type Remedy = { action: "retry" } | { action: "retry_with_package"; requirement: string } | { action: "retry_without_time_limit" } | { action: "repair_environment"; environment: string } | { action: "add_token" } | { action: "free_space" } | { action: "edit_recipe" };
 
+export type Repair = Repair_Serialize | Repair_Deserialize;
+
+export type RepairTrial = RepairTrial_Serialize | RepairTrial_Deserialize;
+
+export type RepairTrial_Deserialize = {
+	excluded: number,
+	rows: number,
+	metrics: Metrics_Deserialize,
+	within_budget: boolean,
+};
+
+export type RepairTrial_Serialize = {
+	excluded: number,
+	rows: number,
+	metrics: Metrics_Serialize,
+	within_budget: boolean,
+};
+
+export type Repair_Deserialize = {
+	/**  The damaged job, and the pass that quantised it. */
+	of: number,
+	pass: string,
+	/**  The worst first. */
+	nodes: NodeError_Deserialize[],
+	trials: RepairTrial_Deserialize[],
+};
+
+export type Repair_Serialize = {
+	/**  The damaged job, and the pass that quantised it. */
+	of: number,
+	pass: string,
+	/**  The worst first. */
+	nodes: NodeError_Serialize[],
+	trials: RepairTrial_Serialize[],
+};
+
 /**  What `check` says of one file. */
 export type Report = Report_Serialize | Report_Deserialize;
 
@@ -1797,6 +2193,37 @@ export type Review_Serialize = {
 	plan: Plan | null,
 };
 
+export type Search = Search_Serialize | Search_Deserialize;
+
+export type SearchGoal = "speed" | "size";
+
+export type Search_Deserialize = {
+	goal: SearchGoal,
+	/**  As `Metrics::quality_drop` counts it. */
+	max_quality_drop: number | null,
+	max_size_bytes?: number | null,
+	max_latency_ms?: number | null,
+	/**  It leaves out candidates and the repair, so as to end at about this time. */
+	seconds?: number | null,
+};
+
+export type Search_Serialize = {
+	goal: SearchGoal,
+	/**  As `Metrics::quality_drop` counts it. */
+	max_quality_drop: number | null,
+	max_size_bytes: number | null,
+	max_latency_ms: number | null,
+	/**  It leaves out candidates and the repair, so as to end at about this time. */
+	seconds: number | null,
+};
+
+export type Serving = {
+	sessions: number,
+	/**  Of each session. */
+	threads: number,
+	max_batch: number,
+};
+
 export type Settings = Settings_Serialize | Settings_Deserialize;
 
 export type Settings_Deserialize = {
@@ -1810,6 +2237,7 @@ export type Settings_Deserialize = {
 	notify?: boolean,
 	/**  The most builds of a batch at once. By default it follows the number of cores. */
 	concurrency?: number | null,
+	theme?: Theme,
 };
 
 export type Settings_Serialize = {
@@ -1823,6 +2251,7 @@ export type Settings_Serialize = {
 	notify: boolean,
 	/**  The most builds of a batch at once. By default it follows the number of cores. */
 	concurrency: number | null,
+	theme: Theme,
 };
 
 /**  The user's word on a job's environment and GPU. */
@@ -1861,6 +2290,18 @@ export type Shape = { kind: "any" } | { kind: "boolean" } | { kind: "integer" } 
 { kind: "data" } | { kind: "list"; items: Shape[] } | { kind: "choice"; choices: Value[]; any_case: boolean };
 
 export type Shown = Shown_Serialize | Shown_Deserialize;
+
+export type ShownCapacity = ShownCapacity_Serialize | ShownCapacity_Deserialize;
+
+export type ShownCapacity_Deserialize = {
+	report: CapacityReport_Deserialize,
+	chart?: string | null,
+};
+
+export type ShownCapacity_Serialize = {
+	report: CapacityReport_Serialize,
+	chart: string | null,
+};
 
 export type Shown_Deserialize = {
 	comparison: Comparison_Deserialize,
@@ -1979,6 +2420,9 @@ export type Stage_Serialize = {
 	activity: string | null,
 };
 
+/**  Where the interval of a quality drop lies against the budget. */
+export type Standing = "met" | "missed" | "cannot_tell";
+
 export type Status = "queued" | "setting_up" | "running" | "measuring" | "completed" | "failed" | "cancelled" | "interrupted";
 
 export type Step = {
@@ -2047,6 +2491,9 @@ export type Target = {
 	/**  `cpu`, `gpu` or `npu`. */
 	device: string,
 };
+
+/**  Of the window. */
+export type Theme = "system" | "light" | "dark";
 
 export type TimeUse = TimeUse_Serialize | TimeUse_Deserialize;
 

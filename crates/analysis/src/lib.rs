@@ -1,11 +1,13 @@
 //! Statistics, verdicts and comparisons over stored samples. Does no I/O. The method is in `docs/measurement.md`.
 
+pub mod capacity;
 pub mod chart;
 pub mod compare;
 pub mod export;
 mod interval;
 mod metrics;
 mod quality;
+pub mod search;
 mod sentence;
 mod speedup;
 pub mod time_use;

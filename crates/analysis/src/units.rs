@@ -37,6 +37,12 @@ pub fn duration(seconds: u32) -> String {
         .join(" ")
 }
 
+/// Of requests. Never rounded up, so that the figure which is shown holds too.
+pub fn rate(value: f64) -> String {
+    let step = 10_f64.powi(value.max(1.0).log10().floor() as i32 - 2);
+    three_figures((value / step + 1e-9).floor() * step)
+}
+
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }

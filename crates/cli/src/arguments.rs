@@ -95,6 +95,12 @@ pub enum ClientCommand {
     Compare(Box<crate::compare::Compare>),
     /// Show where a job's gain came from: its model after each pass, and the time of each type of operator
     Explain(Box<crate::compare::Explain>),
+    /// Find the fastest or smallest variant of a model that stays within a quality budget. Ctrl-C cancels it
+    Optimize(Box<crate::optimizing::Optimize>),
+    /// Find the nodes that a job's quantisation damaged, and run it again with as few of them excluded as will do
+    Repair(crate::optimizing::RepairFlags),
+    /// Find how many requests a second a job's model can take within a latency objective, and with which settings
+    Capacity(Box<crate::capacity::CapacityFlags>),
     /// Print a summary of a job for a bug report, with no secret in it
     Report { id: JobId },
     /// Show what the data folder holds, or free some of it. What is in use or pinned always stays

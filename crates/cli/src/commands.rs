@@ -23,6 +23,9 @@ impl Client {
             ClientCommand::Wait { ids, following } => return self.wait(&ids, following).await,
             ClientCommand::Compare(asked) => return self.compare(*asked).await,
             ClientCommand::Explain(asked) => return self.explain(*asked).await,
+            ClientCommand::Optimize(asked) => return self.optimize(*asked).await,
+            ClientCommand::Repair(asked) => return self.repair(asked).await,
+            ClientCommand::Capacity(asked) => return self.capacity(*asked).await,
             ClientCommand::Batch(asked) => return self.batch(*asked).await,
             ClientCommand::Batches { batch } => self.batches(batch).await?,
             ClientCommand::Stages { ids } => {
@@ -116,6 +119,13 @@ impl Client {
         let jobs = follow::own_jobs(&self.engine, &ids, following).await?;
         self.print(&jobs, || report::results(&jobs));
         Ok(follow::all_completed(&ids, &jobs))
+    }
+
+    /// Follows a job that this command has queued.
+    pub async fn follow_one(&self, job: Job, following: Following) -> Result<Job> {
+        self.say_plans(std::slice::from_ref(&job));
+        follow::own_jobs(&self.engine, &[job.id], following).await?;
+        self.engine.job(job.id).await
     }
 
     async fn wait(&self, ids: &[JobId], following: Following) -> Result<bool> {

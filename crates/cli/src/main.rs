@@ -3,6 +3,7 @@
 mod amounts;
 mod arguments;
 mod batches;
+mod capacity;
 mod commands;
 mod compare;
 mod disk;
@@ -11,6 +12,7 @@ mod installation;
 mod logs;
 mod machine;
 mod machine_report;
+mod optimizing;
 mod print;
 mod progress;
 mod recipes;

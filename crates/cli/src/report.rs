@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use console::{Alignment, measure_text_width, pad_str};
-use press_engine::{Example, units};
+use press_engine::{CapacityReport, Example, units};
+use press_recipe::exclusion::Quantiser;
 use press_records::{
-    AgreementKind, Job, JobId, Metrics, Queue, QueueState, Remedy, Stage, StageStatus, Status, Timestamp,
+    AgreementKind, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, Stage, StageStatus, Status, Timestamp,
 };
 
 type Figure = fn(&Metrics) -> Option<String>;
@@ -17,9 +18,12 @@ pub fn results(jobs: &[Job]) -> String {
 pub fn result(job: &Job) -> String {
     let mut parts = vec![format!("Job {} ({}) {}", job.id, job.name, ended(job))];
     parts.extend(job.summary.clone());
-    parts.extend(
-        job.summary.as_ref().and(job.options.study.as_ref()).map(|_| format!("Next: olive-press compare {}", job.id)),
-    );
+    parts.extend(job.findings.as_ref().map(crate::optimizing::findings));
+    parts.extend(CapacityReport::of(job.clone()).map(|report| crate::capacity::details(&report)));
+    let is_comparable = job.summary.is_some() && job.options.study.is_some() && job.capacity.is_none();
+    parts.extend(is_comparable.then(|| format!("Next: olive-press compare {}", job.id)));
+    let is_repairable = job.verdict.quality == Quality::Degraded && Quantiser::of(&job.recipe).is_some();
+    parts.extend(is_repairable.then(|| format!("Next: olive-press repair {}", job.id)));
     if let Some(error) = &job.error {
         parts.push(format!("{}\n{}", error.message, error.hint).trim_end().to_owned());
         parts.extend(job.remedy.as_ref().map(|remedy| format!("Next: olive-press {}", next_step(remedy, job.id))));

@@ -122,9 +122,14 @@ pub(crate) fn result_of(job: &Job, model: Model) -> Entrant {
     }
 }
 
-pub(crate) fn original_of(job: &Job, model: Model) -> Entrant {
+/// The last part of its input model's path.
+pub(crate) fn model_name(job: &Job) -> &str {
     let path = setting(&job.recipe["input_model"], "model_path").as_str().unwrap_or_default();
-    let stem = path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("model");
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("model")
+}
+
+pub(crate) fn original_of(job: &Job, model: Model) -> Entrant {
+    let stem = model_name(job);
     let framework = if model.format == ModelFormat::Pytorch { "PyTorch" } else { "original" };
     Entrant { name: format!("{stem} ({framework})"), job: None, ..result_of(job, model) }
 }

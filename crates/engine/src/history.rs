@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use press_records::{Job, JobId, Measurement, Quality, Queue, Result, Settings, Status, Usage};
+use press_records::{Inquiry, Job, JobId, Measurement, Quality, Queue, Result, Settings, Status, Usage};
 use press_store::{Revisions, Selection};
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -121,6 +121,15 @@ impl Engine {
 pub(crate) fn judge(mut job: Job, settings: &Settings) -> Job {
     job.remedy = diagnosis::remedy(&job);
     if job.status != Status::Completed {
+        return job;
+    }
+    if let Some(inquiry) = &job.options.inquiry {
+        job.summary = match (inquiry, &job.capacity) {
+            (Inquiry::Capacity { load, .. }, Some(found)) => {
+                Some(press_analysis::capacity::answer(found, load).sentence)
+            }
+            _ => job.findings.as_ref().map(|findings| findings.sentence.clone()),
+        };
         return job;
     }
     job.notes.extend(job.conditions.as_ref().and_then(press_analysis::disturbance));

@@ -2,6 +2,7 @@
 
 mod about;
 mod batches;
+mod capacity;
 mod comparing;
 mod control;
 mod data;
@@ -14,6 +15,7 @@ mod examples;
 mod history;
 mod home;
 mod hub_token;
+mod inquiries;
 mod logs;
 mod planning;
 pub mod recipes;
@@ -32,6 +34,7 @@ use std::{
 
 pub use about::{About, about};
 pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, sweep};
+pub use capacity::{CapacityExport, CapacityReport};
 pub use comparing::{Charts, ExportFormat, Picks, export, write_export};
 pub use data::{DataChoice, DataReading};
 pub use disk::{Cleaned, Cleaning, DiskItem, DiskKind, DiskUse, KindUse};
@@ -41,9 +44,11 @@ pub use examples::{EXAMPLES, Example, ExampleFiles};
 pub use history::{Changes, JobFilter, Overview};
 pub use home::{DataFolder, Home, choose_data_folder, data_folder};
 pub use hub_token::TokenSource;
+pub use inquiries::Optimization;
 pub use logs::{Level, LogExtent, LogFilter, LogLine, LogReader};
 pub use planning::Setup;
 pub use press_analysis::{
+    capacity::serving,
     chart::Axes,
     compare,
     export::{Compared, json::document},

@@ -120,6 +120,7 @@ impl<'a> Work<'a> {
             code: None,
             study: None,
             batch: None,
+            inquiry: None,
         }
     }
 

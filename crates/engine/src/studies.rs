@@ -3,7 +3,7 @@
 use std::fs;
 
 use press_recipe::CPU_PROVIDER;
-use press_records::{Context, Error, Job, JobId, Options, Result, Study, Timing};
+use press_records::{Context, DataSummary, Error, Job, JobId, Options, Result, Study, Timing};
 use press_runtime::environment::target_of;
 use press_store::NewJob;
 use serde::Deserialize;
@@ -52,17 +52,7 @@ impl Engine {
             Some(job) => (job.recipe.clone(), job.working_folder.clone()),
             None => (json!({ "input_model": first.source }), first.folder.clone()),
         };
-        let earlier = jobs.iter().find(|job| job.options.data.is_some());
-        let (data, rows) = match (&asked.data, earlier) {
-            (Some(choice), _) => {
-                choice.read().and_then(|data| Ok((Some(data.summary.clone()), Some(serde_json::to_vec(&data)?))))?
-            }
-            (None, Some(job)) => {
-                let file = self.home.job(job.id).data();
-                (job.options.data.clone(), Some(fs::read(&file).doing("read", &file)?))
-            }
-            (None, None) => (None, None),
-        };
+        let (data, rows) = self.data_for(asked.data.as_ref(), &jobs)?.unzip();
         let name = match (asked.by_pass, jobs.as_slice()) {
             (true, [job]) => format!("{}, pass by pass", job.name),
             _ => format!("{} models together", all().count()),
@@ -107,7 +97,7 @@ impl Engine {
         };
         let furnish = |_, id: JobId| {
             let own = self.home.job(id);
-            self.make_room(id)?;
+            self.home.make_room(id)?;
             fs::write(own.entrants(), serde_json::to_vec(&entrants)?).doing("write", own.entrants())?;
             rows.iter().try_for_each(|rows| fs::write(own.data(), rows)).doing("write", own.data())?;
             secrets::save(&own, &secrets)
@@ -115,6 +105,15 @@ impl Engine {
         let ids = self.store.add(&[job], furnish).await?;
         self.tend().await?;
         self.job(ids[0]).await
+    }
+
+    /// The data that was chosen, or else that of the first job which had any, with its rows as a job keeps them.
+    pub(crate) fn data_for(&self, choice: Option<&DataChoice>, jobs: &[Job]) -> Result<Option<(DataSummary, Vec<u8>)>> {
+        if let Some(data) = choice.map(DataChoice::read).transpose()? {
+            return Ok(Some((data.summary.clone(), serde_json::to_vec(&data)?)));
+        }
+        let earlier = jobs.iter().find_map(|job| Some((job.options.data.clone()?, self.home.job(job.id).data())));
+        earlier.map(|(summary, file)| Ok((summary, fs::read(&file).doing("read", &file)?))).transpose()
     }
 }
 

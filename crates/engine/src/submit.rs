@@ -109,7 +109,7 @@ impl Engine {
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
         let furnish = |index: usize, id: JobId| {
             let folder = self.home.job(id);
-            self.make_room(id)?;
+            self.home.make_room(id)?;
             rows.iter().try_for_each(|rows| fs::write(folder.data(), rows)).doing("write", folder.data())?;
             secrets::save(&folder, &secrets[index])
         };
@@ -190,18 +190,6 @@ impl Engine {
             Trust::Only(digests) => digests.contains(&code.digest),
         };
         if given || self.store.has_consent(code).await? { Ok(()) } else { Err(needs_consent(name, code)) }
-    }
-
-    /// A new job's folder exists only if a client died while adding, or if the database was replaced. In that case it
-    /// has a log, and its models are set aside, not lost.
-    pub(crate) fn make_room(&self, id: JobId) -> Result<()> {
-        let folder = self.home.job(id);
-        if folder.log().exists() || folder.output().exists() {
-            let aside = folder.0.with_extension(format!("before-{}", press_store::now()));
-            press_files::rename(&folder.0, &aside)?;
-        }
-        press_files::remove(&folder.0)?;
-        fs::create_dir_all(&folder.0).doing("create", &folder.0)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads, checks and edits Olive recipes. Never runs Python, and never touches the database.
 
 pub mod batch;
+pub mod candidates;
 pub mod catalogue;
 mod checks;
 mod code;
@@ -8,6 +9,7 @@ mod confine;
 mod digests;
 pub mod document;
 mod edit;
+pub mod exclusion;
 mod export;
 mod find;
 mod finding;

@@ -13,12 +13,13 @@ use crate::{
 };
 
 /// The ending of an architecture's name, and the task that loads it.
-const TASKS: [(&str, &str); 7] = [
+const TASKS: [(&str, &str); 8] = [
     ("ForSequenceClassification", "text-classification"),
     ("ForTokenClassification", "token-classification"),
     ("ForQuestionAnswering", "question-answering"),
     ("ForMaskedLM", "fill-mask"),
     ("ForImageClassification", "image-classification"),
+    ("ForCausalLM", "text-generation-with-past"),
     ("LMHeadModel", "text-generation-with-past"),
     ("Model", "feature-extraction"),
 ];
@@ -97,6 +98,9 @@ fn holds_onnx(folder: &Path) -> bool {
 fn task_of(folder: &Path) -> Option<&'static str> {
     let config: Value =
         serde_json::from_str(&press_text::read(&folder.join("config.json"), "a config", 4).ok()?).ok()?;
-    let architecture = config["architectures"][0].as_str()?;
+    task_for(config["architectures"][0].as_str()?)
+}
+
+pub(crate) fn task_for(architecture: &str) -> Option<&'static str> {
     TASKS.iter().find(|(ending, _)| architecture.ends_with(ending)).map(|(_, task)| *task)
 }

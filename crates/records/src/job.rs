@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
-use crate::{Code, Conditions, Error, InBatch, Metrics, Plan, Remedy, Stage, Study, Target, Usage, Verdict};
+use crate::{
+    Capacity, Code, Conditions, Error, Findings, InBatch, Inquiry, Metrics, Plan, Remedy, Stage, Study, Target, Usage,
+    Verdict,
+};
 
 pub type JobId = i64;
 
@@ -72,6 +75,11 @@ pub struct Job {
     pub evaluator: Vec<EvaluatorMetric>,
     /// What a search tried.
     pub trials: Vec<Trial>,
+    /// The answer to its inquiry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Findings>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capacity: Option<Capacity>,
     /// The highest sampled value of each figure, over the whole job.
     pub peak_usage: Option<Usage>,
     /// The main result.
@@ -146,6 +154,9 @@ pub struct Options {
     pub study: Option<Study>,
     #[serde(default)]
     pub batch: Option<InBatch>,
+    /// Such a job is a study too, of the jobs that it reads or has queued.
+    #[serde(default)]
+    pub inquiry: Option<Inquiry>,
 }
 
 /// How an evaluation data file was read.

@@ -4,6 +4,7 @@
 //! may be added, with a default for rows that lack it; none may be renamed or removed.
 
 mod batch;
+mod capacity;
 mod code;
 mod error;
 mod hardware;
@@ -12,10 +13,12 @@ mod measurement;
 mod plan;
 mod queue;
 mod remedy;
+mod search;
 mod stage;
 mod study;
 
 pub use batch::{BatchId, InBatch};
+pub use capacity::{Capacity, GridPoint, Load, LoadTrial, Serving};
 pub use code::{Code, CodeItem, CodeKind};
 pub use error::{Context, Error, Result};
 pub use hardware::{Driver, Gpu, GpuUsage, Hardware, Usage};
@@ -27,5 +30,6 @@ pub use measurement::{
 pub use plan::{Need, Plan, Target};
 pub use queue::{Queue, QueueState, Settings, Theme};
 pub use remedy::Remedy;
+pub use search::{Candidate, Fate, Findings, Inquiry, NodeError, Repair, RepairTrial, Search, SearchGoal, Standing};
 pub use stage::{Stage, StageKind, StageStatus};
 pub use study::{Baseline, Lineage, Step, Study, Timing};

@@ -202,6 +202,9 @@ optional_figures! {
         quality_drop: f64,
         quality_drop_low: f64,
         quality_drop_high: f64,
+        /// Requests a second, and the 99th percentile that it keeps at that rate. Only in comparisons.
+        capacity: f64,
+        capacity_slo_ms: f64,
     }
 }
 

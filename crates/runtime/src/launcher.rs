@@ -175,7 +175,7 @@ impl Worker<'_> {
                 }
                 Event::Ready { process } => self.counted = Some(self.scope.count_process(process)),
                 Event::Waited { seconds } => observer.waited(Duration::from_secs_f64(seconds)),
-                Event::Progress { fraction, detail } => observer.progress(Some(fraction), &detail),
+                Event::Progress { fraction, detail } => observer.progress(fraction, &detail),
                 Event::Sampled { latency_ns } => self.send(&json!({ "enough": task.is_enough(&latency_ns) })).await,
                 Event::StageFinished { cached, failed } => {
                     drop(turn.take());

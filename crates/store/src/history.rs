@@ -24,6 +24,8 @@ pub struct Outcome {
     pub evaluator: Vec<EvaluatorMetric>,
     pub trials: Vec<Trial>,
     pub peak_usage: Option<Usage>,
+    pub findings: Option<press_records::Findings>,
+    pub capacity: Option<press_records::Capacity>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -112,6 +114,8 @@ fn job(row: &SqliteRow) -> Result<Job> {
         conditions: json(row, "conditions")?,
         evaluator: outcome.evaluator,
         trials: outcome.trials,
+        findings: outcome.findings,
+        capacity: outcome.capacity,
         peak_usage: outcome.peak_usage,
         output: outcome.outputs.first().cloned(),
         outputs: outcome.outputs,

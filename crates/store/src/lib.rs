@@ -7,6 +7,7 @@ mod batches;
 mod columns;
 mod consents;
 mod history;
+mod inquiries;
 pub mod library;
 mod lifecycle;
 mod listing;

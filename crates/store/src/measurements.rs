@@ -89,7 +89,10 @@ pub async fn insert(connection: &mut SqliteConnection, job: JobId, measurement: 
         sqlx::query(
             "INSERT INTO subjects (measurement, role, job, name, metrics, model, samples, is_own)
              VALUES (?1, ?2, (SELECT id FROM jobs WHERE id = ?3), ?4, ?5, ?6, ?7,
-                ?3 IS ?8 OR (?2 = 'candidate' AND EXISTS (SELECT 1 FROM batch_jobs WHERE job = ?8 AND role = 'measurement')))",
+                ?3 IS ?8 OR (?2 = 'candidate' AND (
+                    EXISTS (SELECT 1 FROM batch_jobs WHERE job = ?8 AND role = 'measurement')
+                    OR (SELECT options ->> '$.inquiry.kind' FROM jobs WHERE id = ?8) IS 'optimize'
+                )))",
         )
         .bind(id)
         .bind(role)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from . import hub
+from . import hub, warm
 from .channel import Channel, Json, Stage
 from .content import digest_of
 from .failure import PressError, explain
@@ -121,6 +121,8 @@ class Adapter:
         settings = engine.computed_passes_configs[name]
         subject = f"The pass `{name}`"
         kind = engine.olive_config.import_pass_module(settings.type)
+        # Now, so that the parent imports it while this pass runs.
+        warm.teach_parent()
         with self._channel.stage("pass", name, kind.__name__) as stage:
             self._running = _RunningPass(subject, stage, self._keys.get(model_id, self._source_key))
             try:

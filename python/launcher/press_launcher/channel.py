@@ -77,6 +77,10 @@ class Channel:
             self._last_progress = now
             self.send("progress", fraction=min(done / max(total, 1), 1.0), detail=detail)
 
+    def say(self, detail: str) -> None:
+        """For work that cannot be counted beforehand."""
+        self.send("progress", fraction=None, detail=detail)
+
     @contextmanager
     def stage(self, kind: str, name: str, detail: str = "", alone: bool = False) -> Iterator[Stage]:
         """Report a stage's start and end. The runner answers the start once the machine is free for it."""

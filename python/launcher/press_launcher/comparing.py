@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from . import quality
 from .channel import Channel
 from .failure import PressError, brief
+from .remembered import Remembered
 from .roster import Roster
 from .sessions import Feed
 
@@ -29,8 +30,14 @@ class Scores:
 
 
 class Comparing:
-    def __init__(self, roster: Roster, has_baseline: bool, classifier: bool, channel: Channel) -> None:
-        """The baseline, if there is one, is the roster's first model."""
+    def __init__(
+        self, roster: Roster, has_baseline: bool, classifier: bool, channel: Channel, memory: str | None = None
+    ) -> None:
+        """The baseline, if there is one, is the roster's first model. `memory` is a folder for what is remembered."""
+        self._known = [
+            Remembered(memory, model["path"], inputs.name)
+            for model, inputs in zip(roster.models, roster.inputs, strict=True)
+        ]
         self.scores = [Scores() for _ in roster.models]
         self.kind: str | None = None
         self.labels = roster.inputs[0].labels
@@ -44,6 +51,8 @@ class Comparing:
             for at in range(1, len(self._roster)):
                 for number, first in chunk:
                     self._score(at, number, self._outputs(at, number), first if self._has_baseline else None)
+        for known in self._known:
+            known.save()
         if self.labels:
             self._number_classes_alike(self.labels)
 
@@ -65,6 +74,8 @@ class Comparing:
 
     def _outputs(self, at: int, number: int) -> Feed:
         inputs, name = self._roster.inputs[at], self._roster.models[at]["name"]
+        if number in self._known[at].outputs:
+            return self._known[at].outputs[number]
         try:
             session = self._roster.session(at)
             outputs = session.outputs(session.bind(inputs.feeds[number])())
@@ -76,7 +87,8 @@ class Comparing:
                 f"{name} fails on input {number + 1}, which its baseline runs. {brief(error)}",
                 "Remove passes from the end of its recipe to find the one that breaks it.",
             ) from error
-        return quality.essentials(outputs, inputs.feeds[number], inputs.for_language)
+        self._known[at].add(number, outputs := quality.essentials(outputs, inputs.feeds[number], inputs.for_language))
+        return outputs
 
     def _score(self, at: int, number: int, outputs: Feed, expected: Feed | None) -> None:
         if number == 0:

@@ -31,7 +31,8 @@ def measure(request: Json, channel: Channel) -> Json:
     with channel.stage("measurement", "compare outputs"):
         roster = _roster(request, channel)
         has_baseline = len(roster) > len(candidates)
-        comparing = Comparing(roster, has_baseline, "classification" in Assets(candidates[0]).task, channel)
+        classifies = "classification" in Assets(candidates[0]).task
+        comparing = Comparing(roster, has_baseline, classifies, channel, request.get("remembered"))
         comparing.run()
         digests = [_digest(model, Digests(Path(request["digests"]))) for model in roster.models]
     with channel.stage("measurement", "time", alone=True):

@@ -9,6 +9,8 @@ from typing import Any
 
 import onnx
 
+from .skeleton import load_skeleton
+
 REDUCED_OPERATORS = ("Quantize", "QLinear", "Integer", "NBits", "Bnb4", "QAttention", "QGemm", "QMoE", "EPContext")
 HALF_FLOATS = (onnx.TensorProto.FLOAT16, onnx.TensorProto.BFLOAT16)
 
@@ -31,7 +33,7 @@ class Graph:
 
 
 def read_graph(path: Path) -> Graph:
-    model = onnx.load(path, format="protobuf", load_external_data=False)
+    model = load_skeleton(path)
     if not model.graph.output:
         raise ValueError("the file holds no graph")
     graphs = list(_graphs(model.graph))

@@ -83,7 +83,7 @@ class PassStore:
             "files": {file.relative_to(entry).as_posix(): _stamp(file) for file in files_under(entry)},
             "read": {str(file): self.digests.of_file(file) for file in self._files_read()},
         }
-        # Written in place: half of it is no JSON, so no mark, and a rename fails on Windows while a scanner reads the file.
+        # In place: half of it is no JSON, so no mark, and on Windows a rename fails while a scanner reads the file.
         (entry / MARK).write_text(json.dumps(mark), encoding="utf-8")
         return build
 

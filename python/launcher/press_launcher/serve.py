@@ -24,6 +24,11 @@ TASKS = {
     "memory": ("memory", "peak_memory"),
     "measure": ("measure", "measure"),
     "profile": ("operators", "profile"),
+    "describe": ("survey", "describe"),
+    "census": ("survey", "census"),
+    "calibration": ("survey", "write_calibration"),
+    "damage": ("damage", "node_errors"),
+    "capacity": ("capacity", "find_capacity"),
     "generate": ("generate", "generate"),
 }
 

@@ -12,6 +12,7 @@ use tauri_specta::Event;
 pub enum Action {
     AddRecipes,
     AddFolder,
+    Optimize,
     Settings,
     Quit,
     Queue,
@@ -47,6 +48,7 @@ const MENUS: [(&str, &[MenuEntry]); 4] = [
         &[
             entry(Action::AddRecipes, "&Add recipes…", "Ctrl+O"),
             entry(Action::AddFolder, "Add a &folder…", "Ctrl+Shift+O"),
+            entry(Action::Optimize, "&Optimize a model…", "Ctrl+M"),
             entry(Action::Settings, "&Settings…", "Ctrl+,"),
             entry(Action::Quit, "&Quit", "Ctrl+Q"),
         ],

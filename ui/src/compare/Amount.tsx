@@ -6,7 +6,7 @@ interface Props {
   /** How many of the value's units make one of those that are shown. Above 1, the value is whole. */
   scale?: number;
   whole?: boolean;
-  value: number | null;
+  value: number | null | undefined;
   onChange(value: number | null): void;
 }
 
@@ -18,7 +18,7 @@ export function Amount({ label, unit, scale = 1, whole, value, onChange }: Props
       minValue={whole ? 1 : 0}
       maxValue={1_000_000}
       formatOptions={{ maximumFractionDigits: whole ? 0 : 4 }}
-      value={value === null ? Number.NaN : value / scale}
+      value={value == null ? Number.NaN : value / scale}
       onChange={(typed) => onChange(Number.isNaN(typed) ? null : scale > 1 ? Math.round(typed * scale) : typed)}
     >
       <Label className="quiet">{label}</Label>

@@ -1,4 +1,5 @@
 import { Button, Tab, TabList, TabPanel, Tabs } from "react-aria-components";
+import { Chart } from "../parts/Chart";
 import { Notice, Prose } from "../parts/Notice";
 import { FiguresTable } from "./FiguresTable";
 import type { Axes, Comparison, Shown } from "./records";
@@ -92,12 +93,6 @@ export function Findings({ shown, onAxes, onMeasure, onSave }: Props) {
       </Tabs>
     </>
   );
-}
-
-function Chart({ svg }: { svg: string | null }) {
-  if (!svg) return <p className="quiet">No model has the figures that this chart shows.</p>;
-  // biome-ignore lint/security/noDangerouslySetInnerHtml: the engine draws it and escapes every name in it.
-  return <div className="drawn" dangerouslySetInnerHTML={{ __html: svg }} />;
 }
 
 function ByModel({ title, comparison, rows }: { title: string; comparison: Comparison; rows: [string, string[]][] }) {

@@ -5,6 +5,8 @@ import { Button, type Key, Tab, TabList, TabPanel, Tabs } from "react-aria-compo
 import { TimeView } from "../batches/TimeView";
 import { commands } from "../bindings";
 import type { Job } from "../engine/records";
+import { CapacityView } from "../inquiry/CapacityView";
+import { FindingsView } from "../inquiry/FindingsView";
 import type { Errand } from "../machine/MachineScreen";
 import { JobStatus } from "../parts/JobStatus";
 import { Notice } from "../parts/Notice";
@@ -22,9 +24,10 @@ interface Props {
   job: Job;
   steering: Steering;
   onErrand(errand: Errand): void;
+  onShow(id: number): void;
 }
 
-export function JobView({ job, steering, onErrand }: Props) {
+export function JobView({ job, steering, onErrand, onShow }: Props) {
   const attempt = useAttempt();
   const [chosenTab, setTab] = useState<Key>();
   const completed = job.status === "completed";
@@ -39,6 +42,7 @@ export function JobView({ job, steering, onErrand }: Props) {
         <div className="buttons">
           <ActionButton action={cancel} />
           <ActionButton action={retry} />
+          {job.verdict.quality === "degraded" && <ActionButton action={more.repair} />}
           <ActionButton action={compare} />
           {job.started_at !== null && (
             <Button onPress={() => attempt(() => commands.showInFolder(job.id))}>
@@ -58,7 +62,8 @@ export function JobView({ job, steering, onErrand }: Props) {
       )}
       <Tabs className="tabs" selectedKey={chosenTab ?? (completed ? "result" : "stages")} onSelectionChange={setTab}>
         <TabList aria-label="About this job">
-          {completed && <Tab id="result">Result</Tab>}
+          {(completed || job.findings) && <Tab id="result">Result</Tab>}
+          {completed && job.verified && <Tab id="capacity">Capacity</Tab>}
           <Tab id="stages">Stages</Tab>
           <Tab id="log">Log</Tab>
           {job.started_at !== null && <Tab id="time">Time</Tab>}
@@ -66,7 +71,10 @@ export function JobView({ job, steering, onErrand }: Props) {
           {!job.options.study && <Tab id="recipe">Recipe</Tab>}
         </TabList>
         <TabPanel id="result" className="panel">
-          <ResultView job={job} />
+          <ResultView job={job}>{job.findings && <FindingsView findings={job.findings} onShow={onShow} />}</ResultView>
+        </TabPanel>
+        <TabPanel id="capacity" className="panel">
+          <CapacityView job={job.id} />
         </TabPanel>
         <TabPanel id="stages" className="panel filled">
           <Stages stages={job.stages} />

@@ -1,4 +1,6 @@
+import type { ReactNode } from "react";
 import type { Job, Metrics } from "../engine/records";
+import { CapacityAnswer } from "../inquiry/CapacityView";
 import { Notice, Prose } from "../parts/Notice";
 import { bytes, milliseconds, percent, threeFigures } from "../parts/units";
 import { Facts } from "./Facts";
@@ -13,7 +15,7 @@ interface Row {
   format(value: number): string;
 }
 
-export function ResultView({ job }: { job: Job }) {
+export function ResultView({ job, children }: { job: Job; children: ReactNode }) {
   const { conditions, environment } = job;
   const row = (name: string, key: keyof Metrics, format: Row["format"]): Row => ({
     name,
@@ -53,6 +55,8 @@ export function ResultView({ job }: { job: Job }) {
         .map((note) => (
           <Notice key={note.message} tone="note" problem={note} />
         ))}
+      {children}
+      {job.capacity && <CapacityAnswer job={job.id} />}
       <Comparison title="Measured" before="Baseline" rows={measured} />
       {job.method && (
         <p className="quiet">

@@ -6,6 +6,7 @@ import { commands } from "../bindings";
 import type { Comparing } from "../compare/useComparing";
 import { asProblem, type Overview, type Queue } from "../engine/records";
 import { useJob, useJobIds } from "../engine/useJobs";
+import { RepairSheet } from "../inquiry/RepairSheet";
 import { JobView } from "../job/JobView";
 import type { Errand } from "../machine/MachineScreen";
 import { Notice } from "../parts/Notice";
@@ -48,6 +49,7 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
   });
   const steering = useSteering(overview, selection.ids, intake.rerun, comparing);
   const { data: job, error } = useJob(selection.ids[0]);
+  const show = (id: number) => onSelect(only(id));
   const problem = listed.error ?? error;
   const isEmpty = listed.isSuccess && !listed.isPlaceholderData && ids.length === 0 && !isNarrowed;
 
@@ -78,7 +80,7 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
               Stop now
             </Button>
           )}
-          <Button onPress={() => attempt(intake.chooseFolder)}>Add a folder…</Button>
+          <Button onPress={() => intake.setOptimizing("")}>Optimize…</Button>
           <Button className="primary" onPress={choose}>
             <Plus size={14} aria-hidden />
             Add recipes…
@@ -98,9 +100,12 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
           {selection.ids.length > 1 ? (
             <SeveralJobs count={selection.ids.length} actions={Object.values(steering.actions)} />
           ) : (
-            job && <JobView key={job.id} job={job} steering={steering} onErrand={onErrand} />
+            job && <JobView key={job.id} job={job} steering={steering} onErrand={onErrand} onShow={show} />
           )}
         </div>
+      )}
+      {steering.question?.about === "repair" && job && (
+        <RepairSheet job={job.id} onQueued={show} onClose={steering.dismiss} />
       )}
       <SteeringSheets steering={steering} />
     </>

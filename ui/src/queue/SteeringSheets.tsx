@@ -34,7 +34,7 @@ export function SteeringSheets({ steering: { question, dismiss } }: { steering: 
       />
     );
   }
-  if (!question || !first) return null;
+  if (!question || !first || question.about === "repair") return null;
   const Ask = { name: Rename, limit: Limit, delete: Delete }[question.about];
   return <Ask ids={question.ids} first={first} onClose={dismiss} />;
 }

@@ -16,7 +16,6 @@ export function useExamples() {
 
 export function Welcome({ onChoose, onExample }: Props) {
   const examples = useExamples();
-  const first = useQuery({ queryKey: ["first-download"], queryFn: commands.firstDownload, gcTime: 0 }).data;
   return (
     <div className="welcome stack">
       <div className="drop-target">
@@ -24,20 +23,11 @@ export function Welcome({ onChoose, onExample }: Props) {
         <h2>Drop an Olive recipe here</h2>
         <p className="quiet">
           It is run, verified and timed against its baseline. Drop a CSV, TSV or JSONL file of labelled text with it to
-          measure accuracy too.
+          measure accuracy too. With no recipe, drop the model itself, and its best variant is searched for.
         </p>
         <Button onPress={onChoose}>Choose recipes…</Button>
       </div>
-      {first && (
-        <Notice
-          tone="note"
-          problem={{
-            code: "first-download",
-            message: `The first job downloads Olive, ONNX Runtime, PyTorch and what they need: an estimated ${bytes(first.download_bytes)} at most, and Python if there is none.`,
-            hint: "You are asked first, and it happens once. It all goes in the data folder, which Settings can change.",
-          }}
-        />
-      )}
+      <FirstDownload />
       <h3>Or try an example</h3>
       <ul className="examples">
         {examples.map(({ name, title, description }) => (
@@ -55,4 +45,14 @@ export function Welcome({ onChoose, onExample }: Props) {
       </ul>
     </div>
   );
+}
+
+/** Until an environment has been built. */
+export function FirstDownload() {
+  const plan = useQuery({ queryKey: ["first-download"], queryFn: commands.firstDownload, gcTime: 0 }).data;
+  if (!plan) return null;
+  const size = `an estimated ${bytes(plan.download_bytes)} at most`;
+  const message = `The first job downloads Olive, ONNX Runtime, PyTorch and what they need: ${size}, and Python if there is none.`;
+  const hint = "That happens once. It goes in the data folder, which you can choose in the settings.";
+  return <Notice tone="note" problem={{ code: "first-download", message, hint }} />;
 }

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { commands } from "../bindings";
+import { commands, type Optimization_Deserialize as Optimization } from "../bindings";
 import type { DataChoice, Problem, Review, Setup } from "../engine/records";
 import type { Draft, Offer } from "../recipe/records";
 import { AUTOMATIC } from "./SetupPicker";
@@ -59,6 +59,9 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
   const [held, setHeld] = useState<Held>({ reviews: [] });
   const [offers, setOffers] = useState<Offer[]>();
 
+  /** The model in the Optimize sheet, while that is open. */
+  const [optimizing, setOptimizing] = useState<string>();
+
   function dismiss() {
     setHeld({ reviews: [] });
     setOffers(undefined);
@@ -87,6 +90,7 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
 
   async function start(given: string) {
     onDraft(await commands.startDraft(given));
+    setOptimizing(undefined);
   }
 
   /** The editor gets the file's own text, so that it shows what an upgrade changes. */
@@ -107,7 +111,8 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     const chosen = data[0] ? { ...options, data: dataAt(data[0]) } : options;
     setOptions(chosen);
     const [first] = recipes;
-    if (!first) return models[0] ? start(models[0]) : undefined;
+    if (!first && models[0]) return isEditing ? start(models[0]) : setOptimizing(models[0]);
+    if (!first) return;
     if (from_folders || (isEditing && recipes.length > 1)) return setOffers(recipes);
     if (isEditing) return open(first.report.path);
     await commands.importRecipes(recipes.filter((it) => it.is_readable).map(({ report }) => report.path));
@@ -129,6 +134,9 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     start,
     open,
     dismiss,
+    optimizing,
+    setOptimizing,
+    optimize: async (asked: Optimization) => onQueued([await commands.optimize(asked)]),
     choose: async () => take(await commands.chooseFiles("recipes")),
     chooseFolder: async () => take(await commands.chooseFiles("folder")),
     takeDraft: async (draft: Draft) => admit([await commands.reviewDraft(draft, options.setup)], options, draft),

@@ -16,9 +16,10 @@ export interface Action {
   run?(): void;
 }
 
+type Subject = "name" | "limit" | "delete" | "repair";
+
 /** What an action asks before it is carried out. */
-export type Question =
-  { about: "name" | "limit" | "delete"; ids: number[] } | { about: "retry"; reviews: Review[]; how: Retry };
+export type Question = { about: Subject; ids: number[] } | { about: "retry"; reviews: Review[]; how: Retry };
 
 const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds: null };
 
@@ -55,7 +56,7 @@ export function useSteering(
   });
   const move = (label: string, to: Parameters<typeof commands.reorder>[1] | undefined, keys?: string) =>
     action(label, to ? queued : [], (ids) => to && commands.reorder(ids, to), keys);
-  const ask = (about: "name" | "limit" | "delete") => (ids: number[]) => setQuestion({ about, ids });
+  const ask = (about: Subject) => (ids: number[]) => setQuestion({ about, ids });
   const [up, down] = [step(queue, queued, -1), step(queue, queued, 1)];
   const oldestFirst = stopped.toSorted((a, b) => a - b);
 
@@ -69,6 +70,7 @@ export function useSteering(
     explain: action("Where the gain came from", job?.output ? completed : [], ([id]) =>
       comparing.explain(id as number),
     ),
+    repair: action("Repair…", job?.verified && (job.metrics.quality_drop ?? 0) > 0 ? completed : [], ask("repair")),
     rerun: action("Edit and rerun", job?.options.study ? [] : single, ([id]) => onRerun(id as number)),
     first: move("Run next", queued.some((id, place) => queue[place] !== id) ? "first" : undefined),
     up: move("Move up", up, "Alt+↑"),

@@ -70,6 +70,7 @@ export function Shell() {
     const tasks: Partial<Record<Action, () => Promise<unknown>>> = {
       AddRecipes: intake.choose,
       AddFolder: intake.chooseFolder,
+      Optimize: async () => intake.setOptimizing(""),
       Start: commands.startQueue,
       Halt: commands.haltQueue,
       Stop: commands.stopQueue,

@@ -4,11 +4,13 @@
 
 mod axis;
 mod distribution;
+mod load;
 mod pareto;
 
 use std::fmt::Write;
 
 pub use distribution::distribution;
+pub use load::load;
 pub use pareto::{Axes, front, pareto};
 
 use crate::export::markup as escaped;

@@ -43,7 +43,7 @@ const fn column(key: &'static str, label: &'static str, higher_is_better: bool, 
 }
 
 /// Every one, whatever was measured.
-pub(crate) fn all(agreement: Option<AgreementKind>) -> [Column; 16] {
+pub(crate) fn all(agreement: Option<AgreementKind>) -> [Column; 18] {
     use Unit::{Bytes, Cosine, Drop, Milliseconds, PerSecond, Plain, Share, Times};
     [
         column("speedup", "Speed-up", true, Times),
@@ -64,6 +64,8 @@ pub(crate) fn all(agreement: Option<AgreementKind>) -> [Column; 16] {
         column("latency_p95_ms", "p95", false, Milliseconds),
         column("latency_p99_ms", "p99", false, Milliseconds),
         column("throughput", "Throughput", true, PerSecond),
+        column("capacity", "Capacity", true, PerSecond),
+        column("capacity_slo_ms", "At p99", false, Milliseconds),
         column("compression", "Compression", true, Times),
         column("peak_memory_bytes", "Memory", false, Bytes),
         column("peak_vram_bytes", "VRAM", false, Bytes),
@@ -99,6 +101,6 @@ impl Column {
     }
 }
 
-fn signed(value: f64) -> String {
+pub(crate) fn signed(value: f64) -> String {
     format!("{value:.2}").replace("-0.00", "0.00").replace('-', "−")
 }

@@ -125,11 +125,13 @@ fn usual_baseline<'a>(sessions: &'a [Session], seats: &[Seat<'a>]) -> Option<Sea
 /// Worked out from the samples, so that an export's figures cannot differ from its evidence.
 pub fn figures(seat: Seat) -> Metrics {
     let batch_size = seat.session.conditions.as_ref().map_or(1, |conditions| conditions.inputs.batch_size);
-    let Metrics { size_bytes, peak_memory_bytes, peak_vram_bytes, .. } = seat.entry.metrics;
+    let Metrics { size_bytes, peak_memory_bytes, peak_vram_bytes, capacity, capacity_slo_ms, .. } = seat.entry.metrics;
     Metrics {
         size_bytes,
         peak_memory_bytes,
         peak_vram_bytes,
+        capacity,
+        capacity_slo_ms,
         ..metrics::alone(&seat.entry.samples, &seat.session.labels, batch_size)
     }
 }

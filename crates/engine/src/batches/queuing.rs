@@ -78,7 +78,7 @@ impl Engine {
         }
         let furnish = |batch: usize, place: usize, id: JobId| {
             let (Furnishing { secrets: all, rows, written }, folder) = (&mut furnishings[batch], self.home.job(id));
-            self.make_room(id)?;
+            self.home.make_room(id)?;
             if let Some(rows) = rows
                 .as_ref()
                 .filter(|_| written.as_ref().is_none_or(|first| fs::hard_link(first, folder.data()).is_err()))
@@ -187,7 +187,7 @@ impl Engine {
 }
 
 /// Passes use several threads themselves, so a job for every core would gain nothing on a large machine.
-fn usual_concurrency() -> u32 {
+pub(crate) fn usual_concurrency() -> u32 {
     let cores =
         hardware::threads().max(std::thread::available_parallelism().map_or(1, |count| count.get().min(2) as u32));
     (cores / 4).clamp(2, 8).min(cores)

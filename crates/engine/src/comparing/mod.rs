@@ -10,7 +10,7 @@ use press_analysis::{
     compare::{Entry, Gate, Question, Session, compare, regressions},
     export::{Compared, json},
 };
-use press_records::{Error, Job, JobId, Measurement, Result, Samples, Status, Subject};
+use press_records::{Error, Inquiry, Job, JobId, Measurement, Result, Samples, Status, Subject};
 use serde::Deserialize;
 use serde_json::Value;
 use specta::Type;
@@ -67,7 +67,16 @@ impl Engine {
     pub(crate) async fn completed(&self, ids: &[JobId]) -> Result<Vec<Job>> {
         let (mut seen, mut jobs) = (HashSet::new(), Vec::new());
         for &id in ids.iter().filter(|id| seen.insert(**id)) {
-            let job = self.store.job(id).await?;
+            let mut job = self.store.job(id).await?;
+            // These two stand for the one model that they are about.
+            match (&job.options.inquiry, job.findings.as_ref().and_then(|findings| findings.choice)) {
+                (Some(Inquiry::Capacity { job: of, .. }), _) => job = self.store.job(*of).await?,
+                (Some(Inquiry::Repair { .. }), Some(repaired)) => job = self.store.job(repaired).await?,
+                _ => {}
+            }
+            if jobs.iter().any(|other: &Job| other.id == job.id) {
+                continue;
+            }
             if job.status != Status::Completed {
                 return Err(Error::new(
                     "wrong-status",
@@ -90,7 +99,10 @@ impl Engine {
             self.completed(ids).await?.into_iter().partition(|job| job.options.study.is_some());
         let mut sessions = Vec::new();
         for study in studies {
-            for measurement in self.store.measurements(study.id).await? {
+            let mut measurements = self.store.measurements(study.id).await?;
+            // Of a search, only the last round counts.
+            measurements.drain(..if study.findings.is_some() { measurements.len().saturating_sub(1) } else { 0 });
+            for measurement in measurements {
                 builds.retain(|job| {
                     !measurement.baseline.iter().chain(&measurement.candidates).any(|it| it.job == Some(job.id))
                 });
@@ -116,8 +128,13 @@ impl Engine {
                     self.session(measurement).await?
                 }
                 None => {
-                    let models =
-                        jobs.into_iter().map(|job| Entry { metrics: job.metrics.clone(), ..built_by(job) }).collect();
+                    let mut models = Vec::new();
+                    for job in jobs {
+                        models.push(Entry {
+                            metrics: self.with_capacity(job.id, job.metrics.clone()).await?,
+                            ..built_by(job)
+                        });
+                    }
                     Session { taken_at: None, conditions: None, labels: Vec::new(), models, imported_from: None }
                 }
             });
@@ -145,7 +162,14 @@ impl Engine {
             models.push(match job {
                 Some(id) => {
                     let Entry { name, job, recipe, packages, .. } = built_by(self.store.job(id).await?);
-                    Entry { name, job, recipe, packages, ..bare }
+                    Entry {
+                        name,
+                        job,
+                        recipe,
+                        packages,
+                        metrics: self.with_capacity(id, bare.metrics.clone()).await?,
+                        ..bare
+                    }
                 }
                 None => bare,
             });

@@ -181,7 +181,7 @@ fn passes(home: &Home, kept: &Kept) -> Vec<DiskItem> {
 }
 
 fn downloads(home: &Home, is_idle: bool) -> Vec<DiskItem> {
-    let is_idle = is_idle && home.environments().list().iter().all(|environment| !environment.busy);
+    let is_idle = is_idle && home.environments().list().iter().all(|it| !it.busy || it.contents.is_some());
     let item = |path: PathBuf| {
         let (name, used_at) =
             (path.file_name()?.to_str()?.to_owned(), timestamp(path.metadata().ok()?.modified().ok()?));

@@ -105,6 +105,18 @@ impl Home {
         JobFolder(self.root.join("jobs").join(id.to_string()))
     }
 
+    /// A new job's folder exists only if a client died while adding, or if the database was replaced. In that case it
+    /// has a log, and its models are set aside, not lost.
+    pub(crate) fn make_room(&self, id: JobId) -> Result<JobFolder> {
+        let folder = self.job(id);
+        if folder.log().exists() || folder.output().exists() {
+            let aside = folder.0.with_extension(format!("before-{}", press_store::now()));
+            press_files::rename(&folder.0, &aside)?;
+        }
+        press_files::remove(&folder.0)?;
+        fs::create_dir_all(&folder.0).doing("create", &folder.0).map(|()| folder)
+    }
+
     /// The job whose folder holds a path that has no links in it.
     pub(crate) fn job_of(&self, path: &Path) -> Option<JobId> {
         let jobs = fs::canonicalize(self.root.join("jobs")).ok()?;
@@ -135,6 +147,11 @@ impl JobFolder {
     /// The models that a study measures.
     pub fn entrants(&self) -> PathBuf {
         self.0.join("entrants.json")
+    }
+
+    /// What the candidates of a search calibrate on.
+    pub fn calibration(&self) -> PathBuf {
+        self.0.join("calibration")
     }
 
     pub fn secrets(&self) -> PathBuf {

@@ -154,7 +154,7 @@ pub(super) fn plain_name(name: &str) -> String {
 
 impl Engine {
     /// The folder of drafts that came from no file.
-    pub(super) fn drafts(&self) -> Result<PathBuf> {
+    pub(crate) fn drafts(&self) -> Result<PathBuf> {
         let folder = self.home.root().join("drafts");
         fs::create_dir_all(&folder).doing("create", &folder).map(|()| folder)
     }

@@ -1,6 +1,6 @@
 //! One attempt at one job: environment, build, verification, measurement.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use press_records::{Context, Error, Job, JobId, Lineage, Measurement, ModelFormat, Result, StageKind};
 use press_runtime::{
@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{
     Program, Shift,
-    measuring::{self, Field},
+    measuring::{self, Field, Round},
     planned_stages,
     reserve::persist,
     setting_up::{Bench, check_code, set_up},
@@ -101,6 +101,9 @@ impl<'a> Attempt<'a> {
         // Again, since setting up can take minutes.
         check_code(self, &Work::of_job(&self.job))?;
         let recipe = press_recipe::confine(&self.job.recipe, &self.folder.output(), &self.folder.work().join("cache"));
+        if let Some(inquiry) = &self.job.options.inquiry {
+            return super::inquiring::answer(self, &bench, inquiry).await;
+        }
         if self.job.options.study.is_some() {
             return studying::study(self, &bench, &recipe).await;
         }
@@ -115,7 +118,7 @@ impl<'a> Attempt<'a> {
             let (origin, baseline) = baseline.map(|it| (it.origin, original_of(&self.job, it.model))).unzip();
             let entrants = Entrants { baseline, candidates: vec![result_of(&self.job, result)] };
             // Here, since this process has imported what loading data needs.
-            self.optional(Field::prepare(self, worker, &recipe, entrants, origin).await)
+            self.optional(Field::prepare(self, worker, &recipe, entrants, origin, Round::default()).await)
         };
         self.tracker.started(StageKind::Startup, LOAD, "");
         match bench.launcher.with_warm_worker((&self.shift.warmth, Preload::Olive), &bench.scope, build).await? {
@@ -124,13 +127,20 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    async fn build(&self, worker: &mut Worker<'_>, recipe: &Value, bench: &Bench<'_>) -> Result<Built> {
+    /// For a recipe that is confined to `output_folder`.
+    pub async fn run_passes(
+        &self,
+        worker: &mut Worker<'_>,
+        recipe: &Value,
+        output_folder: &Path,
+        bench: &Bench<'_>,
+    ) -> Result<Built> {
         let code = self.job.options.code.as_ref();
         let own_name = self.job.options.rebuild_from.map(|asked| format!("{} {asked}", self.job.id));
         let task = Build {
             recipe,
             job_folder: &self.folder.0,
-            output_folder: &self.folder.output(),
+            output_folder,
             pass_store: &self.home.pass_store(),
             packages: &bench.environment.packages,
             build_only: self.job.options.build_only,
@@ -138,7 +148,11 @@ impl<'a> Attempt<'a> {
             reuse: bench.is_stable && code.is_none_or(|code| code.pinned),
             only_own: own_name.as_deref(),
         };
-        let built = worker.ask(&task, &self.tracker).await?;
+        worker.ask(&task, &self.tracker).await
+    }
+
+    async fn build(&self, worker: &mut Worker<'_>, recipe: &Value, bench: &Bench<'_>) -> Result<Built> {
+        let built = self.run_passes(worker, recipe, &self.folder.output(), bench).await?;
         let sources = self.folder.sources();
         fs::write(&sources, serde_json::to_vec(&built.sources)?).doing("write", sources)?;
         let baseline_bytes = built.baseline.as_ref().and_then(|baseline| baseline.model.size_bytes);

@@ -7,7 +7,7 @@ use press_records::{
     Timing,
 };
 use press_runtime::{
-    Turn, Worker,
+    Preload, Turn, Worker,
     hardware::Sampler,
     protocol::{Entrant, Generate, Measure, Memory, Observer, Placement, Prepare, Profile, Sampled, Task},
 };
@@ -20,13 +20,23 @@ const SECONDS_A_MODEL: u32 = 5;
 /// A runtime holds a model's weights twice as it loads them, and more once it has packed them.
 pub const MEMORY_A_BYTE: u64 = 2;
 
+/// How thorough a measurement is. By default: on every input, with every figure.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Round {
+    /// Only these of the rows, as `inputs/parts.py` names them.
+    pub part: Option<&'static str>,
+    /// Only quality and speed, with this much timing for each model.
+    pub brief_seconds: Option<u32>,
+}
+
 /// The models, their baseline where they can be compared with it, and their inputs.
 pub struct Field {
     entrants: Entrants,
     origin: BaselineOrigin,
-    inputs: Inputs,
-    file: PathBuf,
+    pub inputs: Inputs,
+    pub file: PathBuf,
     timing: Timing,
+    round: Round,
 }
 
 impl Field {
@@ -37,6 +47,7 @@ impl Field {
         recipe: &Value,
         mut entrants: Entrants,
         origin: Option<BaselineOrigin>,
+        round: Round,
     ) -> Result<Self> {
         let options = &attempt.job.options;
         let timing = options.study.as_ref().map(|study| study.timing.clone()).unwrap_or_default();
@@ -50,6 +61,7 @@ impl Field {
             shapes: &timing.shapes,
             strict: options.study.is_some() && (options.batch.is_none() || entrants.candidates.len() > 1),
             insists_on_data: options.study.is_some() && options.batch.is_none(),
+            part: round.part,
             file: &file,
         };
         let prepared = worker.ask(&task, &attempt.tracker).await?;
@@ -57,7 +69,28 @@ impl Field {
             entrant.model.size_bytes = size;
         }
         entrants.baseline = entrants.baseline.filter(|_| prepared.paired);
-        Ok(Self { entrants, origin: origin.unwrap_or(BaselineOrigin::Chosen), inputs: prepared.inputs, file, timing })
+        Ok(Self {
+            entrants,
+            origin: origin.unwrap_or(BaselineOrigin::Chosen),
+            inputs: prepared.inputs,
+            file,
+            timing,
+            round,
+        })
+    }
+
+    /// The same in a process of its own.
+    pub async fn prepare_apart(
+        (attempt, bench): (&Attempt<'_>, &Bench<'_>),
+        recipe: &Value,
+        entrants: Entrants,
+        origin: Option<BaselineOrigin>,
+        round: Round,
+    ) -> Result<Self> {
+        attempt.tracker.started(StageKind::Inputs, "prepare inputs", "");
+        let prepare =
+            async |worker: &mut Worker<'_>| Self::prepare(attempt, worker, recipe, entrants, origin, round).await;
+        bench.launcher.with_warm_worker((&attempt.shift.warmth, Preload::Olive), &bench.scope, prepare).await
     }
 
     fn fits_in_memory(&self, bench: &Bench<'_>) -> bool {
@@ -69,7 +102,8 @@ impl Field {
 
 pub async fn measure(attempt: &Attempt<'_>, bench: &Bench<'_>, field: Field) -> Result<Measurement> {
     let together = field.fits_in_memory(bench);
-    let Field { entrants: Entrants { baseline, candidates }, origin, inputs, file, timing } = field;
+    let Field { entrants: Entrants { baseline, candidates }, origin, inputs, file, timing, round } = field;
+    let (remembered, is_brief) = (attempt.folder.work().join("remembered"), round.brief_seconds.is_some());
     let is_openvino = candidates.iter().any(|it| it.model.format == ModelFormat::Openvino);
     let on =
         &Placement { through_openvino: is_openvino && bench.on.target.provider.starts_with("OpenVINO"), ..bench.on };
@@ -79,7 +113,10 @@ pub async fn measure(attempt: &Attempt<'_>, bench: &Bench<'_>, field: Field) -> 
         on,
         file: &file,
         digests: &attempt.home.digests(),
-        seconds: timing.seconds.unwrap_or(SECONDS_A_MODEL * (candidates.len() as u32 + 1)),
+        remembered: attempt.job.options.inquiry.is_some().then_some(&remembered),
+        seconds: timing
+            .seconds
+            .unwrap_or(round.brief_seconds.unwrap_or(SECONDS_A_MODEL) * (candidates.len() as u32 + 1)),
         together,
         is_enough: press_analysis::is_tight,
     };
@@ -87,7 +124,10 @@ pub async fn measure(attempt: &Attempt<'_>, bench: &Bench<'_>, field: Field) -> 
     let baseline = baseline.zip(measured.baseline);
     let has_baseline = baseline.is_some();
     let mut models = Vec::from_iter(baseline.into_iter().chain(candidates.into_iter().zip(measured.candidates)));
-    time_generation(attempt, bench, on, &mut models, together).await?;
+    // A search learns only as it runs that its model is a language model, and its own environment cannot generate.
+    if attempt.job.options.inquiry.is_none() {
+        time_generation(attempt, bench, on, &mut models, together).await?;
+    }
     if timing.profile {
         let task = Profile { models: &Vec::from_iter(models.iter().map(|(entrant, _)| entrant)), on, file: &file };
         let profiles = or_note(attempt, "Time by operator", afresh(attempt, bench, &task).await)?;
@@ -112,8 +152,10 @@ pub async fn measure(attempt: &Attempt<'_>, bench: &Bench<'_>, field: Field) -> 
     let _turn = bench.scope.unless_cancelled(Turn::take(false, || {})).await?;
     let mut subjects: Vec<Subject> = Vec::new();
     for (Entrant { name, job, model, .. }, Sampled { digest, samples }) in models {
-        let peaks = peak_memory(attempt, bench, &Memory { model: &model, on, file: &file }).await;
-        let (peak_memory_bytes, peak_vram_bytes) = or_note(attempt, "Peak memory", peaks)?.unzip();
+        let task = Memory { model: &model, on, file: &file };
+        let peaks =
+            if is_brief { None } else { or_note(attempt, "Peak memory", peak_memory(attempt, bench, &task).await)? };
+        let (peak_memory_bytes, peak_vram_bytes) = peaks.unzip();
         let against = subjects.first().filter(|_| has_baseline);
         let metrics = Metrics {
             size_bytes: model.size_bytes,
@@ -136,7 +178,7 @@ pub async fn measure(attempt: &Attempt<'_>, bench: &Bench<'_>, field: Field) -> 
 }
 
 /// In a fresh process, free of the threads and memory that other work has left behind.
-async fn afresh<T: Task>(attempt: &Attempt<'_>, bench: &Bench<'_>, task: &T) -> Result<T::Answer> {
+pub async fn afresh<T: Task>(attempt: &Attempt<'_>, bench: &Bench<'_>, task: &T) -> Result<T::Answer> {
     let answer =
         bench.launcher.with_worker(&bench.scope, async |worker| worker.ask(task, &attempt.tracker).await).await;
     attempt.tracker.settle(&answer);

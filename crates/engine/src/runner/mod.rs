@@ -1,6 +1,7 @@
 //! The runner: the one process per data folder that works through the queue.
 
 mod attempt;
+mod inquiring;
 pub(crate) mod lock;
 mod measuring;
 mod notice;
@@ -83,13 +84,20 @@ async fn work(shift: &Shift<'_>, own: &Program) -> Result<()> {
 /// The next job with the GPU that it is given, if one is due and there is room for it.
 async fn take_next(shift: &Shift<'_>, own: &Program) -> Result<Option<(JobId, Option<u32>)>> {
     let Shift { home, store, .. } = shift;
+    let awaited = shift.awaited.borrow().clone();
+    let next = match awaited.as_slice() {
+        [] => store.next_due().await,
+        ids => store.unfinished_among(ids).await.map(|all| all.iter().find(|(_, is_queued)| *is_queued).map(|it| it.0)),
+    };
     // Reading can fail for a moment, and jobs that are at work must not end with that.
-    let Ok(Some(id)) = store.next_due().await else { return Ok(None) };
+    let Ok(Some(id)) = next else { return Ok(None) };
     // Asked only now, since a newer client notes its program before it adds a job that this one may not understand.
-    if own.successor(home).is_some() {
+    if awaited.is_empty() && own.successor(home).is_some() {
         return Ok(None);
     }
-    let Some(claim) = store.job(id).await.ok().and_then(|job| shift.place_for(&job)) else { return Ok(None) };
+    // A job may have lent its place, or taken it back, while the database was asked.
+    let job = store.job(id).await.ok().filter(|_| *shift.awaited.borrow() == awaited);
+    let Some(claim) = job.and_then(|job| shift.place_for(&job)) else { return Ok(None) };
     if !reserve::persist(home, async || store.claim(id).await).await? {
         return Ok(None);
     }

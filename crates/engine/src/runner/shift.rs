@@ -24,6 +24,8 @@ pub struct Shift<'a> {
     pub warmth: Warmth,
     /// Whether the hub was out of reach.
     pub downloads: RefCell<BTreeMap<Fetch, bool>>,
+    /// While a job waits for jobs of its own, only those may start.
+    pub awaited: RefCell<Vec<JobId>>,
     at_work: RefCell<BTreeMap<JobId, Claim>>,
     /// The most memory that a run has taken, by its batch's name and its model's size.
     peaks: RefCell<HashMap<(String, u64), u64>>,
@@ -46,6 +48,7 @@ impl<'a> Shift<'a> {
             store,
             warmth: Warmth::default(),
             downloads: RefCell::default(),
+            awaited: RefCell::default(),
             at_work: RefCell::default(),
             peaks: RefCell::default(),
             room: 0.into(),
@@ -72,6 +75,16 @@ impl<'a> Shift<'a> {
 
     pub fn end(&self, id: JobId) {
         self.at_work.borrow_mut().remove(&id);
+    }
+
+    /// Gives a job's place to others for as long as `waiting` takes.
+    pub async fn lend<T>(&self, id: JobId, to: &[JobId], waiting: impl Future<Output = T>) -> T {
+        let claim = self.at_work.borrow_mut().remove(&id);
+        self.awaited.replace(to.to_vec());
+        let result = waiting.await;
+        self.awaited.take();
+        claim.into_iter().for_each(|claim| self.begin(id, claim));
+        result
     }
 
     pub fn note_peak(&self, job: &Job, peak: Option<&Usage>) {

@@ -2,17 +2,14 @@
 
 use std::fs;
 
-use press_records::{BaselineOrigin, Context, Error, Job, Lineage, Measurement, Result, StageKind, Status};
-use press_runtime::{
-    Preload, Worker,
-    protocol::{Entrant, Observer},
-};
+use press_records::{BaselineOrigin, Context, Error, Job, Lineage, Measurement, Result, Status};
+use press_runtime::protocol::Entrant;
 use press_store::Selection;
 use serde_json::Value;
 
 use super::{
     attempt::Attempt,
-    measuring::{self, Field, MEMORY_A_BYTE},
+    measuring::{self, Field, MEMORY_A_BYTE, Round},
     setting_up::Bench,
 };
 use crate::{
@@ -39,9 +36,7 @@ async fn together(
     entrants: Entrants,
     origin: Option<BaselineOrigin>,
 ) -> Result<Measurement> {
-    attempt.tracker.started(StageKind::Inputs, "prepare inputs", "");
-    let prepare = async |worker: &mut Worker<'_>| Field::prepare(attempt, worker, recipe, entrants, origin).await;
-    let field = bench.launcher.with_warm_worker((&attempt.shift.warmth, Preload::Olive), &bench.scope, prepare).await?;
+    let field = Field::prepare_apart((attempt, bench), recipe, entrants, origin, Round::default()).await?;
     measuring::measure(attempt, bench, field).await
 }
 

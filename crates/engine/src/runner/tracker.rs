@@ -1,7 +1,7 @@
 //! Keeps a running job's stages and results, for the runner to store as they change.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     path::Path,
     time::{Duration, Instant},
 };
@@ -26,6 +26,9 @@ pub fn planned_stages(recipe: &Value, working_folder: &Path, options: &Options) 
         stages.push(Stage::pending(Probe, "prove provider", &options.target.provider));
     }
     stages.extend(HubModel::of(recipe, working_folder).map(|model| Stage::pending(Download, "download", &model.name)));
+    if options.inquiry.is_some() {
+        return stages;
+    }
     if options.study.is_none() {
         stages.push(Stage::pending(Startup, LOAD, ""));
         stages.extend(passes.iter().map(|pass| Stage::pending(Pass, &pass.name, &pass.kind)));
@@ -54,12 +57,14 @@ pub struct Tracker {
     report: RefCell<Report>,
     /// The running stage's place, and when it began.
     running: RefCell<Option<(usize, Instant)>>,
+    /// The stages of what runs now are only steps of the running one.
+    is_within: Cell<bool>,
 }
 
 impl Tracker {
     pub fn new(stages: Vec<Stage>, log: Log) -> Self {
         let report = Report { status: Status::SettingUp, stages, outcome: Outcome::default() };
-        Self { log, report: report.into(), running: None.into() }
+        Self { log, report: report.into(), running: None.into(), is_within: false.into() }
     }
 
     pub fn report(&self) -> Report {
@@ -72,6 +77,16 @@ impl Tracker {
 
     pub fn record(&self, change: impl FnOnce(&mut Outcome)) {
         change(&mut self.report.borrow_mut().outcome);
+    }
+
+    /// One stage for work that has many of its own, which show as its activity.
+    pub async fn within<T>(&self, kind: StageKind, name: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.started(kind, name, "");
+        let was_within = self.is_within.replace(true);
+        let result = work.await;
+        self.is_within.set(was_within);
+        self.settle(&result);
+        result
     }
 
     /// Ends a stage that could not report its own end, because its work failed or its process was stopped.
@@ -88,6 +103,9 @@ impl Tracker {
     }
 
     fn end(&self, status: StageStatus, cached: bool) {
+        if self.is_within.get() {
+            return;
+        }
         let Some((at, began)) = self.running.take() else { return };
         let stage = &mut self.report.borrow_mut().stages[at];
         let seconds = began.elapsed().as_millis() as f64 / 1000.0;
@@ -97,6 +115,9 @@ impl Tracker {
 
 impl Observer for Tracker {
     fn started(&self, kind: StageKind, name: &str, detail: &str) {
+        if self.is_within.get() {
+            return self.progress(None, name);
+        }
         let mut report = self.report.borrow_mut();
         let stages = &mut report.stages;
         // We start the stage of a worker that is still importing, and the worker then starts it too.

@@ -1,6 +1,7 @@
 //! One binary, since each would be linked on its own.
 
 mod batches;
+mod candidates;
 mod checks;
 mod code;
 mod editing;

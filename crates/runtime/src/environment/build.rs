@@ -61,7 +61,9 @@ impl Environments {
             .install(&lock)
             .await?;
 
-        if let Some(own) = packages::site_packages(folder) {
+        let is_declined =
+            scope.variables.get("UV_COMPILE_BYTECODE").is_some_and(|it| ["0", "false"].contains(&it.as_str()));
+        if let Some(own) = packages::site_packages(folder).filter(|_| !is_declined) {
             observer.progress(None, "Compiling bytecode");
             let others = self.list().into_iter().filter(|other| other.contents.is_some());
             for other in others.filter_map(|other| packages::site_packages(&self.folder.join(other.id))) {

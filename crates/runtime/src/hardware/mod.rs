@@ -41,6 +41,14 @@ pub fn threads() -> u32 {
     System::physical_core_count().map_or(allowed, |physical| physical.clamp(1, allowed)) as u32
 }
 
+/// Without VNNI, x86 adds the products of 8-bit numbers in 16 bits, which can overflow.
+pub fn int8_can_saturate() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return !is_x86_feature_detected!("avxvnni") && !is_x86_feature_detected!("avx512vnni");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 pub fn available_memory() -> Option<u64> {
     let facts = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     System::new_with_specifics(facts).ok().as_ref().map(System::available_memory)

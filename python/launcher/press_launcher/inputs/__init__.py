@@ -16,6 +16,7 @@ from ..models import size_of
 from .arrays import from_arrays
 from .assets import Assets, families
 from .images import from_images
+from .parts import part_of
 from .recipe_data import from_recipe
 from .reshape import reshape
 from .signature import Signature, signature_of
@@ -45,6 +46,7 @@ def prepare(request: Json, channel: Channel) -> Json:
         sets: dict[str, InputSet] = {}
         for assets, own, signature in groups:
             inputs = _first_usable(data, recipe, signature, assets, request["insists_on_data"], channel)
+            inputs = part_of(inputs, request["part"]) if request.get("part") else inputs
             inputs.reshaped = reshape(inputs.feeds, signature, request["batch_size"], request["shapes"])
             sets |= {model["path"]: inputs for model in own}
         first = sets[models[0]["path"]]
@@ -56,7 +58,7 @@ def prepare(request: Json, channel: Channel) -> Json:
         "count": len(first.feeds),
         "batch_size": groups[0][2].batch_size(first.timed[0]),
         "shape": _shape(first),
-        "digest": _digest(first, data),
+        "digest": _digest(first, None if request.get("part") else data),
     }
     return {"inputs": described, "paired": paired, "sizes": [size_of([model["olive"]]) for model in models]}
 

@@ -28,7 +28,7 @@ def reshape(
     made: list[Feed] = []
     while len(made) < min(MOST_FEEDS, max(len(feeds) // count, 1)):
         rows = [feeds[(len(made) * count + at) % len(feeds)] for at in range(min(count, len(feeds)))]
-        feed = {item.name: _stacked([row[item.name] for row in rows], sizes[item.name]) for item in signature.inputs}
+        feed = {item.name: stacked([row[item.name] for row in rows], sizes[item.name]) for item in signature.inputs}
         made.append(feed | {alias: feed[name] for alias, name in signature.aliases.items()})
         if len(made) * sum(array.nbytes for array in feed.values()) > ENOUGH_BYTES:
             break
@@ -79,19 +79,20 @@ def _is_free(item: Input, axis: int) -> bool:
     return axis < len(item.shape) and isinstance(item.shape[axis], str)
 
 
-def _stacked(arrays: list[NDArray[Any]], sizes: dict[int, int]) -> NDArray[Any]:
+def stacked(arrays: list[NDArray[Any]], sizes: dict[int, int]) -> NDArray[Any]:
+    """Along their first axis, cut or padded with zeros to the sizes given, and else to the largest."""
     shape = [sizes.get(axis, max(own)) for axis, own in enumerate(zip(*(it.shape for it in arrays), strict=True))]
     if not shape:
         return arrays[0]
     if np.prod(shape, dtype=float) * arrays[0].itemsize > LARGEST_FEED_BYTES:
         raise _refusal(f"An input of the shape {shape} would take more than 2 GB.")
     rows = [row for array in arrays for row in array]
-    stacked = np.zeros(shape, arrays[0].dtype)
+    whole = np.zeros(shape, arrays[0].dtype)
     for at in range(shape[0] if rows else 0):
         row = rows[at % len(rows)]
         part = tuple(slice(min(pair)) for pair in zip(row.shape, shape[1:], strict=True))
-        stacked[at, ...][part] = row[part]
-    return stacked
+        whole[at, ...][part] = row[part]
+    return whole
 
 
 def _refusal(message: str) -> PressError:

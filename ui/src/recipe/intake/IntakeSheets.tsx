@@ -2,6 +2,7 @@ import { useEffect, useEffectEvent } from "react";
 import { Button } from "react-aria-components";
 import { commands, events } from "../../bindings";
 import { useEvent } from "../../engine/useEvent";
+import { OptimizeSheet } from "../../inquiry/OptimizeSheet";
 import { useAttempt } from "../../parts/trouble";
 import { DataPicker, useDataReading } from "../../queue/DataPicker";
 import { ReviewSheet } from "../../queue/ReviewSheet";
@@ -27,6 +28,7 @@ export function IntakeSheets({ intake }: { intake: Intake }) {
   return (
     <>
       {over && <div className="drop-here">Drop recipes, a model, data, a batch file or a comparison</div>}
+      {intake.optimizing !== undefined && <OptimizeSheet intake={intake} model={intake.optimizing} />}
       {offers && (
         <ImportSheet
           key={offers.map(({ report }) => report.path).join()}

@@ -50,7 +50,7 @@ pub(crate) enum Event {
         alone: bool,
     },
     Progress {
-        fraction: f64,
+        fraction: Option<f64>,
         detail: String,
     },
     /// The launcher waits for the word whether that is enough.
@@ -90,6 +90,9 @@ macro_rules! task {
         }
     };
 }
+
+mod inquiring;
+pub use inquiring::{Calibrate, Census, Describe, Described, FindCapacity, RankNodes};
 
 task!("probe", Probe, Probed);
 task!("prove", Prove<'_>, Value);
@@ -255,6 +258,8 @@ pub struct Prepare<'a> {
     pub strict: bool,
     /// Fail where the user's data does not fit, in place of using other inputs.
     pub insists_on_data: bool,
+    /// Only these of the rows, as `inputs/parts.py` names them.
+    pub part: Option<&'a str>,
     /// Where the inputs are written.
     pub file: &'a Path,
 }
@@ -276,6 +281,8 @@ pub struct Measure<'a> {
     pub file: &'a Path,
     /// Where the digests of large files are remembered.
     pub digests: &'a Path,
+    /// A folder in which outputs are kept for the job's next measurement.
+    pub remembered: Option<&'a Path>,
     /// The longest that the timing goes on.
     pub seconds: u32,
     /// Whether the models fit in memory together.

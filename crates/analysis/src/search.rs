@@ -1,0 +1,151 @@
+//! Which candidates of a search go on, and which is chosen. The method is in `docs/optimizing.md`.
+
+use press_records::{Metrics, Search, SearchGoal, Speed, Standing};
+
+use crate::{
+    compare::columns::{drop_unit, signed},
+    units,
+    verdict::{ROUNDING, speed},
+};
+
+/// Screening times a model briefly, so only a lead as large as this counts there.
+const CLEARLY_FASTER: f64 = 1.15;
+/// Closer than this on the goal, the one that agrees best with the baseline is chosen.
+const TIE: f64 = 1.03;
+/// A repair gives some of the gain back, so it needs this lead over the choice to be worth its time.
+const WORTH_REPAIRING: f64 = 1.25;
+/// A search for the fewest nodes ends when it is within this share of them.
+const NEAR_ENOUGH: usize = 8;
+
+pub fn standing(of: &Metrics, budget: f64) -> Option<Standing> {
+    Some(match (of.quality_drop_low?, of.quality_drop_high?) {
+        (_, high) if high <= budget + ROUNDING => Standing::Met,
+        (low, _) if low > budget => Standing::Missed,
+        _ => Standing::CannotTell,
+    })
+}
+
+pub fn within_budget(of: &Metrics, budget: f64) -> bool {
+    of.quality_drop.is_some_and(|drop| drop <= budget + ROUNDING)
+}
+
+pub fn is_faster(of: &Metrics) -> bool {
+    speed(of) == Speed::Faster
+}
+
+/// The drop with its interval, and what it says of the budget.
+pub fn judgement(of: &Metrics, budget: f64, rows: u32) -> String {
+    let (unit, text) = (drop_unit(of), |drop: Option<f64>| drop.map(signed).unwrap_or_default());
+    let verdict = match standing(of, budget) {
+        None => return "Its quality could not be measured.".to_owned(),
+        Some(Standing::Met) => "met",
+        Some(Standing::Missed) => "missed",
+        Some(Standing::CannotTell) => "cannot tell with this many rows",
+    };
+    let [drop, low, high] = [of.quality_drop, of.quality_drop_low, of.quality_drop_high].map(text);
+    format!("It loses {drop}{unit} ({low} to {high}) on {rows} rows. The budget of {budget}{unit}: {verdict}.")
+}
+
+/// Why a few rows are enough to drop it, if they are.
+pub fn clear_loss(own: &Metrics, all: &[&Metrics], asked: &Search) -> Option<String> {
+    if standing(own, asked.max_quality_drop) == Some(Standing::Missed) {
+        return Some("It clearly misses the quality budget.".to_owned());
+    }
+    let leads = |other: &&&Metrics| {
+        within_budget(other, asked.max_quality_drop)
+            && other.agreement >= own.agreement
+            && other.size_bytes <= own.size_bytes
+            && other.speedup_low > own.speedup_high.map(|high| high * CLEARLY_FASTER)
+    };
+    let is_slow = asked.goal == SearchGoal::Speed && own.speedup_high.is_some_and(|high| high * CLEARLY_FASTER < 1.0);
+    too_large(own, asked)
+        .or_else(|| is_slow.then(|| "It is clearly slower than the original.".to_owned()))
+        .or_else(|| all.iter().find(leads).map(|_| "Another is clearly faster, and no larger or worse.".to_owned()))
+}
+
+/// Why it cannot be the choice, if it cannot.
+pub fn obstacle(own: &Metrics, asked: &Search) -> Option<String> {
+    let loses = (!within_budget(own, asked.max_quality_drop)).then(|| match own.quality_drop {
+        Some(_) => "It lost more than the budget on the selection rows.".to_owned(),
+        None => "Its quality could not be measured.".to_owned(),
+    });
+    loses.or_else(|| beside_quality(own, asked))
+}
+
+fn beside_quality(own: &Metrics, asked: &Search) -> Option<String> {
+    let too_slow = asked.max_latency_ms.filter(|most| own.latency_ms.is_none_or(|latency| latency > *most));
+    let no_gain = match asked.goal {
+        SearchGoal::Speed => (!is_faster(own)).then_some("It is no faster than the original."),
+        SearchGoal::Size => (gain(own, asked) < TIE).then_some("It is no smaller than the original."),
+    };
+    too_large(own, asked)
+        .or_else(|| too_slow.map(|most| format!("It takes more than {}.", units::milliseconds(most))))
+        .or_else(|| no_gain.map(str::to_owned))
+}
+
+fn too_large(own: &Metrics, asked: &Search) -> Option<String> {
+    let most = asked.max_size_bytes.filter(|most| own.size_bytes.is_none_or(|size| size > *most))?;
+    Some(format!("It is larger than {}.", units::bytes(most)))
+}
+
+fn gain(of: &Metrics, asked: &Search) -> f64 {
+    if asked.goal == SearchGoal::Speed { of.speedup } else { of.compression }.unwrap_or(0.0)
+}
+
+/// Agreement settles a tie, since it varies far less from one sample of rows to the next than accuracy does.
+pub fn choose(all: &[&Metrics], asked: &Search) -> Option<usize> {
+    let eligible = || (0..all.len()).filter(|&at| obstacle(all[at], asked).is_none());
+    let best = eligible().map(|at| gain(all[at], asked)).fold(0.0, f64::max);
+    let merit = |at: &usize| (all[*at].agreement.unwrap_or(0.0), gain(all[*at], asked));
+    let tied = eligible().filter(|&at| gain(all[at], asked) * TIE >= best);
+    tied.max_by(|a, b| merit(a).partial_cmp(&merit(b)).unwrap_or(std::cmp::Ordering::Equal))
+}
+
+/// Whether no other is at least as good in speed, size and quality, and better in one.
+pub fn is_on_front(own: &Metrics, all: &[&Metrics]) -> bool {
+    let merits = |of: &Metrics| [of.speedup, of.compression, of.quality_drop.map(|drop| -drop)];
+    !all.iter()
+        .map(|other| merits(other))
+        .any(|other| other != merits(own) && (0..3).all(|at| other[at] >= merits(own)[at]))
+}
+
+/// Of those that only their quality keeps out and that would beat the choice by far, the least damaged.
+pub fn worth_repairing(all: &[&Metrics], choice: Option<&Metrics>, asked: &Search) -> Option<usize> {
+    let to_beat = choice.map_or(1.0, |choice| gain(choice, asked)) * WORTH_REPAIRING;
+    let could = |at: &usize| {
+        let own = all[*at];
+        own.quality_drop > Some(asked.max_quality_drop)
+            && beside_quality(own, asked).is_none()
+            && gain(own, asked) > to_beat
+    };
+    let drop = |at: &usize| all[*at].quality_drop.unwrap_or(0.0);
+    (0..all.len()).filter(could).min_by(|a, b| drop(a).total_cmp(&drop(b)))
+}
+
+/// Looks for the fewest of the worst nodes whose exclusion is enough. The steps are in proportion, since a few often are.
+#[derive(Debug, Clone, Copy)]
+pub struct Fewest {
+    /// The least that may be enough, and the least that is known to be, or one more than there are.
+    range: (usize, usize),
+    count: usize,
+}
+
+impl Fewest {
+    pub fn among(count: usize, least: usize) -> Self {
+        Self { range: (least, count + 1), count }
+    }
+
+    pub fn to_try(self) -> Option<usize> {
+        let (low, high) = self.range;
+        let slack = if self.found().is_some() { high / NEAR_ENOUGH } else { 0 };
+        (low + slack < high).then(|| (((low + 1) * high).isqrt() - 1).clamp(low, high - 1))
+    }
+
+    pub fn learn(&mut self, tried: usize, was_enough: bool) {
+        self.range = if was_enough { (self.range.0, tried) } else { (tried + 1, self.range.1) };
+    }
+
+    pub fn found(self) -> Option<usize> {
+        (self.range.1 <= self.count).then_some(self.range.1)
+    }
+}

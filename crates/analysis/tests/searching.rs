@@ -1,0 +1,79 @@
+use press_analysis::search::{Fewest, choose, clear_loss, is_on_front, judgement, standing, worth_repairing};
+use press_records::{Metrics, Search, SearchGoal, Standing};
+
+const SPEED: Search = Search {
+    goal: SearchGoal::Speed,
+    max_quality_drop: 1.0,
+    max_size_bytes: None,
+    max_latency_ms: None,
+    seconds: None,
+};
+
+fn model(speedup: f64, megabytes: u64, drop: f64, agreement: f64) -> Metrics {
+    Metrics {
+        speedup: Some(speedup),
+        speedup_low: Some(speedup * 0.99),
+        speedup_high: Some(speedup * 1.01),
+        latency_ms: Some(20.0 / speedup),
+        size_bytes: Some(megabytes * 1_000_000),
+        compression: Some(400.0 / megabytes as f64),
+        quality_drop: Some(drop),
+        quality_drop_low: Some(drop - 0.5),
+        quality_drop_high: Some(drop + 0.5),
+        agreement: Some(agreement),
+        ..Metrics::default()
+    }
+}
+
+#[test]
+fn a_budget_is_met_or_missed_only_by_a_whole_interval() {
+    let standings = [0.5, 0.6, 1.5, 1.6].map(|drop| standing(&model(1.0, 1, drop, 1.0), 1.0).unwrap());
+    assert_eq!(standings, [Standing::Met, Standing::CannotTell, Standing::CannotTell, Standing::Missed]);
+    assert_eq!(
+        judgement(&model(1.0, 1, 0.7, 1.0), 1.0, 404),
+        "It loses 0.70 pt (0.20 to 1.20) on 404 rows. The budget of 1 pt: cannot tell with this many rows."
+    );
+}
+
+#[test]
+fn the_choice_follows_the_goal_and_the_limits_and_agreement_settles_a_tie() {
+    let all = [
+        model(3.0, 100, 1.2, 0.95),
+        model(2.0, 100, 0.1, 0.97),
+        model(1.97, 100, 0.9, 0.99),
+        model(0.9, 50, 0.0, 0.98),
+    ];
+    let all = all.each_ref();
+    assert_eq!(choose(&all, &SPEED), Some(2));
+    assert_eq!(choose(&all, &Search { goal: SearchGoal::Size, ..SPEED }), Some(3));
+    assert_eq!(choose(&all, &Search { goal: SearchGoal::Size, max_latency_ms: Some(10.0), ..SPEED }), Some(1));
+    assert_eq!(choose(&all, &Search { max_size_bytes: Some(60_000_000), ..SPEED }), None);
+    assert_eq!(all.map(|own| is_on_front(own, &all)), [true, true, false, true]);
+    assert_eq!(worth_repairing(&all, Some(all[2]), &SPEED), Some(0));
+    assert_eq!(worth_repairing(&all, Some(&model(2.8, 100, 0.0, 1.0)), &SPEED), None);
+}
+
+#[test]
+fn only_a_clear_loser_is_dropped_early() {
+    let all =
+        [model(2.0, 100, 0.0, 0.99), model(1.9, 100, 1.4, 0.98), model(1.2, 100, 0.0, 0.98), model(1.2, 400, 0.0, 1.0)];
+    let (all, more) = (all.each_ref(), [model(3.0, 100, 9.0, 0.5), model(0.5, 10, 0.0, 1.0)]);
+    assert_eq!(all.map(|own| clear_loss(own, &all, &SPEED).is_some()), [false, false, true, false]);
+    assert!(more.iter().all(|own| clear_loss(own, &all, &SPEED).is_some()));
+    assert_eq!(clear_loss(&more[1], &all, &Search { goal: SearchGoal::Size, ..SPEED }), None);
+}
+
+#[test]
+fn the_fewest_nodes_are_found_in_few_trials() {
+    for (count, least) in [(1, 1), (7, 0), (300, 1)] {
+        for needed in least..=count + 1 {
+            let (mut fewest, mut trials) = (Fewest::among(count, least), 0);
+            while let Some(tried) = fewest.to_try() {
+                fewest.learn(tried, tried >= needed);
+                trials += 1;
+            }
+            assert_eq!(fewest.found().is_some(), needed <= count);
+            assert!(fewest.found().is_none_or(|found| (needed..=needed + needed / 7).contains(&found)) && trials <= 11);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The recipes that a search tries. They follow from what a model is made of and from the hardware, never from its name.
+
+use press_records::{Error, Result, SearchGoal};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{model::task_for, presets, walk::type_of};
+
+const CALIBRATION: &str = "calibration";
+
+/// What a Hugging Face model says of itself.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct Configuration {
+    pub architecture: Option<String>,
+    pub picture_shape: Option<Vec<u32>>,
+}
+
+/// How many of the baseline's weights each kind of operator has.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+pub struct Weights {
+    pub matrices: u64,
+    pub convolutions: u64,
+    pub tables: u64,
+    pub has_attention: bool,
+    pub full_precision: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Ground {
+    pub goal: SearchGoal,
+    pub is_gpu: bool,
+    pub int8_can_saturate: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Proposal {
+    pub name: String,
+    pub recipe: Value,
+}
+
+/// The recipe that makes the baseline of a model which is not ONNX: a plain export, at full precision.
+pub fn conversion(bare: &Value, found: &Configuration, is_gpu: bool) -> Result<Value> {
+    let mut recipe = bare.clone();
+    let model = &mut recipe["input_model"];
+    if model["task"].is_null() {
+        let architecture = found.architecture.as_deref().unwrap_or("not stated");
+        model["task"] = task_for(architecture).map(Value::from).ok_or_else(|| {
+            Error::new(
+                "unknown-task",
+                format!("The model's task does not follow from its architecture ({architecture})."),
+            )
+            .hint("Name the task (--task), or export the model to ONNX and optimize that.")
+        })?;
+    }
+    // Olive would export it at 64×64, and for one picture at a time.
+    if let Some(shape) = found.picture_shape.as_ref().filter(|_| model["task"] == "image-classification") {
+        model["io_config"] = json!({
+            "input_names": ["pixel_values"], "input_shapes": [shape], "output_names": ["logits"],
+            "dynamic_axes": { "pixel_values": { "0": "batch_size" }, "logits": { "0": "batch_size" } },
+        });
+    }
+    if generates(&recipe) {
+        recipe["passes"] =
+            json!({ "build": { "type": "ModelBuilder", "precision": if is_gpu { "fp16" } else { "fp32" } } });
+    } else {
+        presets::apply(&mut recipe, "int8")?;
+        recipe["passes"].as_object_mut().map(|passes| passes.shift_remove("quantize"));
+    }
+    Ok(recipe)
+}
+
+pub fn generates(recipe: &Value) -> bool {
+    recipe["input_model"]["task"].as_str().is_some_and(|task| task.starts_with("text-generation"))
+}
+
+/// The most promising first. `base` makes the baseline, and `calibration` is the settings of a raw data set.
+pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Value) -> Vec<Proposal> {
+    if generates(base) {
+        return language_models(base);
+    }
+    let Ground { goal, is_gpu, int8_can_saturate: narrow } = ground;
+    let convolves = weights.convolutions > weights.matrices;
+    let dynamic = |more: Value| merged(json!({ "type": "OnnxDynamicQuantization" }), more);
+    let per_channel = json!({ "per_channel": true, "reduce_range": narrow });
+    let fixed = |more: Value| {
+        merged(
+            json!({ "type": "OnnxStaticQuantization", "data_config": CALIBRATION, "activation_type": "uint8" }),
+            more,
+        )
+    };
+    let only_matrices = json!({
+        "op_types_to_quantize": ["MatMul", "Gemm"],
+        "extra_options": { "MatMulConstBOnly": true, "OpTypesToExcludeOutputQuantization": ["MatMul", "Gemm"] },
+    });
+    let four_bits = |more: Value| merged(json!({ "type": "OnnxBlockWiseRtnQuantization", "bits": 4 }), more);
+    let (fuses, for_size) = (weights.has_attention, goal == SearchGoal::Size);
+    // ONNX Runtime runs most integer operators on the CPU, whatever the provider.
+    let (integers, layers) = (!is_gpu, !is_gpu && convolves);
+    let products = integers && !convolves;
+    let all = [
+        (is_gpu || for_size, "FP16", false, Some(json!({ "type": "OnnxFloatToFloat16", "keep_io_types": true }))),
+        (is_gpu && fuses, "fused FP16", true, Some(json!({ "type": "OnnxFloatToFloat16", "keep_io_types": true }))),
+        (products || (layers && for_size), "INT8", false, Some(dynamic(json!({})))),
+        (products, "INT8 per channel", false, Some(dynamic(per_channel.clone()))),
+        (layers, "static INT8 per channel", false, Some(fixed(per_channel.clone()))),
+        (layers, "static INT8", false, Some(fixed(json!({ "reduce_range": narrow })))),
+        (products && fuses, "fused INT8", true, Some(dynamic(json!({})))),
+        (products && fuses, "fused INT8 per channel", true, Some(dynamic(per_channel.clone()))),
+        (products, "static INT8 of the matrices", false, Some(fixed(merged(only_matrices, per_channel.clone())))),
+        (
+            layers,
+            "static INT8 of the convolutions",
+            false,
+            Some(fixed(merged(json!({ "op_types_to_quantize": ["Conv"] }), per_channel))),
+        ),
+        (!convolves, "4 bits", false, Some(four_bits(json!({ "accuracy_level": if is_gpu { 0 } else { 4 } })))),
+        (
+            !convolves && for_size,
+            "4 bits in blocks of 32",
+            false,
+            Some(four_bits(json!({ "block_size": 32, "is_symmetric": false }))),
+        ),
+        (fuses && !for_size, "fused", true, None),
+    ];
+    let proposal = |(_, name, is_fused, last): (bool, &str, bool, Option<Value>)| {
+        let mut recipe = base.clone();
+        if is_fused {
+            fuse(&mut recipe, is_gpu);
+        }
+        if let Some(pass) = last {
+            if pass["data_config"] == CALIBRATION {
+                recipe["data_configs"] =
+                    json!([{ "name": CALIBRATION, "type": "RawDataContainer", "load_dataset_config": calibration }]);
+            }
+            let key = if pass["type"] == "OnnxFloatToFloat16" { "half" } else { "quantize" };
+            recipe["passes"][key] = pass;
+        }
+        Proposal { name: name.to_owned(), recipe }
+    };
+    all.into_iter().filter(|(suits, ..)| *suits).map(proposal).collect()
+}
+
+fn language_models(base: &Value) -> Vec<Proposal> {
+    let all = [
+        ("4 bits", json!({})),
+        ("4 bits in blocks of 128", json!({ "int4_block_size": 128 })),
+        ("4 bits, asymmetric", json!({ "int4_is_symmetric": false })),
+        ("4 and 8 bits, mixed", json!({ "int4_algo_config": "k_quant_mixed" })),
+    ];
+    let proposal = |(name, more): (&str, Value)| {
+        let mut recipe = base.clone();
+        recipe["passes"]["build"] = merged(json!({ "type": "ModelBuilder", "precision": "int4" }), more);
+        Proposal { name: name.to_owned(), recipe }
+    };
+    all.map(proposal).into()
+}
+
+fn fuse(recipe: &mut Value, is_gpu: bool) {
+    let mut pass = json!({ "type": "OrtTransformersOptimization", "use_gpu": is_gpu });
+    if type_of(&recipe["input_model"]) == "hfmodel" {
+        // Only attention that was exported step by step is recognised.
+        recipe["input_model"]["load_kwargs"]["attn_implementation"] = "eager".into();
+    } else {
+        pass["model_type"] = "bert".into();
+    }
+    recipe["passes"]["optimize"] = pass;
+}
+
+fn merged(mut pass: Value, more: Value) -> Value {
+    if let (Some(own), Value::Object(more)) = (pass.as_object_mut(), more) {
+        own.extend(more);
+    }
+    pass
+}

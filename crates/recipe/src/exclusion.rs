@@ -1,0 +1,46 @@
+//! Finds the pass that quantises, and keeps nodes from it.
+
+use press_records::NodeError;
+use serde_json::{Value, json};
+
+use crate::{Pointer, catalogue, edit::put, passes, pointer::Spot};
+
+const KEY: &str = "nodes_to_exclude";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Quantiser {
+    pub pass: String,
+    /// It optimises the graph first, which renames nodes.
+    pub preprocesses: bool,
+    is_dynamic: bool,
+}
+
+impl Quantiser {
+    /// The last pass that can leave nodes out.
+    pub fn of(recipe: &Value) -> Option<Self> {
+        passes(recipe).into_iter().rev().find_map(|pass| {
+            let known = catalogue().passes.iter().find(|known| known.name.eq_ignore_ascii_case(&pass.kind))?;
+            let has = |name: &str| known.parameters.iter().any(|parameter| parameter.name == name);
+            let own = Spot::root(recipe).get("passes").get(&pass.name);
+            (has(KEY) && own.value.is_object()).then(|| Self {
+                preprocesses: has("quant_preprocess") && *own.setting("quant_preprocess").value != false,
+                is_dynamic: known.name == "OnnxDynamicQuantization" || own.setting("quant_mode").value == "dynamic",
+                pass: pass.name,
+            })
+        })
+    }
+
+    /// Beside those that the recipe excludes already.
+    pub fn excluding<'a>(&self, recipe: &Value, nodes: impl IntoIterator<Item = &'a NodeError>) -> Value {
+        let spot = Spot::root(recipe).get("passes").get(&self.pass).setting(KEY);
+        let (at, mut names): (Pointer, _) = (spot.at, spot.value.as_array().cloned().unwrap_or_default());
+        for node in nodes {
+            names.push(json!(node.name));
+            // The dynamic quantiser turns a Gemm into a MatMul of this name before it looks at the list.
+            names.extend((self.is_dynamic && node.operator == "Gemm").then(|| json!(format!("{}_MatMul", node.name))));
+        }
+        let mut changed = recipe.clone();
+        put(&mut changed, &at, names.into());
+        changed
+    }
+}

@@ -1,0 +1,83 @@
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::Inputs;
+
+/// The objective, and the requests that it is to be kept under.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
+pub struct Load {
+    /// For the 99th percentile of the latency.
+    pub slo_ms: f64,
+    pub bursty: bool,
+    pub seed: u32,
+    /// How long a request may wait for its batch to fill.
+    pub wait_ms: f64,
+    /// The longest that one rate is tried for.
+    pub seconds: u32,
+    /// Only this many requests a second are tried, with the settings that the latest search found.
+    pub rate: Option<f64>,
+    /// Those settings. They are filled in when it is queued.
+    pub serving: Option<Serving>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+pub struct Serving {
+    pub sessions: u32,
+    /// Of each session.
+    pub threads: u32,
+    pub max_batch: u32,
+}
+
+/// What was measured.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Capacity {
+    pub inputs: Inputs,
+    /// Set for a model that takes no other batch size.
+    pub fixed_batch: Option<u32>,
+    /// The 99th percentile of single requests, on the layout where it is least.
+    pub alone_ms: Option<f64>,
+    pub grid: Vec<GridPoint>,
+    /// In the order in which they ran.
+    pub trials: Vec<LoadTrial>,
+    /// The place of the trial with the highest rate that held twice, without batching and with it.
+    pub unbatched: Option<usize>,
+    pub batched: Option<usize>,
+    /// The cores that other programs kept busy, on average.
+    pub other_load: Option<f64>,
+}
+
+/// Batches of one size, with every session kept busy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct GridPoint {
+    pub serving: Serving,
+    pub calls: u32,
+    /// The median.
+    pub latency_ms: f64,
+    pub slowest_ms: f64,
+    pub throughput: f64,
+}
+
+/// One run at one rate.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct LoadTrial {
+    pub serving: Serving,
+    /// Requests a second: those that arrived, and those that were answered.
+    pub rate: f64,
+    pub throughput: f64,
+    pub requests: u32,
+    pub misses: u32,
+    /// It was given up, since so many had missed.
+    pub cut_short: bool,
+    /// Few enough missed to prove the objective or, with too few requests for that, none.
+    pub holds: bool,
+    pub p50_ms: f64,
+    pub p99_ms: f64,
+    /// From 0 to 99, and then 99.5, 99.9 and 100.
+    pub percentiles_ms: Vec<f64>,
+    /// These three are means, and add up to the mean latency.
+    pub queueing_ms: f64,
+    pub preparation_ms: f64,
+    pub inference_ms: f64,
+    pub mean_batch: f64,
+    pub largest_batch: u32,
+}

@@ -1,0 +1,103 @@
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::{JobId, Load, Metrics};
+
+/// A question that a job answers, in place of running a recipe.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Inquiry {
+    Optimize(Search),
+    Repair { job: JobId, max_quality_drop: f64 },
+    Capacity { job: JobId, load: Load },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
+pub struct Search {
+    pub goal: SearchGoal,
+    /// As `Metrics::quality_drop` counts it.
+    pub max_quality_drop: f64,
+    pub max_size_bytes: Option<u64>,
+    pub max_latency_ms: Option<f64>,
+    /// It leaves out candidates and the repair, so as to end at about this time.
+    pub seconds: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum SearchGoal {
+    Speed,
+    Size,
+}
+
+/// What a search or a repair has found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+pub struct Findings {
+    pub sentence: String,
+    /// Absent where nothing beat the original.
+    pub choice: Option<JobId>,
+    /// The choice first, then the rest of the Pareto front, then the others.
+    pub candidates: Vec<Candidate>,
+    pub repair: Option<Repair>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Candidate {
+    pub job: JobId,
+    pub name: String,
+    pub fate: Fate,
+    /// Why it is out, if it is.
+    pub reason: String,
+    /// These are from the last round that it took part in.
+    pub metrics: Metrics,
+    pub rows: u32,
+    pub standing: Option<Standing>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Chosen,
+    Front,
+    OutInSelection,
+    OutInScreening,
+    NotBuilt,
+}
+
+/// Where the interval of a quality drop lies against the budget.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Met,
+    Missed,
+    CannotTell,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Repair {
+    /// The damaged job, and the pass that quantised it.
+    pub of: JobId,
+    pub pass: String,
+    /// The worst first.
+    pub nodes: Vec<NodeError>,
+    pub trials: Vec<RepairTrial>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct NodeError {
+    pub name: String,
+    pub operator: String,
+    /// Of its result, relative to the float model's on the same inputs.
+    pub error: f64,
+    pub has_weights: bool,
+    #[serde(default)]
+    pub excluded: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct RepairTrial {
+    pub excluded: u32,
+    pub rows: u32,
+    pub metrics: Metrics,
+    pub within_budget: bool,
+}

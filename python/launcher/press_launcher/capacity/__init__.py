@@ -1,0 +1,89 @@
+"""Finds how many requests a second a model can take within a latency objective. `docs/capacity.md` has the method."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from .. import input_set
+from ..channel import Channel, Json
+from ..failure import brief
+from ..onnx_graph import read_graph
+from ..other_load import OtherLoad
+from .grid import Curve, layouts
+from .load import ALLOWED
+from .server import Requests, Server
+from .trials import Plan, account, highest_rate
+
+# Where nothing is predicted to hold, as a share of the throughput.
+LOW_RATE = 0.1
+
+
+def find_capacity(request: Json, channel: Channel) -> Json:
+    asked, model, on = request["load"], request["model"], request["on"]
+    plan = Plan(asked["slo_ms"] / 1000, asked["wait_ms"] / 1000, asked["bursty"], asked["seed"], asked["seconds"])
+    requests, others = _requests(request, channel), OtherLoad()
+    found: Json = {"fixed_batch": requests.fixed, "grid": [], "trials": []}
+    server = lru_cache(1)(lambda count, threads: Server(model, on, count, threads, requests))
+
+    def attempt(serving: Json, rate: float) -> bool:
+        channel.say(f"{rate:.4g} requests/s, in batches of up to {serving['max_batch']}")
+        line = plan.line(rate, serving["max_batch"], len(found["trials"]))
+        server(serving["sessions"], serving["threads"]).serve(line)
+        found["trials"].append({"serving": serving, **account(line, rate)})
+        return bool(found["trials"][-1]["holds"])
+
+    if asked["rate"]:
+        with channel.stage("measurement", "load", alone=True):
+            server(asked["serving"]["sessions"], asked["serving"]["threads"]).time_batches(1, 0.5, 3)
+            attempt(asked["serving"], asked["rate"])
+        return {**found, "other_load": others.cores()}
+
+    with channel.stage("measurement", "batch sizes", alone=True):
+        others, curves = OtherLoad(), []
+        for count, threads in layouts(on["threads"], on["target"]["device"] != "cpu", request["fitting"]):
+            channel.say(f"{count} × {threads} threads")
+            server.cache_clear()
+            curves.append(Curve.measure(server(count, threads), threads, plan.objective))
+            found["grid"] += curves[-1].points()
+    tails = [float(np.quantile(curve.seconds[1], 1 - ALLOWED, method="inverted_cdf")) for curve in curves]
+    found["alone_ms"] = min(tails) * 1000
+    usable = [curve for curve, tail in zip(curves, tails, strict=True) if tail <= plan.objective]
+    batched = [(curve, most) for curve in usable if (most := curve.best_batch())]
+    for name, choices in [("unbatched", [(curve, 1) for curve in usable]), ("batched", batched)]:
+        if choices:
+            with channel.stage("measurement", f"load, {name}", alone=True):
+                has_held = _search(plan, choices, attempt)
+                found[name] = len(found["trials"]) - 1 if has_held else None
+    return {**found, "other_load": others.cores()}
+
+
+def _search(plan: Plan, choices: list[tuple[Curve, int]], attempt: Callable[[Json, float], bool]) -> bool:
+    """On the layout that promises most. Whether a rate held, which the last trial then shows."""
+    predicted = [(curve.predict(plan, most), curve, most) for curve, most in choices]
+    guess, curve, most = max(predicted, key=lambda it: (it[0], -np.mean(it[1].seconds[1])))
+    ceiling = curve.ceiling(most)
+    return highest_rate(guess or ceiling * LOW_RATE, ceiling, lambda rate: attempt(curve.serving(most), rate)) > 0
+
+
+def _requests(request: Json, channel: Channel) -> Requests:
+    model = request["model"]
+    feeds = input_set.load(request["file"])[model["path"]].feeds
+    inputs = read_graph(Path(model["path"])).inputs if model["format"] == "onnx" else []
+    fixed = {
+        item.shape[0] if len(item.shape) > 1 else 1 for item in inputs if item.shape and isinstance(item.shape[0], int)
+    }
+    requests = Requests(feeds, None if not fixed else int(fixed.pop()) if len(fixed) == 1 else 1)
+    if requests.fixed != 1:
+        server = Server(model, request["on"], 1, request["on"]["threads"], requests)
+        try:
+            server.answer(server.sessions[0], 0, 2)
+        except Exception as error:
+            traceback.print_exception(error)
+            channel.note("not-batched", f"The model fails on a batch of two, so requests go alone. {brief(error)}")
+            return Requests(feeds, 1)
+    return requests

@@ -1,0 +1,42 @@
+"""Splits inputs into those that calibrate, those that choose, and those that check the choice."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..failure import PressError
+from ..input_set import InputSet
+
+MOST_CALIBRATING = 64
+MOST_SCREENING = 96
+MOST_SELECTING = 2000
+MOST_CHECKING = 10_000
+FEWEST = 5
+
+
+def rows_of(part: str, count: int) -> list[int]:
+    """Shuffled first, since files are often sorted by label. Screening takes some of the selection's rows."""
+    order = np.random.default_rng(0).permutation(count).tolist()
+    if part == "sample":
+        return sorted(order[:MOST_SCREENING])
+    if count < FEWEST:
+        message = f"A search needs at least {FEWEST} different inputs, and there are {count}."
+        raise PressError("invalid-data", message, "Give it a few hundred, or it cannot tell what was lost.")
+    calibrating = min(MOST_CALIBRATING, max(count // 8, 1))
+    rest = order[calibrating:]
+    selecting = min(len(rest) // 2, MOST_SELECTING)
+    parts = {
+        "calibration": order[:calibrating],
+        "screening": rest[: min(selecting, MOST_SCREENING)],
+        "selection": rest[:selecting],
+        "check": rest[selecting:][:MOST_CHECKING],
+    }
+    return sorted(parts[part])
+
+
+def part_of(inputs: InputSet, part: str) -> InputSet:
+    rows = rows_of(part, len(inputs.feeds))
+    labels = inputs.labels and [inputs.labels[at] for at in rows]
+    return replace(inputs, name=f"{inputs.name} ({part})", feeds=[inputs.feeds[at] for at in rows], labels=labels)

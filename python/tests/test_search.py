@@ -1,0 +1,45 @@
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+from onnxruntime.quantization import quantize_dynamic
+from press_launcher import damage, input_set
+from press_launcher.failure import PressError
+from press_launcher.inputs.parts import part_of, rows_of
+
+
+@pytest.mark.parametrize("count", [5, 17, 872, 5000])
+def test_calibration_selection_and_check_share_no_row(count):
+    parts = [rows_of(part, count) for part in ("calibration", "selection", "check")]
+    assert all(parts)
+    assert sorted(row for part in parts for row in part) == list(range(count))
+    assert set(rows_of("screening", count)) <= set(parts[1])
+
+
+def test_a_part_keeps_each_label_with_its_row_and_too_few_rows_are_refused():
+    part = part_of(input_set.InputSet("file", "d", [{"x": np.array(n)} for n in range(40)], list(range(40))), "check")
+    assert [int(feed["x"]) for feed in part.feeds] == part.labels != list(range(22, 40))
+    with pytest.raises(PressError, match="at least 5"):
+        rows_of("check", 4)
+
+
+def test_the_damaged_node_is_first_and_those_after_it_are_not_blamed(tmp_path, channel):
+    random = np.random.default_rng(0)
+    weights = [random.standard_normal((32, 32), np.float32) for _ in range(3)]
+    # One huge weight, on an input that is always zero, leaves the others no resolution.
+    weights[0][:, 0], weights[1][0, 0] = 0, 1e4
+    nodes = [helper.make_node("MatMul", [f"x{at}", f"w{at}"], [f"x{at + 1}"], f"layer{at}") for at in range(3)]
+    ends = [[helper.make_tensor_value_info(f"x{at}", TensorProto.FLOAT, [1, 32])] for at in (0, 3)]
+    tensors = [numpy_helper.from_array(weight, f"w{at}") for at, weight in enumerate(weights)]
+    graph = helper.make_graph(nodes, "g", *ends, tensors)
+    original, quantised = str(tmp_path / "a.onnx"), str(tmp_path / "b.onnx")
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), original)
+    quantize_dynamic(original, quantised, reduce_range=True)
+    feeds = [{"x0": random.standard_normal((1, 32))} for _ in range(4)]
+    input_set.save({quantised: input_set.InputSet("file", "d", feeds)}, tmp_path / "inputs")
+
+    models = {"original": {"path": original}, "quantised": {"path": quantised}}
+    first, *rest = damage.node_errors({**models, "file": tmp_path / "inputs", "preprocessed": True}, channel)
+    assert (first["name"], first["has_weights"], first["error"]) == ("layer1", True, pytest.approx(1, abs=0.05))
+    assert len(rest) == 2
+    assert all(node["error"] < 0.05 for node in rest)
