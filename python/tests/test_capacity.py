@@ -89,3 +89,10 @@ def test_texts_are_padded_and_a_fixed_batch_is_filled_up(tmp_path):
     server = Server(four, ON, 2, 1, Requests([{"x": np.ones((4, 3), np.float32)}], 4))
     server.serve(line := Line([0.0] * 50, Batcher(objective=1e3, most=4)))
     assert sorted(number for batch in line.sent for number in batch.requests) == list(range(50))
+
+
+@pytest.mark.parametrize(("rate", "holds"), [(0.8, True), (1.2, False)])
+def test_a_queue_that_grows_does_not_hold_however_loose_the_objective(rate, holds):
+    line = Line(load.arrivals(rate, 1000, False, [1]).tolist(), Batcher(objective=1e9, most=1))
+    simulate(line, 1, lambda _: 1.0)
+    assert (line.misses, trials.holds(line)) == (0, holds)

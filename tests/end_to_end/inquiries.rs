@@ -144,7 +144,7 @@ fn a_capacity_is_found_exported_and_compared_and_an_impossible_objective_is_name
     assert!(none["requests_per_second"] == 0.0 && none["sentence"].as_str().unwrap().contains("even with no queue"));
     assert_eq!(code(&sandbox, &["capacity", "1", "--triton", "config.pbtxt"]), "no-capacity");
 
-    // No trial lasts as long as this objective, so every rate holds, however busy the machine is.
+    // No trial lasts as long as this objective, so some rate holds, however busy the machine is.
     let found = sandbox.json(
         &[
             "capacity",

@@ -30,12 +30,12 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     window.click("Add OnnxPeepholeOptimizer");
     window.click("Move optimize up");
     window.until_text("1\nOnnxPeepholeOptimizer");
-    window.click("All parameters of quantize");
+    window.act("(//button[starts-with(., 'Show all')])[last()]", "click", &json!({}));
     window.fill("Filter the parameters of quantize", "per_ch");
     window.choose("per_channel", "true");
     until_in_editor(&window, ".cm-content", "\"per_channel\": true");
     window.screenshot("recipe-parameters");
-    window.click("All parameters of quantize");
+    window.click("Show only what is set");
 
     // The other way: a key that is completed in the editor appears in the form.
     let line = format!("[...{EDITOR}.querySelectorAll('.cm-line')].find(it => it.textContent.includes('per_channel'))");

@@ -1,7 +1,5 @@
 //! A new user's way through every screen, at 1024×700. `scripts/test-packages` takes it through the installed package too.
 
-use serde_json::json;
-
 use crate::rig::{Desktop, Sandbox, installed, until};
 
 const SPILLS: &str = "return [...document.querySelectorAll('main, main .toolbar, .new-jobs, [role=dialog]')]
@@ -93,5 +91,5 @@ fn a_new_user_runs_an_example_and_every_screen_is_accessible_in_both_themes() {
     tour.leave_sheet();
     tour.window.press("alt+h");
     tour.press("a", "about", "ONNX Runtime");
-    assert_eq!(json!(tour.faults), json!([]), "{}", tour.faults.join("\n"));
+    assert!(tour.faults.is_empty(), "{}", tour.faults.join("\n"));
 }

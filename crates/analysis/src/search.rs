@@ -138,7 +138,8 @@ impl Fewest {
     pub fn to_try(self) -> Option<usize> {
         let (low, high) = self.range;
         let slack = if self.found().is_some() { high / NEAR_ENOUGH } else { 0 };
-        (low + slack < high).then(|| (((low + 1) * high).isqrt() - 1).clamp(low, high - 1))
+        // Where none may be enough, that is likely, and one trial then settles it.
+        (low + slack < high).then(|| (low * high).isqrt().clamp(low, high - 1))
     }
 
     pub fn learn(&mut self, tried: usize, was_enough: bool) {

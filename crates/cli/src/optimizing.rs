@@ -119,11 +119,11 @@ fn candidate(Candidate { job, name, fate, reason, metrics, rows, standing }: &Ca
     vec![job.to_string(), name.clone(), speedup(metrics), size, quality_drop(metrics), rows, standing.to_owned(), why]
 }
 
-fn repair(Repair { of, pass, nodes, trials }: &Repair) -> String {
+fn repair(Repair { of, pass, nodes, trials, .. }: &Repair) -> String {
     let row = |cells: &[&str]| Vec::from_iter(cells.iter().map(|cell| (*cell).to_owned()));
     let mut ranked = vec![row(&["Error", "Operator", "Node", ""])];
     ranked.extend(nodes.iter().take(MOST_NODES).map(|node| {
-        row(&[&units::percent(node.error), &node.operator, &node.name, if node.excluded { "excluded" } else { "" }])
+        row(&[&error(node.error), &node.operator, &node.name, if node.excluded { "excluded" } else { "" }])
     }));
     let mut tried = vec![row(&["Excluded", "Speed-up", "Quality drop", "Rows", ""])];
     tried.extend(trials.iter().map(|it| {
@@ -143,6 +143,11 @@ fn repair(Repair { of, pass, nodes, trials }: &Repair) -> String {
         table(&ranked),
         table(&tried)
     )
+}
+
+/// The launcher cuts errors off at a thousand times the right result.
+fn error(share: f64) -> String {
+    if share > 9.99 { "over 999%".to_owned() } else { units::percent(share) }
 }
 
 fn speedup(of: &Metrics) -> String {

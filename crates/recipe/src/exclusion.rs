@@ -13,6 +13,7 @@ pub struct Quantiser {
     /// It optimises the graph first, which renames nodes.
     pub preprocesses: bool,
     is_dynamic: bool,
+    is_static: bool,
 }
 
 impl Quantiser {
@@ -25,8 +26,21 @@ impl Quantiser {
             (has(KEY) && own.value.is_object()).then(|| Self {
                 preprocesses: has("quant_preprocess") && *own.setting("quant_preprocess").value != false,
                 is_dynamic: known.name == "OnnxDynamicQuantization" || own.setting("quant_mode").value == "dynamic",
+                is_static: known.name == "OnnxStaticQuantization",
                 pass: pass.name,
             })
+        })
+    }
+
+    /// The same values, shifted by 128. On x86, ONNX Runtime runs a product in float if its signed input has other readers.
+    pub fn with_unsigned_activations(&self, recipe: &Value) -> Option<Value> {
+        let own = Spot::root(recipe).get("passes").get(&self.pass);
+        let kind = own.setting("activation_type");
+        let is_signed = kind.value.is_null() || kind.value == "int8";
+        (self.is_static && is_signed && *own.setting("activation_symmetric").value != true).then(|| {
+            let mut changed = recipe.clone();
+            put(&mut changed, &kind.at, "uint8".into());
+            changed
         })
     }
 

@@ -78,6 +78,8 @@ pub struct Repair {
     /// The damaged job, and the pass that quantised it.
     pub of: JobId,
     pub pass: String,
+    /// The pass was also given unsigned activations, which ONNX Runtime runs faster.
+    pub made_unsigned: bool,
     /// The worst first.
     pub nodes: Vec<NodeError>,
     pub trials: Vec<RepairTrial>,

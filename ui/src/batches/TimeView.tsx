@@ -2,6 +2,7 @@ import "./batches.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { commands } from "../bindings";
 import { Prose } from "../parts/Notice";
+import { Table } from "../parts/Table";
 import { percent, seconds, threeFigures } from "../parts/units";
 
 const MOST_LANES = 60;
@@ -34,34 +35,25 @@ export function TimeView({ of, read }: Props) {
       <p>
         <Prose text={data.sentence} />
       </p>
-      <table className="by-model stage-table">
-        <thead>
-          <tr>
-            {HEADS.map((head) => (
-              <th key={head} scope="col">
-                {head}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {data.stages.map((stage, place) => (
-            <tr key={`${stage.kind} ${stage.name}`}>
-              <th scope="row">
-                <span className={look(place)} aria-hidden /> {stage.name}
-              </th>
-              <td>{stage.done}</td>
-              <td>{stage.failed}</td>
-              <td>{stage.reused}</td>
-              <td>{figure(stage.mean_seconds, seconds)}</td>
-              <td>{figure(stage.per_second, threeFigures)}</td>
-              <td>{figure(stage.concurrency, (count) => count.toFixed(1))}</td>
-              <td>{percent(stage.busy ?? 0, 0)}</td>
-              <td>{figure(stage.waited_seconds || null, seconds)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <div className="stage-table">
+        <Table
+          label="Stages"
+          heads={HEADS}
+          rows={data.stages.map((stage, place) => [
+            <>
+              <span className={look(place)} aria-hidden /> {stage.name}
+            </>,
+            stage.done,
+            stage.failed,
+            stage.reused,
+            figure(stage.mean_seconds, seconds),
+            figure(stage.per_second, threeFigures),
+            figure(stage.concurrency, (count) => count.toFixed(1)),
+            percent(stage.busy ?? 0, 0),
+            figure(stage.waited_seconds || null, seconds),
+          ])}
+        />
+      </div>
       <div className="timeline" role="img" aria-label={`A timeline of ${seconds(whole)}`}>
         {data.timeline.slice(0, MOST_LANES).map(({ job, name, spans }) => (
           <div key={job}>

@@ -11,6 +11,7 @@ type Findings = NonNullable<Job["findings"]>;
 
 const FATES: Partial<Record<Fate, string>> = { chosen: "The choice. ", front: "On the Pareto front. " };
 const STANDINGS: Record<Standing, string> = { met: "Met", missed: "Missed", cannot_tell: "Cannot tell" };
+const LARGEST_SHOWN = 9.99;
 const FIRST_NODES = 12;
 
 export function FindingsView({ findings, onShow }: { findings: Findings; onShow(id: number): void }) {
@@ -42,15 +43,15 @@ export function FindingsView({ findings, onShow }: { findings: Findings; onShow(
 
 function RepairView({ repair: { of, pass, nodes, trials } }: { repair: NonNullable<Findings["repair"]> }) {
   const [shown, setShown] = useState(FIRST_NODES);
-  const worst = nodes[0]?.error || 1;
+  const worst = Math.min(nodes[0]?.error || 1, 1);
   const ranked = nodes.slice(0, shown).map(({ name, operator, error, excluded }) => [
     <code key={name} className="node">
       {name}
     </code>,
     operator,
     <div key="error" className="figure">
-      {percent(error ?? 0)}
-      <Meter done={(error ?? 0) / worst} label={`The error of ${name}`} />
+      {(error ?? 0) > LARGEST_SHOWN ? "over 999%" : percent(error ?? 0)}
+      <Meter done={Math.min((error ?? 0) / worst, 1)} label={`The error of ${name}`} />
     </div>,
     excluded ? "Float" : "Quantised",
   ]);

@@ -34,7 +34,7 @@ export function Providers({ providers, onChore }: { providers: Provider[]; onCho
             </span>
             {state === "not_set_up" && (
               <Button
-                aria-label={`Set up ${title}`}
+                aria-label={`Set up now: ${title}`}
                 isDisabled={!onChore}
                 onPress={() => onChore?.({ title: `Setting up ${title}`, run: () => commands.setUpProvider(name) })}
               >

@@ -57,5 +57,9 @@ fn nodes_are_added_to_those_that_the_last_quantiser_excludes() {
     let node = NodeError { name: "fc".into(), operator: "Gemm".into(), error: 1.0, has_weights: true, excluded: false };
     let changed = Quantiser::of(&recipe).unwrap().excluding(&recipe, [&node]);
     assert_eq!(changed["passes"]["q"]["config"]["nodes_to_exclude"], json!(["mine", "fc", "fc_MatMul"]));
+    let fixed = json!({ "passes": { "q": { "type": "OnnxStaticQuantization" } } });
+    let unsigned = |recipe: &Value| Quantiser::of(recipe).unwrap().with_unsigned_activations(recipe);
+    assert_eq!(unsigned(&fixed).unwrap()["passes"]["q"]["activation_type"], "uint8");
+    assert_eq!((unsigned(&recipe), unsigned(&unsigned(&fixed).unwrap())), (None, None));
     assert_eq!(Quantiser::of(&json!({ "passes": { "half": { "type": "OnnxFloatToFloat16" } } })), None);
 }

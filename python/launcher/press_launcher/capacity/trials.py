@@ -19,6 +19,7 @@ MOST_REQUESTS = 2_000_000
 LEAST_OBJECTIVES, LEAST_SECONDS = 20, 3.0
 WARM_UP_SHARE = 0.05
 HOPELESS_SHARE = 0.04
+BACKLOG_SHARE = 0.05
 UP, DOWN, CLOSE_ENOUGH = 1.15, 1.3, 1.1
 MOST_TRIALS = 14
 PERCENTILES = [*range(100), 99.5, 99.9, 100]
@@ -44,7 +45,10 @@ class Plan:
 
 def holds(line: Line) -> bool:
     """With too few requests to prove a 99th percentile, none may miss."""
-    requests = len(line.arrivals) - line.first_judged
+    requests, last = len(line.arrivals) - line.first_judged, line.sent[-1]
+    # A trial that is short beside the objective can end before a growing queue has caused a miss.
+    if last.taken - line.arrivals[-1] > BACKLOG_SHARE * line.arrivals[-1] + 2 * (last.finished - last.taken):
+        return False
     return load.proves_p99(line.misses, requests) if requests >= FEWEST_TO_PROVE else line.misses == 0
 
 

@@ -116,12 +116,7 @@ function PassCard({ outline, catalogue, problems, edit, step, place }: Props & {
         );
       })}
       {known.length > 0 && (
-        <Button
-          className="plain quiet more"
-          aria-label={`All parameters of ${name}`}
-          aria-expanded={showsAll}
-          onPress={() => setShowsAll(!showsAll)}
-        >
+        <Button className="plain quiet more" aria-expanded={showsAll} onPress={() => setShowsAll(!showsAll)}>
           {showsAll ? "Show only what is set" : `Show all ${counted(known.length, "parameter")}`}
         </Button>
       )}

@@ -3,7 +3,7 @@
 use std::{fs, time::Instant};
 
 use press_analysis::search::{self, Fewest};
-use press_recipe::{candidates::Proposal, exclusion::Quantiser};
+use press_recipe::{CPU_PROVIDER, candidates::Proposal, exclusion::Quantiser};
 use press_records::{
     Candidate, Context, Error, Fate, Findings, Job, JobId, ModelFormat, NodeError, Repair, RepairTrial, Result,
     StageKind, Standing,
@@ -25,6 +25,8 @@ use crate::{
 struct Mending<'a> {
     inquirer: Inquirer<'a>,
     damaged: &'a Job,
+    /// What the exclusions are added to.
+    recipe: &'a Value,
     quantiser: &'a Quantiser,
     reference: &'a Reference,
     /// A glance that shows most failures, and then the rows that decide.
@@ -45,6 +47,7 @@ impl Inquirer<'_> {
         let (tracker, damaged) = (&self.attempt.tracker, self.attempt.shift.store.job(of).await?);
         let (repair, recipe) = self.mend(&damaged, None, budget, None).await?;
         let (excluded, count) = (repair.nodes.iter().filter(|node| node.excluded).count(), repair.nodes.len());
+        let also = if repair.made_unsigned { " and has unsigned activations" } else { "" };
         let mut findings = Findings { repair: Some(repair), ..Findings::default() };
         tracker.record(|outcome| outcome.findings = Some(findings.clone()));
         let recipe = recipe.ok_or_else(|| {
@@ -58,7 +61,7 @@ impl Inquirer<'_> {
         let rows = conditions.map_or(0, |it| it.inputs.count);
         let speed = metrics.speedup.map(|it| format!(", at {}× the original's speed", units::three_figures(it)));
         findings.sentence = format!(
-            "Job {id} leaves {excluded} of {count} quantised nodes in float{}. {}",
+            "Job {id} leaves {excluded} of {count} quantised nodes in float{also}{}. {}",
             speed.unwrap_or_default(),
             search::judgement(&metrics, budget, rows)
         );
@@ -84,11 +87,23 @@ impl Inquirer<'_> {
             &Quantiser::of(&damaged.recipe).ok_or_else(|| Error::internal("the recipe quantises nothing"))?;
         let parts = if shared.is_some() { [Some("screening"), Some("selection")] } else { [Some("sample"), None] };
         let rounds = parts.map(|part| Round { part, brief_seconds: Some(1) });
-        let ranking = self.rank(damaged, &damaged.recipe, quantiser, rounds[0]);
+        let ranking = self.rank(damaged, quantiser, rounds[0]);
         let (mut nodes, own) = tracker.within(StageKind::Measurement, "rank nodes", ranking).await?;
         let reference = shared.unwrap_or(&own);
-        let mut mending =
-            Mending { inquirer: self, damaged, quantiser, reference, rounds, budget, end_by, trials: Vec::new() };
+        let is_slow_here = damaged.options.target.provider == CPU_PROVIDER && !search::is_faster(&damaged.metrics);
+        let unsigned = quantiser.with_unsigned_activations(&damaged.recipe).filter(|_| is_slow_here);
+        let (made_unsigned, recipe) = (unsigned.is_some(), unsigned.as_ref().unwrap_or(&damaged.recipe));
+        let mut mending = Mending {
+            inquirer: self,
+            damaged,
+            recipe,
+            quantiser,
+            reference,
+            rounds,
+            budget,
+            end_by,
+            trials: Vec::new(),
+        };
         let mut enough = tracker.within(StageKind::Pass, "try exclusions", mending.fewest(&[], &nodes)).await?;
 
         // A node with no weights gains nothing from integers, and converting for it costs time.
@@ -101,19 +116,16 @@ impl Inquirer<'_> {
         for node in &mut nodes {
             node.excluded = excluded.iter().flatten().any(|it| it.name == node.name);
         }
-        let recipe = excluded.map(|nodes| quantiser.excluding(&damaged.recipe, &nodes));
-        Ok((Repair { of: damaged.id, pass: quantiser.pass.clone(), nodes, trials: mending.trials }, recipe))
+        let recipe = excluded.map(|nodes| quantiser.excluding(recipe, &nodes));
+        Ok((
+            Repair { of: damaged.id, pass: quantiser.pass.clone(), made_unsigned, nodes, trials: mending.trials },
+            recipe,
+        ))
     }
 
     /// Builds it again first, which costs nothing unless a clean-up has taken the models on the way.
-    async fn rank(
-        self,
-        job: &Job,
-        recipe: &Value,
-        quantiser: &Quantiser,
-        round: Round,
-    ) -> Result<(Vec<NodeError>, Reference)> {
-        let Built { mut outputs, steps, baseline, .. } = self.build(recipe, "damaged").await?;
+    async fn rank(self, job: &Job, quantiser: &Quantiser, round: Round) -> Result<(Vec<NodeError>, Reference)> {
+        let Built { mut outputs, steps, baseline, .. } = self.build(&job.recipe, "damaged").await?;
         let not_onnx =
             || Error::new("not-repairable", "Only one ONNX model that was quantised from another can be repaired.");
         let (result, baseline) = outputs.pop().filter(|_| outputs.is_empty()).zip(baseline).ok_or_else(not_onnx)?;
@@ -165,7 +177,7 @@ impl Mending<'_> {
     async fn attempt(&self, nodes: &[NodeError]) -> Result<RepairTrial> {
         let Self { inquirer, damaged, budget, .. } = *self;
         let name = format!("trial-{}", self.trials.len() + 1);
-        let built = inquirer.build(&self.quantiser.excluding(&damaged.recipe, nodes), &name).await?;
+        let built = inquirer.build(&self.quantiser.excluding(self.recipe, nodes), &name).await?;
         let entrants = Vec::from_iter(built.outputs.into_iter().map(|model| result_of(damaged, model)));
         let mut found = inquirer.measure(self.reference, entrants.clone(), self.rounds[0]).await?;
         if search::standing(&found.candidates[0].metrics, budget) != Some(Standing::Missed) {
