@@ -50,7 +50,10 @@ fn cells(book: &mut Sheets<std::io::BufReader<File>>, name: &str) -> Result<Vec<
     let mut take = |place: (u32, u32), value: &Data| match value {
         Data::Error(fault) => Err(invalid(format!("row {} of `{name}` holds the error {fault}.", place.0 + 1))),
         Data::Empty => Ok(()),
-        value => Ok(cells.push((place, value.to_string()))),
+        value => {
+            cells.push((place, value.to_string()));
+            Ok(())
+        }
     };
     if let Sheets::Xlsx(book) = book {
         // A sheet that is a chart has no cells.

@@ -23,7 +23,8 @@ pub struct Difference {
 type Facts = Vec<(String, String)>;
 
 pub fn among(seats: &[Seat]) -> Vec<Difference> {
-    let groups: [(&str, fn(&Seat) -> Facts); 3] = [
+    type Reader = fn(&Seat) -> Facts;
+    let groups: [(&str, Reader); 3] = [
         ("recipe", |seat| recipe(&seat.entry.recipe)),
         ("package", |seat| seat.entry.packages.clone().into_iter().collect()),
         ("measurement", measurement),
