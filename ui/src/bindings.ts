@@ -2040,6 +2040,8 @@ export type Repair_Deserialize = {
 	/**  The damaged job, and the pass that quantised it. */
 	of: number,
 	pass: string,
+	/**  The pass was also given unsigned activations, which ONNX Runtime runs faster. */
+	made_unsigned: boolean,
 	/**  The worst first. */
 	nodes: NodeError_Deserialize[],
 	trials: RepairTrial_Deserialize[],
@@ -2049,6 +2051,8 @@ export type Repair_Serialize = {
 	/**  The damaged job, and the pass that quantised it. */
 	of: number,
 	pass: string,
+	/**  The pass was also given unsigned activations, which ONNX Runtime runs faster. */
+	made_unsigned: boolean,
 	/**  The worst first. */
 	nodes: NodeError_Serialize[],
 	trials: RepairTrial_Serialize[],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import locale
 import os
 import sys
 import tempfile
@@ -45,6 +46,10 @@ NO_TELEMETRY = {
 
 def serve() -> None:
     os.environ.update(NO_TELEMETRY)
+    if sys.platform == "win32":
+        # Python's UTF-8 mode does not reach the C runtime, through which ONNX opens files.
+        with suppress(locale.Error):
+            locale.setlocale(locale.LC_CTYPE, ".UTF8")
     # The hub client's bars would only repeat the download stage's own progress.
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     gpu_libraries.put_on_path()
