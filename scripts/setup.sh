@@ -106,4 +106,9 @@ need_environment() {
   ENVIRONMENT_PYTHON=$(OLIVE_PRESS_HOME="$TOOLS/home" "$TARGET/$1/olive-press" env prepare)
 }
 
+# The path of their program, once it is built.
+end_to_end_tests() {
+  cargo test --locked --workspace --test end_to_end --no-run 2>&1 | sed -n 's/.*Executable .*(\(.*\))$/\1/p'
+}
+
 python_tool() { PYTHONPATH="$TOOLS/python" "$ENVIRONMENT_PYTHON" -m "$@"; }

@@ -5,6 +5,9 @@ import sys
 if __name__ == "__main__":
     if sys.version_info < (3, 10):  # noqa: UP036
         sys.exit("Olive needs Python 3.10 or newer.")
-    from press_launcher.serve import serve
+    if "--cluster" in sys.argv:
+        from press_cluster import serve
+    else:
+        from press_launcher.serve import serve
 
     serve()

@@ -49,6 +49,7 @@ def lock_environment(name: str) -> None:
 if __name__ == "__main__":
     for environment in ENVIRONMENTS:
         lock_environment(environment)
+    lock("dask", "3.11", "dask.in", "--no-annotate")
     lock("tools", "3.11", "tools.in", "--no-annotate")
     # Installed by whichever Python the machine has.
     lock("uv", "3.8", "uv.in", "--no-annotate")

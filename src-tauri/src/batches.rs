@@ -6,7 +6,8 @@ use std::{
 };
 
 use press_engine::{
-    BatchDraft, BatchInspection, BatchProgress, BatchRequest, DataChoice, Review, Setup, Submission, Trust,
+    BatchDraft, BatchInspection, BatchProgress, BatchRequest, DataChoice, Dispatch, Review, Runner, Setup, Submission,
+    Trust,
     recipes::{Draft, Pointer},
     time_use::TimeUse,
 };
@@ -31,6 +32,7 @@ pub struct BatchOrder {
     build_only: bool,
     concurrency: Option<u32>,
     setup: Setup,
+    dispatch: Dispatch,
     /// The digests of the code that the user was shown, and agreed to run.
     trusted: Vec<String>,
 }
@@ -80,17 +82,21 @@ pub async fn sweep(draft: Draft, varied: Vec<(Pointer, String)>) -> Result<Batch
 #[specta::specta]
 pub async fn review_batches(app: State<'_, App>, order: BatchOrder) -> Result<Vec<Review>, Error> {
     let batches = order.draft.batches(&order.names, &order.setup)?;
-    app.engine()?.review_batches(&batches, &order.setup).await
+    app.engine()?.review_batches(&batches, &order.setup, order.dispatch.runner).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn queue_batches(app: State<'_, App>, order: BatchOrder) -> Result<Vec<BatchId>, Error> {
-    let BatchOrder { draft, names, data, measure, force, build_only, concurrency, setup, trusted } = order;
+    let BatchOrder { draft, names, data, measure, force, build_only, concurrency, setup, mut dispatch, trusted } =
+        order;
+    if dispatch.runner == Runner::Dask {
+        dispatch.cluster.address = dispatch.cluster.address.or_else(crate::cluster::trial_address);
+    }
     let (engine, batches) = (app.engine()?, draft.batches(&names, &setup)?);
     let submission =
         Submission { data, measure, build_only, setup, trust: Trust::Only(trusted), ..Submission::default() };
-    let ids = engine.queue_batches(batches, &BatchRequest { submission, concurrency, force }).await?;
+    let ids = engine.queue_batches(batches, &BatchRequest { submission, concurrency, force, dispatch }).await?;
     engine.start_queue_unless_halted().await.map(|_| ids)
 }
 

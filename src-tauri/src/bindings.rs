@@ -3,7 +3,7 @@
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 
 use crate::{
-    batches, commands, comparing,
+    batches, cluster, commands, comparing,
     desktop::{closing, installation, instance, menu},
     events, files, inquiries, logs, machine, recipes, steering,
 };
@@ -21,6 +21,11 @@ pub fn builder() -> Builder<tauri::Wry> {
             batches::sweep,
             batches::time_of_batch,
             batches::time_of_job,
+            cluster::cluster_script,
+            cluster::cluster_workers,
+            cluster::host,
+            cluster::hosting,
+            cluster::stop_hosting,
             closing::answer_closing,
             commands::overview,
             commands::list,

@@ -89,7 +89,7 @@ pub async fn clean(app: State<'_, App>, cleaning: Cleaning) -> Result<Cleaned, E
 }
 
 /// On one thread from start to end, because on Linux the processes that it starts die with their thread.
-async fn chore<T: Send + 'static>(
+pub async fn chore<T: Send + 'static>(
     app: AppHandle,
     cancellable: bool,
     work: impl AsyncFnOnce(&Engine, &Chore<'_>) -> Result<T, Error> + Send + 'static,

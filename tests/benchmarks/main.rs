@@ -5,6 +5,8 @@ mod capacity;
 #[cfg(target_os = "linux")]
 mod checking;
 #[cfg(target_os = "linux")]
+mod dispatch;
+#[cfg(target_os = "linux")]
 mod history;
 #[cfg(target_os = "linux")]
 mod logs;
@@ -31,6 +33,7 @@ fn main() -> std::process::ExitCode {
         ("sweeps", sweeps::run),
         ("optimize", optimizing::run),
         ("capacity", capacity::run),
+        ("dispatch", dispatch::run),
     ];
     let mut score = score::Score::default();
     for (name, run) in all {

@@ -8,6 +8,8 @@ mod batches;
 mod cancelling;
 mod cleaning;
 #[cfg(target_os = "linux")]
+mod clusters;
+#[cfg(target_os = "linux")]
 mod compare_window;
 mod comparing;
 mod consent;
@@ -33,6 +35,8 @@ mod public_recipes;
 mod queue;
 #[cfg(target_os = "linux")]
 mod queue_window;
+#[cfg(target_os = "linux")]
+mod real_clusters;
 mod real_comparisons;
 mod real_environments;
 mod real_inquiries;

@@ -17,6 +17,12 @@ export const commands = {
 	sweep: (draft: Draft_Deserialize, varied: ([Pointer, string])[]) => __TAURI_INVOKE<BatchDraft>("sweep", { draft, varied }),
 	timeOfBatch: (id: number) => __TAURI_INVOKE<TimeUse_Serialize>("time_of_batch", { id }),
 	timeOfJob: (id: number) => __TAURI_INVOKE<TimeUse_Serialize>("time_of_job", { id }),
+	clusterScript: () => __TAURI_INVOKE<string>("cluster_script"),
+	clusterWorkers: (address: string | null) => __TAURI_INVOKE<ClusterWorker_Serialize[]>("cluster_workers", { address }),
+	/**  Starts a trial cluster, or else a worker of the saved cluster, and returns when it is ready. It ends with the window. */
+	host: (trial: boolean) => __TAURI_INVOKE<null>("host", { trial }),
+	hosting: () => __TAURI_INVOKE<Hosting_Serialize | null>("hosting"),
+	stopHosting: () => __TAURI_INVOKE<void>("stop_hosting"),
 	answerClosing: (close: boolean) => __TAURI_INVOKE<null>("answer_closing", { close }),
 	overview: () => __TAURI_INVOKE<Overview_Serialize>("overview"),
 	list: (filter: JobFilter) => __TAURI_INVOKE<number[]>("list", { filter }),
@@ -235,6 +241,7 @@ export type BatchOrder_Deserialize = {
 	build_only: boolean,
 	concurrency?: number | null,
 	setup: Setup_Deserialize,
+	dispatch: Dispatch_Deserialize,
 	/**  The digests of the code that the user was shown, and agreed to run. */
 	trusted: string[],
 };
@@ -248,6 +255,7 @@ export type BatchOrder_Serialize = {
 	build_only: boolean,
 	concurrency: number | null,
 	setup: Setup_Serialize,
+	dispatch: Dispatch_Serialize,
 	/**  The digests of the code that the user was shown, and agreed to run. */
 	trusted: string[],
 };
@@ -562,6 +570,100 @@ export type Cleaning_Serialize = {
 
 export type Closing = null;
 
+/**  Where a batch's jobs go, as the settings, a batch or a request say. What is absent is left to the layer below. */
+export type Cluster = Cluster_Serialize | Cluster_Deserialize;
+
+/**  One worker of a Dask cluster, ours or not. */
+export type ClusterWorker = ClusterWorker_Serialize | ClusterWorker_Deserialize;
+
+/**  One worker of a Dask cluster, ours or not. */
+export type ClusterWorker_Deserialize = {
+	name: string,
+	address: string,
+	slots: number,
+	busy: number,
+	resources: string[],
+	machine?: Machine_Deserialize | null,
+	/**  Those that it has proven. */
+	providers?: string[],
+	gpus?: string[],
+	/**  Why it gets none of our jobs. */
+	refusal?: string | null,
+};
+
+/**  One worker of a Dask cluster, ours or not. */
+export type ClusterWorker_Serialize = {
+	name: string,
+	address: string,
+	slots: number,
+	busy: number,
+	resources: string[],
+	machine: Machine_Serialize | null,
+	/**  Those that it has proven. */
+	providers: string[],
+	gpus: string[],
+	/**  Why it gets none of our jobs. */
+	refusal: string | null,
+};
+
+/**  Where a batch's jobs go, as the settings, a batch or a request say. What is absent is left to the layer below. */
+export type Cluster_Deserialize = {
+	/**  Of an existing scheduler. */
+	address?: string | null,
+	manager?: Manager | null,
+	/**  These six are for each of a manager's jobs. */
+	queue?: string | null,
+	account?: string | null,
+	memory_bytes?: number | null,
+	cores?: number | null,
+	gpus?: number | null,
+	walltime_seconds?: number | null,
+	/**  The most jobs at once, and the number of workers that a manager starts. */
+	concurrency?: number | null,
+	/**  For each run, from when a worker has it. */
+	time_limit_seconds?: number | null,
+	/**  How long a job waits while no worker could take it. */
+	wait_seconds?: number | null,
+	/**  Only the worker, or the workers of the machine, with this name. */
+	worker?: string | null,
+	/**  The address that a scheduler or worker of ours listens on. */
+	listen?: string | null,
+	/**  Where `olive-press` is on a manager's nodes. */
+	program?: string | null,
+	tls_ca_file?: string | null,
+	tls_cert?: string | null,
+	tls_key?: string | null,
+};
+
+/**  Where a batch's jobs go, as the settings, a batch or a request say. What is absent is left to the layer below. */
+export type Cluster_Serialize = {
+	/**  Of an existing scheduler. */
+	address?: string,
+	manager?: Manager,
+	/**  These six are for each of a manager's jobs. */
+	queue?: string,
+	account?: string,
+	memory_bytes?: number,
+	cores?: number,
+	gpus?: number,
+	walltime_seconds?: number,
+	/**  The most jobs at once, and the number of workers that a manager starts. */
+	concurrency?: number,
+	/**  For each run, from when a worker has it. */
+	time_limit_seconds?: number,
+	/**  How long a job waits while no worker could take it. */
+	wait_seconds?: number,
+	/**  Only the worker, or the workers of the machine, with this name. */
+	worker?: string,
+	/**  The address that a scheduler or worker of ours listens on. */
+	listen?: string,
+	/**  Where `olive-press` is on a manager's nodes. */
+	program?: string,
+	tls_ca_file?: string,
+	tls_cert?: string,
+	tls_key?: string,
+};
+
 /**  The code that a recipe would run, which needs the user's consent. */
 export type Code = {
 	/**  Changes when any of the code does. */
@@ -820,7 +922,9 @@ export type DiskKind = "environments" |
 /**  The results of passes. */
 "cache" | "outputs" | "logs" | 
 /**  Packages and models, for a user who has no cache of uv or of Hugging Face. */
-"downloads";
+"downloads" | 
+/**  What this machine holds as a worker, files that were on their way, and the logs of a manager's jobs. */
+"cluster";
 
 export type DiskUse = DiskUse_Serialize | DiskUse_Deserialize;
 
@@ -834,6 +938,23 @@ export type DiskUse_Serialize = {
 	folder: string,
 	free_bytes: number | null,
 	kinds: KindUse[],
+};
+
+/**  A request's word on where a batch runs. */
+export type Dispatch = Dispatch_Serialize | Dispatch_Deserialize;
+
+/**  A request's word on where a batch runs. */
+export type Dispatch_Deserialize = {
+	runner: Runner,
+	cluster: Cluster_Deserialize,
+	send_token: boolean,
+};
+
+/**  A request's word on where a batch runs. */
+export type Dispatch_Serialize = {
+	runner: Runner,
+	cluster: Cluster_Serialize,
+	send_token: boolean,
 };
 
 export type Draft = Draft_Serialize | Draft_Deserialize;
@@ -1149,6 +1270,18 @@ export type Hardware_Serialize = {
 	/**  Set where a driver is installed and does not answer. */
 	driver_problem: Problem | null,
 	gpus: Gpu_Serialize[],
+};
+
+export type Hosting = Hosting_Serialize | Hosting_Deserialize;
+
+export type Hosting_Deserialize = {
+	/**  Absent for a worker of the saved cluster. */
+	trial_address?: string | null,
+};
+
+export type Hosting_Serialize = {
+	/**  Absent for a worker of the saved cluster. */
+	trial_address: string | null,
 };
 
 /**  How a job belongs to the batch that queued it. */
@@ -1544,6 +1677,9 @@ export type Machine_Serialize = {
 	memory_bytes: number | null,
 };
 
+/**  What starts workers for us, through dask-jobqueue. */
+export type Manager = "slurm" | "lsf";
+
 export type MenuEntry = MenuEntry_Serialize | MenuEntry_Deserialize;
 
 export type MenuEntry_Deserialize = {
@@ -1757,6 +1893,8 @@ export type Options_Deserialize = {
 	batch?: InBatch | null,
 	/**  Such a job is a study too, of the jobs that it reads or has queued. */
 	inquiry?: Inquiry_Deserialize | null,
+	/**  Set for a job that a Dask worker runs. */
+	remote?: Remote_Deserialize | null,
 };
 
 /**  What was asked for beside the recipe. */
@@ -1787,6 +1925,8 @@ export type Options_Serialize = {
 	batch: InBatch | null,
 	/**  Such a job is a study too, of the jobs that it reads or has queued. */
 	inquiry: Inquiry_Serialize | null,
+	/**  Set for a job that a Dask worker runs. */
+	remote: Remote_Serialize | null,
 };
 
 export type Outline = Outline_Serialize | Outline_Deserialize;
@@ -2018,6 +2158,35 @@ export type QueueState =
 /**  The next step after a failure, where Olive Press can take it for the user. */
 export type Remedy = { action: "retry" } | { action: "retry_with_package"; requirement: string } | { action: "retry_without_time_limit" } | { action: "repair_environment"; environment: string } | { action: "add_token" } | { action: "free_space" } | { action: "edit_recipe" };
 
+/**  How a job runs on a cluster. */
+export type Remote = Remote_Serialize | Remote_Deserialize;
+
+/**  How a job runs on a cluster. */
+export type Remote_Deserialize = {
+	cluster: Cluster_Deserialize,
+	/**  The Dask resources that its worker must have. */
+	resources: string[],
+	/**  Files and folders to send beside those that the recipe names. */
+	send: string[],
+	/**  The user allows the Hugging Face token, and the recipe's own secrets, to go to the worker. */
+	send_token: boolean,
+	/**  When it was last queued. What went wrong with the cluster before then is not held against it. */
+	asked_at: number,
+};
+
+/**  How a job runs on a cluster. */
+export type Remote_Serialize = {
+	cluster: Cluster_Serialize,
+	/**  The Dask resources that its worker must have. */
+	resources: string[],
+	/**  Files and folders to send beside those that the recipe names. */
+	send: string[],
+	/**  The user allows the Hugging Face token, and the recipe's own secrets, to go to the worker. */
+	send_token: boolean,
+	/**  When it was last queued. What went wrong with the cluster before then is not held against it. */
+	asked_at: number,
+};
+
 export type Repair = Repair_Serialize | Repair_Deserialize;
 
 export type RepairTrial = RepairTrial_Serialize | RepairTrial_Deserialize;
@@ -2197,6 +2366,10 @@ export type Review_Serialize = {
 	plan: Plan | null,
 };
 
+export type Runner = "local" | 
+/**  A scheduler's address or a manager, whichever is given last. */
+"dask" | "slurm" | "lsf";
+
 export type Search = Search_Serialize | Search_Deserialize;
 
 export type SearchGoal = "speed" | "size";
@@ -2242,6 +2415,8 @@ export type Settings_Deserialize = {
 	/**  The most builds of a batch at once. By default it follows the number of cores. */
 	concurrency?: number | null,
 	theme?: Theme,
+	/**  For batches that are sent to Dask. */
+	cluster?: Cluster_Deserialize,
 };
 
 export type Settings_Serialize = {
@@ -2256,6 +2431,8 @@ export type Settings_Serialize = {
 	/**  The most builds of a batch at once. By default it follows the number of cores. */
 	concurrency: number | null,
 	theme: Theme,
+	/**  For batches that are sent to Dask. */
+	cluster: Cluster_Serialize,
 };
 
 /**  The user's word on a job's environment and GPU. */
@@ -2336,7 +2513,11 @@ export type Speed = "faster" | "slower" | "same" | "unknown";
 /**  One step of a job: a pass, or our own work around the passes. */
 export type Stage = Stage_Serialize | Stage_Deserialize;
 
-export type StageKind = "environment" | "probe" | "download" | "startup" | "pass" | "evaluation" | "verification" | "inputs" | "measurement";
+export type StageKind = "environment" | "probe" | "download" | "startup" | "pass" | "evaluation" | "verification" | "inputs" | "measurement" | 
+/**  Waiting for a worker of a cluster. */
+"dispatch" | 
+/**  Files on their way to or from one. */
+"transfer";
 
 export type StageStatus = "pending" | "running" | "done" | "failed" | 
 /**  Cancelled or interrupted while it ran. */

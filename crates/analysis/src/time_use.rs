@@ -154,6 +154,8 @@ fn sentence(stage: &StageUse, own: f64, whole: f64, is_batch: bool) -> String {
         None => "Nothing of it was at work then: other jobs were ahead, or the queue was not running.",
         Some(StageKind::Environment) => "It is built once, so the next run will not pay for it.",
         Some(StageKind::Download) => "A model is downloaded once. A nearer mirror (HF_ENDPOINT) would help.",
+        Some(StageKind::Dispatch) => "More workers would help, or ones that are already running.",
+        Some(StageKind::Transfer) => "A file travels once, so a further batch on the same model will pay less.",
         Some(StageKind::Probe) => "Fewer, larger jobs would help.",
         Some(StageKind::Startup) if is_batch => "Olive is imported once for all runs, so a larger batch pays no more.",
         Some(StageKind::Startup) => "Jobs that follow each other share one import, so a batch would help.",

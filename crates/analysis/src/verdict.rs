@@ -65,15 +65,15 @@ mod tests {
             let metrics = Metrics { accuracy: after, agreement, ..Metrics::default() };
             quality(&metrics, &Metrics { accuracy: before, ..Metrics::default() }, &limits)
         };
-        let usual = Settings::default();
-        assert_eq!(judge(Some(0.93), Some(0.91), Some(0.5), usual), Quality::Kept);
-        assert_eq!(judge(Some(0.93), Some(0.909), Some(1.0), usual), Quality::Degraded);
+        let usual = Settings::default;
+        assert_eq!(judge(Some(0.93), Some(0.91), Some(0.5), usual()), Quality::Kept);
+        assert_eq!(judge(Some(0.93), Some(0.909), Some(1.0), usual()), Quality::Degraded);
         assert_eq!(
-            judge(Some(0.93), Some(0.92), None, Settings { max_accuracy_drop: 0.5, ..usual }),
+            judge(Some(0.93), Some(0.92), None, Settings { max_accuracy_drop: 0.5, ..usual() }),
             Quality::Degraded
         );
-        assert_eq!(judge(None, None, Some(0.9), usual), Quality::Kept);
-        assert_eq!(judge(None, None, Some(0.899), usual), Quality::Degraded);
-        assert_eq!(judge(None, Some(0.9), None, usual), Quality::Unknown);
+        assert_eq!(judge(None, None, Some(0.9), usual()), Quality::Kept);
+        assert_eq!(judge(None, None, Some(0.899), usual()), Quality::Degraded);
+        assert_eq!(judge(None, Some(0.9), None, usual()), Quality::Unknown);
     }
 }

@@ -28,6 +28,8 @@ pub enum Command {
     #[command(flatten)]
     Machine(crate::machine::MachineCommand),
     #[command(flatten)]
+    Cluster(Box<crate::cluster::ClusterCommand>),
+    #[command(flatten)]
     Installation(crate::installation::InstallationCommand),
     /// Work through the queue. The other commands start this when it is needed
     #[command(hide = true)]
@@ -258,6 +260,7 @@ impl JobFlags {
             trust: trust(self.trust),
             time_limit_seconds: self.time_limit,
             urgent,
+            remote: None,
         }
     }
 }

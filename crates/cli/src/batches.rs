@@ -4,7 +4,7 @@ use std::{collections::HashMap, path::PathBuf};
 
 use clap::Args;
 use press_engine::{
-    BatchProgress, BatchRequest,
+    BatchProgress, BatchRequest, Dispatch, Runner,
     time_use::{StageUse, TimeUse},
     units,
 };
@@ -17,6 +17,7 @@ use serde_json::json;
 
 use crate::{
     arguments::{Following, JobFlags},
+    cluster::{ClusterFlags, one_of},
     commands::Client,
     follow, print, recipes,
     report::{self, table},
@@ -56,8 +57,11 @@ pub struct BatchFlags {
     #[arg(long, conflicts_with = "concurrency")]
     serial: bool,
     /// Where the jobs run
-    #[arg(long, default_value = "local", value_parser = ["local"])]
-    runner: String,
+    #[arg(long, default_value = "local", value_parser = one_of::<Runner>(&["local", "dask", "slurm", "lsf"]))]
+    runner: Runner,
+    /// Let the Hugging Face token, and any secret in a recipe, go to the workers
+    #[arg(long)]
+    send_token: bool,
     /// Only put the runs in the queue
     #[arg(long)]
     add: bool,
@@ -65,6 +69,8 @@ pub struct BatchFlags {
     job: JobFlags,
     #[command(flatten)]
     following: Following,
+    #[command(flatten)]
+    cluster: ClusterFlags,
 }
 
 pub fn varied(written: &str) -> std::result::Result<(Pointer, String), &'static str> {
@@ -111,6 +117,11 @@ impl Client {
             submission,
             concurrency: asked.concurrency.or(asked.serial.then_some(1)),
             force: asked.force,
+            dispatch: Dispatch {
+                runner: asked.runner,
+                cluster: asked.cluster.cluster()?,
+                send_token: asked.send_token,
+            },
         };
         let ids = Vec::from_iter(self.engine.queue_batches(batches, &request).await?.iter().map(ToString::to_string));
         let (mut runs, mut unfinished) = (Vec::new(), Vec::new());

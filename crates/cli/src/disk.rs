@@ -22,7 +22,7 @@ pub struct Clean {
     #[arg(long, group = "what", conflicts_with_all = ["older_than", "keep"])]
     all: bool,
     /// What to remove. The default is what can be built again
-    #[arg(long, value_name = "KIND", value_delimiter = ',', default_value = "environments,cache,downloads")]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', default_value = "environments,cache,downloads,cluster")]
     #[arg(value_parser = PossibleValuesParser::new(DiskKind::ALL.map(DiskKind::label)).try_map(|name| serde_json::from_value::<DiskKind>(name.into())))]
     #[arg(requires = "what")]
     only: Vec<DiskKind>,

@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::{
-    Args, CommandFactory, Subcommand,
-    builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser},
-};
+use clap::{Args, CommandFactory, Subcommand, builder::BoolishValueParser};
 use press_engine::{About, DataFolder, units};
 use press_records::{Result, Settings, Theme};
 use serde::Serialize;
 
-use crate::{amounts, arguments::Arguments, open_engine, print, report::table};
+use crate::{amounts, arguments::Arguments, cluster::one_of, open_engine, print, report::table};
 
 #[derive(Subcommand)]
 pub enum InstallationCommand {
@@ -40,7 +37,7 @@ pub struct Changes {
     #[arg(long, value_name = "N")]
     concurrency: Option<u32>,
     /// Of the window
-    #[arg(long, value_parser = PossibleValuesParser::new(["system", "light", "dark"]).try_map(|name| serde_json::from_value::<Theme>(name.into())))]
+    #[arg(long, value_parser = one_of::<Theme>(&["system", "light", "dark"]))]
     theme: Option<Theme>,
     /// Keep jobs, environments and settings in this folder from now on, or `default`. What the present one holds stays there
     #[arg(long, value_name = "FOLDER")]
@@ -86,6 +83,7 @@ async fn change(asked: Changes) -> Result<Shown> {
         concurrency: asked.concurrency.or(was.concurrency).filter(|&count| count > 0),
         notify: asked.notify.unwrap_or(was.notify),
         theme: asked.theme.unwrap_or(was.theme),
+        cluster: was.cluster.clone(),
     };
     if settings != was {
         engine.save_settings(&settings).await?;

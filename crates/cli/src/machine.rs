@@ -157,7 +157,7 @@ async fn environments(engine: &Engine, action: EnvironmentAction, json: bool) ->
 }
 
 /// With a progress bar, and with Ctrl-C as a cancel that cleans up.
-async fn with_chore<T>(engine: &Engine, work: impl AsyncFnOnce(&Chore<'_>) -> Result<T>) -> Result<T> {
+pub async fn with_chore<T>(engine: &Engine, work: impl AsyncFnOnce(&Chore<'_>) -> Result<T>) -> Result<T> {
     let progress = Progress::new();
     let chore = engine.chore(|done, activity| progress.show("environment", done, activity))?;
     let cancel = chore.canceller();

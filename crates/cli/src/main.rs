@@ -4,6 +4,7 @@ mod amounts;
 mod arguments;
 mod batches;
 mod capacity;
+mod cluster;
 mod commands;
 mod compare;
 mod disk;
@@ -45,6 +46,7 @@ async fn run(command: Command, json: bool) -> Result<bool> {
         Command::Runner { detach: true } => runner::start_detached(&Home::locate()?).map(|()| true),
         Command::Runner { detach: false } => runner::serve(&Home::locate()?).await.map(|()| true),
         Command::Machine(command) => machine::run(&open_engine().await?, command, json).await,
+        Command::Cluster(command) => cluster::run(&open_engine().await?, *command, json).await.map(|()| true),
         Command::Installation(command) => installation::run(command, json).await.map(|()| true),
         Command::Recipe(command) => recipes::run(command, json).await,
         Command::Steering(command) => commands::Client { engine: open_engine().await?, json }.steer(command).await,

@@ -127,6 +127,7 @@ impl Client {
                 let mut was = engine.rerun_of(id).await?;
                 was.draft.edit(&set)?;
                 let submission = Submission {
+                    remote: None,
                     name: name.or_else(|| Some(was.draft.name.clone())),
                     data: was.data,
                     measure: was.measure,

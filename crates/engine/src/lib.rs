@@ -3,6 +3,7 @@
 mod about;
 mod batches;
 mod capacity;
+mod cluster;
 mod comparing;
 mod control;
 mod data;
@@ -35,6 +36,7 @@ use std::{
 pub use about::{About, about};
 pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, sweep};
 pub use capacity::{CapacityExport, CapacityReport};
+pub use cluster::{Dispatch, Joining, Runner};
 pub use comparing::{Charts, ExportFormat, Picks, export, write_export};
 pub use data::{DataChoice, DataReading};
 pub use disk::{Cleaned, Cleaning, DiskItem, DiskKind, DiskUse, KindUse};

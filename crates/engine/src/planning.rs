@@ -39,6 +39,8 @@ pub(crate) struct Work<'a> {
     pub python: Option<PathBuf>,
     pub gpu: Option<u32>,
     pub data: Option<DataKind>,
+    /// A worker will plan it, for its own machine.
+    pub is_remote: bool,
 }
 
 pub(crate) struct Planned {
@@ -84,6 +86,7 @@ impl<'a> Work<'a> {
             python,
             gpu: setup.gpu,
             data: None,
+            is_remote: false,
         })
     }
 
@@ -99,6 +102,7 @@ impl<'a> Work<'a> {
             python: None,
             gpu: None,
             data: None,
+            is_remote: false,
         }
     }
 
@@ -121,6 +125,7 @@ impl<'a> Work<'a> {
             study: None,
             batch: None,
             inquiry: None,
+            remote: None,
         }
     }
 
@@ -135,6 +140,7 @@ impl<'a> Work<'a> {
             python: job.options.python.as_ref().map(PathBuf::from),
             gpu: job.options.gpu,
             data: job.options.data.as_ref().map(|data| data.kind),
+            is_remote: job.options.remote.is_some(),
         }
     }
 
@@ -145,6 +151,9 @@ impl<'a> Work<'a> {
 
     /// Fails where the recipe cannot even be built here.
     pub fn plan(&self, home: &Home, hardware: &Hardware, variables: &Variables) -> Result<Planned> {
+        if self.is_remote {
+            return crate::cluster::unplanned(self);
+        }
         let Self { name, target, .. } = self;
         let gpus = usable_gpus(hardware, self.gpu, variables);
         if let (Some(index), []) = (self.gpu, gpus.as_slice()) {

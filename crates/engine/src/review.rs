@@ -8,7 +8,7 @@ use press_runtime::variables;
 use serde::Serialize;
 use specta::Type;
 
-use crate::{Engine, Retry, Setup, disk::Room, planning::Work};
+use crate::{Engine, Retry, Runner, Setup, disk::Room, planning::Work};
 
 const LISTED_ITEMS: usize = 5;
 const SOURCE_LIMIT_MB: u64 = 2;
@@ -37,9 +37,19 @@ impl Engine {
 
     /// The same for a recipe that has already been read, or failed to be.
     pub(crate) async fn review_with(&self, path: &Path, recipe: Result<Recipe>, setup: &Setup) -> Result<Review> {
+        self.review_for(path, recipe, setup, Runner::Local).await
+    }
+
+    pub(crate) async fn review_for(
+        &self,
+        path: &Path,
+        recipe: Result<Recipe>,
+        setup: &Setup,
+        runner: Runner,
+    ) -> Result<Review> {
         let review = Review { path: path.display().to_string(), name: name_of(path), ..Review::default() };
         let found = recipe.and_then(|recipe| {
-            let work = Work::new(&review.name, &recipe, setup)?;
+            let work = Work { is_remote: runner != Runner::Local, ..Work::new(&review.name, &recipe, setup)? };
             let mut variables = self.home.job_variables();
             let planned = work.plan(&self.home, self.hardware(), &variables)?;
             variables.insert("HF_HUB_OFFLINE".to_owned(), "1".to_owned());

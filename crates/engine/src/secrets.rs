@@ -37,6 +37,14 @@ fn take_variables(owner: &mut Value, secrets: &mut Variables) {
     }
 }
 
+/// The Hugging Face token, wherever the job has it from, and the secrets that are no setting of this machine.
+pub fn for_a_worker(all: &Variables) -> Variables {
+    let mut secrets = split(all.clone()).1;
+    secrets.retain(|name, _| !variables::is_carried(name));
+    secrets.extend(token::in_use(all).map(|own| (token::VARIABLE.to_owned(), own)));
+    secrets
+}
+
 pub fn save(job: &JobFolder, secrets: &Variables) -> Result<()> {
     if secrets.is_empty() {
         return Ok(());

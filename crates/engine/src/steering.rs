@@ -52,6 +52,7 @@ impl Retry {
         }
         // Its batch has been measured without it.
         options.batch.iter_mut().for_each(|batch| batch.measured_later = false);
+        options.remote.iter_mut().for_each(|remote| remote.asked_at = press_store::now());
         if self.no_cache {
             (options.reuse, options.rebuild_from) = (false, Some(press_store::now()));
         }

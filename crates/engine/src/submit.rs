@@ -7,7 +7,7 @@ use std::{
 };
 
 use press_recipe::Recipe;
-use press_records::{Code, Context, DataSummary, Error, Job, JobId, Options, Result};
+use press_records::{Code, Context, DataSummary, Error, Job, JobId, Options, Remote, Result};
 use press_runtime::{
     hub::{HubModel, token},
     variables::Variables,
@@ -17,6 +17,7 @@ use serde_json::Value;
 
 use crate::{
     DataChoice, Engine, Setup,
+    cluster::resources_for,
     disk::Room,
     planning::Work,
     review::{name_of, needs_consent, read},
@@ -39,6 +40,8 @@ pub struct Submission {
     pub time_limit_seconds: Option<u32>,
     /// Run these even if the queue has not been started.
     pub urgent: bool,
+    /// Filled in for the runs of a batch that goes to a cluster.
+    pub remote: Option<Remote>,
 }
 
 impl Default for Submission {
@@ -54,6 +57,7 @@ impl Default for Submission {
             trust,
             time_limit_seconds: None,
             urgent: false,
+            remote: None,
         }
     }
 }
@@ -133,7 +137,11 @@ impl Engine {
 
         let given = job_name(asked.name.as_deref().unwrap_or_default())?;
         let name = given.unwrap_or_else(|| name_of(&recipe.source).replace(char::is_control, " "));
-        let work = Work { data: data.map(|data| data.kind), ..Work::new(&name, &recipe, &asked.setup)? };
+        let work = Work {
+            data: data.map(|data| data.kind),
+            is_remote: asked.remote.is_some(),
+            ..Work::new(&name, &recipe, &asked.setup)?
+        };
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         if let Some(absent) = planned.absent.clone().filter(|_| !asked.build_only) {
             return Err(absent);
@@ -152,7 +160,8 @@ impl Engine {
             measure: asked.measure,
             reuse: asked.reuse,
             rebuild_from: (!asked.reuse).then(press_store::now),
-            build_only: planned.absent.is_some(),
+            build_only: planned.absent.is_some() || (asked.build_only && asked.remote.is_some()),
+            remote: asked.remote.clone().map(|it| Remote { resources: resources_for(&work, asked.build_only), ..it }),
             data: data.cloned(),
             code,
             ..work.options(planned.plan)

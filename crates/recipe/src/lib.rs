@@ -1,16 +1,18 @@
 //! Reads, checks and edits Olive recipes. Never runs Python, and never touches the database.
 
 pub mod batch;
+pub mod belongings;
 pub mod candidates;
 pub mod catalogue;
 mod checks;
 mod code;
 mod confine;
-mod digests;
+pub mod digests;
 pub mod document;
 mod edit;
 pub mod exclusion;
 mod export;
+mod external_data;
 mod find;
 mod finding;
 mod model;

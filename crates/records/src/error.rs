@@ -38,6 +38,11 @@ impl Error {
         self.code == Self::CANCELLED
     }
 
+    /// What ran the job was lost, through no fault of the job's.
+    pub fn is_interruption(&self) -> bool {
+        self.code == "interrupted"
+    }
+
     /// A fault of ours, not of the user's input.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         Self::new("internal", format!("Olive Press met an internal error: {cause}"))

@@ -5,8 +5,8 @@ use serde_json::Value;
 use specta::Type;
 
 use crate::{
-    Capacity, Code, Conditions, Error, Findings, InBatch, Inquiry, Metrics, Plan, Remedy, Stage, Study, Target, Usage,
-    Verdict,
+    Capacity, Code, Conditions, Error, Findings, InBatch, Inquiry, Metrics, Plan, Remedy, Remote, Stage, Study, Target,
+    Usage, Verdict,
 };
 
 pub type JobId = i64;
@@ -157,6 +157,9 @@ pub struct Options {
     /// Such a job is a study too, of the jobs that it reads or has queued.
     #[serde(default)]
     pub inquiry: Option<Inquiry>,
+    /// Set for a job that a Dask worker runs.
+    #[serde(default)]
+    pub remote: Option<Remote>,
 }
 
 /// How an evaluation data file was read.

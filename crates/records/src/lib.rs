@@ -5,6 +5,7 @@
 
 mod batch;
 mod capacity;
+mod cluster;
 mod code;
 mod error;
 mod hardware;
@@ -19,6 +20,7 @@ mod study;
 
 pub use batch::{BatchId, InBatch};
 pub use capacity::{Capacity, GridPoint, Load, LoadTrial, Serving};
+pub use cluster::{Cluster, ClusterWorker, Manager, Remote};
 pub use code::{Code, CodeItem, CodeKind};
 pub use error::{Context, Error, Result};
 pub use hardware::{Driver, Gpu, GpuUsage, Hardware, Usage};

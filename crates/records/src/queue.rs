@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{Error, Result};
+use crate::{Cluster, Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "snake_case")]
@@ -23,7 +23,7 @@ pub struct Queue {
     pub due: u32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
 #[serde(default)]
 pub struct Settings {
     /// Quality is degraded when accuracy falls by more than this many points.
@@ -37,6 +37,8 @@ pub struct Settings {
     /// The most builds of a batch at once. By default it follows the number of cores.
     pub concurrency: Option<u32>,
     pub theme: Theme,
+    /// For batches that are sent to Dask.
+    pub cluster: Cluster,
 }
 
 /// Of the window.
@@ -58,6 +60,7 @@ impl Default for Settings {
             notify: true,
             concurrency: None,
             theme: Theme::System,
+            cluster: Cluster::default(),
         }
     }
 }
@@ -77,6 +80,6 @@ impl Settings {
         if self.concurrency == Some(0) {
             return refuse("The concurrency is at least 1.".to_owned());
         }
-        Ok(())
+        self.cluster.validate()
     }
 }

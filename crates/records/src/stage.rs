@@ -54,6 +54,10 @@ pub enum StageKind {
     Verification,
     Inputs,
     Measurement,
+    /// Waiting for a worker of a cluster.
+    Dispatch,
+    /// Files on their way to or from one.
+    Transfer,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]

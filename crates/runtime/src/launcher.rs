@@ -74,15 +74,20 @@ impl Launcher {
         })
     }
 
-    /// Writes this version's Python files below `folder`, unless they are there.
-    fn unpack(folder: &Path) -> Result<PathBuf> {
-        let files = python_files(&SOURCE);
-        let mut digest = blake3::Hasher::new();
-        for file in &files {
-            digest.update(file.path().as_os_str().as_encoded_bytes()).update(file.contents());
-        }
-        let code = folder.join(&digest.finalize().to_hex()[..12]);
+    /// Of this version's Python files, the same on every system.
+    pub fn digest() -> String {
+        let (mut files, mut digest) = (python_files(&SOURCE), blake3::Hasher::new());
+        files.sort_by_key(|file| file.path());
         for file in files {
+            digest.update(file.path().to_string_lossy().replace('\\', "/").as_bytes()).update(file.contents());
+        }
+        digest.finalize().to_hex()[..12].to_owned()
+    }
+
+    /// Writes them below `folder`, unless they are there.
+    fn unpack(folder: &Path) -> Result<PathBuf> {
+        let code = folder.join(Self::digest());
+        for file in python_files(&SOURCE) {
             let path = code.join(file.path());
             if fs::read(&path).ok().as_deref() != Some(file.contents()) {
                 let parent = path.parent().unwrap_or(&code);

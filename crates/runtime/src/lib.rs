@@ -1,5 +1,6 @@
 //! Python environments, hardware, the hub, the launcher's protocol and process trees. Knows nothing about the queue.
 
+pub mod dask;
 pub mod environment;
 pub mod hardware;
 pub mod hub;
@@ -15,7 +16,7 @@ mod warm;
 
 pub use launcher::{Launcher, Worker};
 pub use log::Log;
-pub use process::spawn_detached;
+pub use process::{run_logged, spawn_detached};
 pub use scope::Scope;
 pub use turn::Turn;
 pub use warm::{Preload, Warmth};

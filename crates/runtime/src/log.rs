@@ -80,6 +80,11 @@ impl Log {
         self.write(&format!("{}{}\n", Self::OURS, self.redact(text)));
     }
 
+    /// Whole lines from the log of the same job on another machine.
+    pub fn relay(&self, lines: &[u8]) {
+        self.write(&self.clean(lines));
+    }
+
     /// The latest state of a progress bar that is still being drawn.
     pub fn bar(&self) -> Option<String> {
         self.0.bar.lock().unwrap_or_else(PoisonError::into_inner).clone()

@@ -8,8 +8,7 @@ use tokio::process::Command;
 pub type Variables = BTreeMap<String, String>;
 
 static CARRIED: LazyLock<Regex> = LazyLock::new(|| {
-    let prefixes =
-        "HF|HUGGING_?FACE|TRANSFORMERS|CUDA|ORT|OMP|MKL|OPENBLAS|TORCH|PYTORCH|UV|PIP|SSL|XDG_CACHE|CUDNN|TENSORRT|TRT";
+    let prefixes = "HF|HUGGING_?FACE|TRANSFORMERS|CUDA|ORT|OMP|MKL|OPENBLAS|TORCH|PYTORCH|UV|PIP|SSL|XDG_CACHE|CUDNN|TENSORRT|TRT|DASK";
     let names = "PATH|LD_LIBRARY_PATH|(HTTPS?|ALL|NO)_PROXY|(REQUESTS|CURL)_CA_BUNDLE|OLIVE_PRESS_(TORCH|NVIDIA)_INDEX";
     Regex::new(&format!("(?i)^(({prefixes})_.*|{names})$")).expect("a valid pattern")
 });
@@ -38,6 +37,10 @@ fn leave_image(all: &mut Variables, image: &str) {
     for (_, list) in all.iter_mut().filter(|(name, _)| ["PATH", "LD_LIBRARY_PATH"].contains(&name.as_str())) {
         *list = Vec::from_iter(list.split(':').filter(|it| !it.is_empty() && !it.starts_with(image))).join(":");
     }
+}
+
+pub fn is_carried(name: &str) -> bool {
+    CARRIED.is_match(name)
 }
 
 pub fn is_secret(name: &str, value: &str) -> bool {

@@ -14,6 +14,7 @@ mod listing;
 mod measurements;
 mod open;
 mod queue;
+mod remote;
 mod steering;
 mod usage;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use press_records::{Error, JobId, Measurement, Options, Result, Stage, StageStatus, Status};
+use press_records::{Error, JobId, Measurement, Options, Remote, Result, Stage, StageStatus, Status};
 use serde_json::{Value, to_string};
 use sqlx::SqliteConnection;
 
@@ -111,18 +111,28 @@ impl Store {
         transaction.commit().await.map(|()| true).stored()
     }
 
-    /// The job that would be taken next. The measurement of a batch waits for the runs that it measures.
-    pub async fn next_due(&self) -> Result<Option<JobId>> {
-        let next = sqlx::query_scalar(
-            "SELECT jobs.id FROM jobs, queue WHERE status = 'queued' AND (urgent OR state = 'running')
+    /// The job that would be taken next in each lane. The measurement of a batch waits for the runs that it measures.
+    pub async fn next_due(&self) -> Result<Vec<JobId>> {
+        let (mut heads, mut from) = (Vec::new(), String::new());
+        while let Some((id, lane)) = self.first_due(&from).await? {
+            heads.push(id);
+            from = lane + " ";
+        }
+        Ok(heads)
+    }
+
+    async fn first_due(&self, from_lane: &str) -> Result<Option<(JobId, String)>> {
+        let next = sqlx::query_as(
+            "SELECT jobs.id, lane FROM jobs INDEXED BY jobs_by_lane CROSS JOIN queue
+             WHERE status = 'queued' AND lane >= ? AND (urgent OR state = 'running')
                 AND NOT EXISTS (
                     SELECT 1 FROM batch_jobs own JOIN batch_jobs other ON other.batch = own.batch AND other.role != own.role
                     JOIN jobs run ON run.id = other.job AND +run.status = 'queued' AND (run.urgent OR state = 'running')
                     WHERE own.job = jobs.id AND own.role = 'measurement'
                 )
-             ORDER BY position LIMIT 1",
+             ORDER BY lane, position LIMIT 1",
         );
-        next.fetch_optional(&self.pool).await.stored()
+        next.bind(from_lane).fetch_optional(&self.pool).await.stored()
     }
 
     /// Takes a job, if it is still due. No two callers get the same one.
@@ -157,6 +167,7 @@ impl Store {
         let (status, error) = match result {
             Ok(_) => (Status::Completed, None),
             Err(error) if error.is_cancelled() => (Status::Cancelled, None),
+            Err(error) if error.is_interruption() => (Status::Interrupted, Some(error)),
             Err(error) => (Status::Failed, Some(error)),
         };
         for measurement in result.iter().flatten() {
@@ -209,8 +220,8 @@ pub(crate) async fn insert(
     let position = next_position(connection, job.urgent).await?;
     sqlx::query_scalar(
         "INSERT INTO jobs (name, status, position, urgent, source, working_folder, recipe, options, variables,
-            recipe_notes, machine, stages, time_limit_seconds, created_at, fingerprint)
-         VALUES (?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            recipe_notes, machine, stages, time_limit_seconds, created_at, fingerprint, lane)
+         VALUES (?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
          RETURNING id",
     )
     .bind(&job.name)
@@ -227,6 +238,7 @@ pub(crate) async fn insert(
     .bind(job.time_limit_seconds)
     .bind(now())
     .bind(fingerprint)
+    .bind(job.options.remote.as_ref().map(Remote::lane).unwrap_or_default())
     .fetch_one(connection)
     .await
     .stored()

@@ -33,7 +33,7 @@ fn new_job(name: &str, urgent: bool) -> NewJob {
 
 async fn claim(store: &Store) -> Option<JobId> {
     loop {
-        let id = store.next_due().await.unwrap()?;
+        let id = store.next_due().await.unwrap().pop()?;
         if store.claim(id).await.unwrap() {
             return Some(id);
         }

@@ -12,8 +12,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
-from . import warden
-
 VERSION = 1
 PROGRESS_INTERVAL_SECONDS = 0.2
 
@@ -47,6 +45,8 @@ class Channel:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(line_buffering=True, write_through=False)
         if sys.platform == "linux":
+            from . import warden
+
             warden.stand_guard(
                 requests, lambda error: os.write(events, b"\x1e" + _encoded("failed", error=error)), line
             )

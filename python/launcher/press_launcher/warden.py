@@ -20,6 +20,8 @@ from typing import NoReturn
 from .failure import PressError, out_of_memory
 from .resident import readable
 
+assert sys.platform == "linux"
+
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER = 1, 36
 # Makes the kernel choose the job before the runner or the user's desktop.
 OOM_PREFERENCE = "500"

@@ -17,8 +17,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 MODULES = {
-    "runtime": ("press_launcher.verify", "press_launcher.download"),
-    "olive": ("press_launcher.build", "press_launcher.inputs", "olive.workflows"),
+    "runtime": ("press_launcher.warden", "press_launcher.verify", "press_launcher.download"),
+    "olive": ("press_launcher.warden", "press_launcher.build", "press_launcher.inputs", "olive.workflows"),
 }
 # Passes import much of these only when they run. Importing them has no effect on a job that does not use them.
 LEARNABLE = ("olive.", "transformers.", "onnxruntime.", "onnx.", "onnx_ir", "onnxscript", "huggingface_hub.")
@@ -39,7 +39,8 @@ def preload(modules: Iterable[str]) -> None:
 def fork_on_request(learns: bool) -> int:
     """Returns in each new process, with its standard streams in place, the descriptor of its line to the runner."""
     global _lessons
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     runner = socket.socket(fileno=os.dup(0))
     heard, lessons = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     needed: Counter[str] = Counter()
@@ -91,7 +92,8 @@ def teach_parent() -> None:
 
 def _reap() -> None:
     """Ends what a killed warden has left, while its id, which is its group's too, is still ours."""
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     with suppress(ChildProcessError):
         while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             with suppress(ProcessLookupError):

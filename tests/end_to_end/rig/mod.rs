@@ -1,6 +1,8 @@
 //! What the tests share: a scratch data folder with the command line, and the real window.
 
 #[cfg(target_os = "linux")]
+pub mod cluster;
+#[cfg(target_os = "linux")]
 mod desktop;
 #[cfg(target_os = "linux")]
 pub mod processes;

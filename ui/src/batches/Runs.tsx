@@ -2,6 +2,7 @@ import { Play } from "lucide-react";
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import { type BatchDraft, type BatchOutline, commands } from "../bindings";
+import { HERE, RunnerChoice } from "../cluster/RunnerChoice";
 import { Amount } from "../compare/Amount";
 import type { Review } from "../engine/records";
 import { Tick } from "../parts/Tick";
@@ -23,6 +24,7 @@ export function Runs({ draft, batches, intake: { options, setOptions }, onQueued
   const attempt = useAttempt();
   const [force, setForce] = useState(false);
   const [concurrency, setConcurrency] = useState<number | null>(null);
+  const [dispatch, setDispatch] = useState(HERE);
   const [held, setHeld] = useState<{ names: string[]; reviews: Review[] }>();
   const { data, measure, setup } = options;
   const order = (names: string[]) => ({
@@ -33,6 +35,7 @@ export function Runs({ draft, batches, intake: { options, setOptions }, onQueued
     setup,
     force,
     concurrency,
+    dispatch,
     build_only: false,
     trusted: [],
   });
@@ -53,6 +56,7 @@ export function Runs({ draft, batches, intake: { options, setOptions }, onQueued
           Repeat what is done
         </Tick>
         <Amount label="At once" whole value={concurrency} onChange={setConcurrency} />
+        <RunnerChoice dispatch={dispatch} onChange={setDispatch} />
         <DataPicker data={data} onChange={(chosen) => setOptions({ ...options, data: chosen })} />
       </div>
       {batches.map(({ name, count, runs }) => (

@@ -2,8 +2,10 @@
 import type { Problem, Status } from "../bindings";
 
 export type {
+  Cluster_Serialize as Cluster,
   Code,
   DataChoice_Serialize as DataChoice,
+  Dispatch_Serialize as Dispatch,
   EnvironmentState_Serialize as EnvironmentState,
   Hardware_Serialize as Hardware,
   Job_Serialize as Job,

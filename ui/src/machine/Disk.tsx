@@ -14,6 +14,7 @@ const KINDS: Record<DiskKind, [title: string, cost: string]> = {
   outputs: ["Outputs", "the models of finished jobs, whose figures stay"],
   logs: ["Logs", "of finished jobs"],
   downloads: ["Downloads", "packages and models, fetched again when needed"],
+  cluster: ["Cluster", "what this machine holds as a worker, and files on their way"],
 };
 const DAY_SECONDS = 86_400;
 
@@ -59,7 +60,7 @@ export function Disk({ shown, onCleaned }: { shown: boolean; onCleaned(): void }
 }
 
 function CleanSheet({ onCleaned, onClose }: { onCleaned(bytes: number): void; onClose(): void }) {
-  const [kinds, setKinds] = useState<DiskKind[]>(["environments", "cache", "downloads"]);
+  const [kinds, setKinds] = useState<DiskKind[]>(["environments", "cache", "downloads", "cluster"]);
   const [rule, setRule] = useState("age");
   const [amount, setAmount] = useState(30);
   const cleaning = {

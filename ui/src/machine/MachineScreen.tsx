@@ -4,7 +4,8 @@ import { LoaderCircle, RefreshCw } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
 import { Button } from "react-aria-components";
 import { commands, events } from "../bindings";
-import { asProblem, type Hardware } from "../engine/records";
+import { Workers } from "../cluster/Workers";
+import { asProblem, type Hardware, type Settings } from "../engine/records";
 import { useEvent } from "../engine/useEvent";
 import { Facts } from "../job/Facts";
 import { Meter } from "../parts/Meter";
@@ -28,7 +29,7 @@ export interface Errand {
   repair?: string;
 }
 
-export function MachineScreen({ shown, errand }: { shown: boolean; errand?: Errand }) {
+export function MachineScreen({ shown, settings, errand }: { shown: boolean; settings: Settings; errand?: Errand }) {
   const queries = useQueryClient();
   const diagnosis = useQuery({
     queryKey: ["diagnosis"],
@@ -104,6 +105,8 @@ export function MachineScreen({ shown, errand }: { shown: boolean; errand?: Erra
             <Providers providers={found.providers} onChore={start} />
             <h2 id="environments">Environments</h2>
             <Environments environments={found.environments} repair={repair} onChore={start} />
+            <h2>Cluster</h2>
+            <Workers shown={shown} settings={settings} onChore={start} />
             <h2 id="disk">Disk</h2>
             <Disk shown={shown} onCleaned={() => void queries.invalidateQueries()} />
             <h2 id="token">Hugging Face</h2>

@@ -141,7 +141,7 @@ export function Shell() {
           {overview && place === "Compare" && <CompareScreen overview={overview} comparing={comparing} />}
           {/* Kept while it is hidden, since a set-up goes on when the user looks elsewhere. */}
           <div className="screen" hidden={place !== "Machine"}>
-            {overview && <MachineScreen shown={place === "Machine"} errand={errand} />}
+            {overview && <MachineScreen shown={place === "Machine"} settings={overview.settings} errand={errand} />}
           </div>
           {overview && <IntakeSheets intake={intake} />}
         </main>

@@ -14,7 +14,7 @@ use press_records::{Context, Result};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{Engine, Review, Setup, recipes::Draft};
+use crate::{Engine, Review, Runner, Setup, recipes::Draft};
 
 /// Of each batch, in the window.
 const MOST_SHOWN: usize = 200;
@@ -93,10 +93,10 @@ impl Engine {
     }
 
     /// One review for each different thing that the runs need an answer to.
-    pub async fn review_batches(&self, batches: &[Batch], setup: &Setup) -> Result<Vec<Review>> {
+    pub async fn review_batches(&self, batches: &[Batch], setup: &Setup, runner: Runner) -> Result<Vec<Review>> {
         let (mut reviews, mut seen) = (Vec::new(), HashSet::new());
         for run in batches.iter().flat_map(|batch| &batch.runs) {
-            let review = self.review_with(&run.recipe.source, Ok(run.recipe.clone()), setup).await?;
+            let review = self.review_for(&run.recipe.source, Ok(run.recipe.clone()), setup, runner).await?;
             let code = |error: &Option<press_records::Error>| error.as_ref().map(|error| error.code.clone());
             let absent = review.absent_provider.as_ref().map(|_| run.recipe.provider.clone());
             let plan = review.plan.as_ref().filter(|plan| !plan.ready).map(|plan| plan.environment.clone());

@@ -83,7 +83,8 @@ impl Engine {
 
 /// The median run is taken, without its set-up and waiting, since the first runs pay for what the rest reuse.
 fn seconds_left(runs: &[Job]) -> Option<f64> {
-    let is_own = |kind| ![StageKind::Environment, StageKind::Download, StageKind::Startup].contains(&kind);
+    let is_own =
+        |kind| ![StageKind::Environment, StageKind::Download, StageKind::Startup, StageKind::Dispatch].contains(&kind);
     let work = |job: &Job| job.stages.iter().filter(|stage| is_own(stage.kind)).map(|stage| stage.seconds).sum::<f64>();
     let mut times = Vec::from_iter(runs.iter().filter(|job| job.status == Status::Completed).map(work));
     times.sort_by(f64::total_cmp);

@@ -7,13 +7,13 @@ use std::{
 };
 
 use press_recipe::batch::Batch;
-use press_records::{BatchId, Context, Error, InBatch, Job, JobId, Options, Result, Status, Study, Timing};
+use press_records::{BatchId, Context, Error, InBatch, Job, JobId, Options, Remote, Result, Status, Study, Timing};
 use press_runtime::{hardware, hub::HubModel, protocol::Stamp, variables::Variables};
 use press_store::{NewBatch, NewJob, NewRun};
 use serde_json::json;
 
 use crate::{
-    DataChoice, Engine, Submission,
+    DataChoice, Dispatch, Engine, Submission,
     disk::Room,
     runner::planned_stages,
     secrets,
@@ -32,6 +32,7 @@ pub struct BatchRequest {
     pub concurrency: Option<u32>,
     /// Queue runs even if they are done and unchanged.
     pub force: bool,
+    pub dispatch: Dispatch,
 }
 
 /// What the runs of one request share.
@@ -101,10 +102,13 @@ impl Engine {
         let own_data = batch.data.map(|path| DataChoice { path: path.display().to_string(), ..DataChoice::default() });
         let data = given.data.as_ref().or(own_data.as_ref()).map(DataChoice::read).transpose()?;
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
+        let mut remote = asked.dispatch.remote(&batch.runners, &settings)?;
+        remote.iter_mut().for_each(|it| it.cluster.concurrency = asked.concurrency.or(it.cluster.concurrency));
+        let limits = remote.as_ref().map_or(&batch.runners.local, |remote| &remote.cluster);
         let concurrency =
-            asked.concurrency.or(batch.concurrency).or(settings.concurrency).unwrap_or_else(usual_concurrency);
+            asked.concurrency.or(limits.concurrency).or(settings.concurrency).unwrap_or_else(usual_concurrency);
         let time_limit_seconds =
-            limit_or(given.time_limit_seconds.or(batch.timeout_seconds), settings.time_limit_seconds);
+            limit_or(given.time_limit_seconds.or(limits.time_limit_seconds), settings.time_limit_seconds);
         // Pictures and arrays are read only when they are measured on, so there is no telling that they are unchanged.
         let data_digest = rows.as_ref().map(|rows| blake3::hash(rows).to_string());
         let data_digest = data_digest.map(|digest| {
@@ -117,7 +121,7 @@ impl Engine {
 
         let (mut runs, mut secrets, mut unmeasured) = (Vec::new(), Vec::new(), Vec::new());
         for run in batch.runs {
-            let submission = Submission { name: Some(run.name), data: None, ..given.clone() };
+            let submission = Submission { name: Some(run.name), data: None, remote: remote.clone(), ..given.clone() };
             let admitted = self
                 .admit(Ok(run.recipe), &submission, data.as_ref().map(|data| &data.summary), &mut shared.answers)
                 .await;
@@ -134,11 +138,18 @@ impl Engine {
             let commit = HubModel::of(&job.recipe, &folder)
                 .map(|model| shared.commits.entry(model).or_insert_with_key(|it| it.commit(&variables)).clone());
             let Options { target, build_only, plan, code, .. } = &job.options;
-            let facts = json!([job.recipe, folder, target, build_only, plan.environment, code, commit, data_digest]);
+            let mut facts =
+                json!([job.recipe, folder, target, build_only, plan.environment, code, commit, data_digest]);
+            if let Some(Remote { cluster, send, .. }) = &remote {
+                let (packages, version) = (&job.options.extra_packages, env!("CARGO_PKG_VERSION"));
+                facts = json!([facts, cluster.worker, cluster.queue, send, given.measure, packages, version]);
+            }
             let fingerprint = blake3::hash(facts.to_string().as_bytes()).to_string();
             let earlier = if asked.force || !given.reuse { None } else { self.done_already(&fingerprint).await? };
 
-            let measured_later = given.measure && !build_only && !press_recipe::passes(&job.recipe).is_empty();
+            // On a cluster each run is measured where it was built, and its variants are elsewhere.
+            let measured_later =
+                remote.is_none() && given.measure && !build_only && !press_recipe::passes(&job.recipe).is_empty();
             let model_bytes = shared.room.model_bytes(&job.recipe, &folder, &variables);
             job.options.batch =
                 Some(InBatch { name: batch.name.clone(), concurrency, measured_later, model_bytes, gpus });

@@ -83,8 +83,14 @@ impl Engine {
             }
             DiskKind::Outputs if self.store.give_up_output(job()?).await? => remove(&item.path).map(|()| true),
             DiskKind::Logs if self.store.is_at_rest(job()?).await? => remove(&item.path).map(|()| true),
-            DiskKind::Downloads if self.store.active().await?.is_empty() => remove(&item.path).map(|()| true),
-            DiskKind::Outputs | DiskKind::Logs | DiskKind::Downloads => Ok(false),
+            DiskKind::Cluster if item.path.starts_with(self.home.workers()) => {
+                let Some(_held) = attempt(&item.path.with_extension("lock"), false)? else { return Ok(false) };
+                remove(&item.path).map(|()| true)
+            }
+            DiskKind::Downloads | DiskKind::Cluster if self.store.active().await?.is_empty() => {
+                remove(&item.path).map(|()| true)
+            }
+            DiskKind::Outputs | DiskKind::Logs | DiskKind::Downloads | DiskKind::Cluster => Ok(false),
         }
     }
 }

@@ -36,10 +36,13 @@ pub enum DiskKind {
     Logs,
     /// Packages and models, for a user who has no cache of uv or of Hugging Face.
     Downloads,
+    /// What this machine holds as a worker, files that were on their way, and the logs of a manager's jobs.
+    Cluster,
 }
 
 impl DiskKind {
-    pub const ALL: [Self; 5] = [Self::Environments, Self::Cache, Self::Outputs, Self::Logs, Self::Downloads];
+    pub const ALL: [Self; 6] =
+        [Self::Environments, Self::Cache, Self::Outputs, Self::Logs, Self::Downloads, Self::Cluster];
 
     pub fn label(self) -> &'static str {
         match self {
@@ -48,6 +51,7 @@ impl DiskKind {
             Self::Outputs => "outputs",
             Self::Logs => "logs",
             Self::Downloads => "downloads",
+            Self::Cluster => "cluster",
         }
     }
 }
@@ -144,6 +148,7 @@ impl Engine {
             DiskKind::Environments => environments(&self.home, kept),
             DiskKind::Cache => passes(&self.home, kept),
             DiskKind::Downloads => downloads(&self.home, self.store.active().await?.is_empty()),
+            DiskKind::Cluster => of_clusters(&self.home, self.store.active().await?.is_empty()),
             DiskKind::Outputs | DiskKind::Logs => of_jobs(&self.home, kind, &self.store.list().await?, kept),
         };
         let measure = move || {
@@ -188,6 +193,19 @@ fn downloads(home: &Home, is_idle: bool) -> Vec<DiskItem> {
         Some(DiskItem { kind: DiskKind::Downloads, name, bytes: 0, used_at, kept: !is_idle, path })
     };
     home.downloaded().into_iter().filter_map(item).collect()
+}
+
+fn of_clusters(home: &Home, is_idle: bool) -> Vec<DiskItem> {
+    let workers = fs::read_dir(home.workers()).into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_at_work =
+        |folder: &Path| !matches!(press_runtime::lock::attempt(&folder.with_extension("lock"), false), Ok(Some(_)));
+    let workers = workers.filter(|path| path.is_dir()).map(|folder| (is_at_work(&folder), folder));
+    let item = |(kept, path): (bool, PathBuf)| {
+        let (name, used_at) =
+            (path.file_name()?.to_str()?.to_owned(), timestamp(path.metadata().ok()?.modified().ok()?));
+        Some(DiskItem { kind: DiskKind::Cluster, name, bytes: 0, used_at, kept, path })
+    };
+    workers.chain([home.transfers(), home.manager_logs()].map(|folder| (!is_idle, folder))).filter_map(item).collect()
 }
 
 fn pass_used_at(entry: &Path) -> Timestamp {

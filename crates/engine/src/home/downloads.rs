@@ -22,7 +22,7 @@ impl Home {
         let uses_uv = [dirs::cache_dir(), dirs::config_dir()].iter().flatten().any(|folder| folder.join("uv").exists());
         for (name, ours, has_own) in [
             ("UV_CACHE_DIR", self.uv_cache(), uses_uv),
-            ("UV_PYTHON_INSTALL_DIR", self.root.join("tools").join("python"), uv_data.exists()),
+            ("UV_PYTHON_INSTALL_DIR", self.outer.join("tools").join("python"), uv_data.exists()),
             ("HF_HOME", self.hub_home(), hub.join("hub").exists()),
         ] {
             if !all.contains_key(name) && (ours.exists() || !has_own) {
@@ -43,10 +43,10 @@ impl Home {
     }
 
     fn uv_cache(&self) -> PathBuf {
-        self.root.join("downloads").join("uv")
+        self.outer.join("downloads").join("uv")
     }
 
     fn hub_home(&self) -> PathBuf {
-        self.root.join("downloads").join("hf")
+        self.outer.join("downloads").join("hf")
     }
 }

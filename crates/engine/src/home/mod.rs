@@ -15,6 +15,8 @@ use press_runtime::environment::Environments;
 pub struct Home {
     root: PathBuf,
     environments: PathBuf,
+    /// Holds the tools and downloads. A worker's data folder lies within it.
+    outer: PathBuf,
     /// By the variable, which overrides the setting.
     is_named: bool,
 }
@@ -33,7 +35,19 @@ impl Home {
         let is_named = given(Self::VARIABLE).is_some();
         let root = create(&given(Self::VARIABLE).map_or_else(location::chosen, Ok)?)?;
         let environments = create(&given(Self::ENVIRONMENTS_VARIABLE).unwrap_or_else(|| root.join("environments")))?;
-        Ok(Self { root, environments, is_named })
+        Ok(Self { outer: root.clone(), root, environments, is_named })
+    }
+
+    /// A data folder within this one, which is a worker's own while the file is kept. Machines may share this one.
+    pub(crate) fn for_worker(&self, machine: &str) -> Result<(Self, fs::File)> {
+        let (all, machine) = (create(&self.workers())?, machine.replace(|it: char| !it.is_ascii_alphanumeric(), "-"));
+        for number in 1.. {
+            let root = all.join(format!("{machine:.20}-{number}"));
+            if let Some(held) = press_runtime::lock::attempt(&root.with_extension("lock"), false)? {
+                return Ok((Self { root: create(&root)?, ..self.clone() }, held));
+            }
+        }
+        unreachable!("there is no last number")
     }
 
     pub fn root(&self) -> &Path {
@@ -71,6 +85,34 @@ impl Home {
         self.root.join("environment.log")
     }
 
+    pub(crate) fn cluster_log(&self) -> PathBuf {
+        self.root.join("cluster.log")
+    }
+
+    /// The output of the jobs that Slurm or LSF runs for us.
+    pub(crate) fn manager_logs(&self) -> PathBuf {
+        self.root.join("cluster-logs")
+    }
+
+    pub(crate) fn workers(&self) -> PathBuf {
+        self.root.join("workers")
+    }
+
+    /// Files on their way here, and notes of where those that have arrived are.
+    pub(crate) fn transfers(&self) -> PathBuf {
+        self.root.join("transfers")
+    }
+
+    /// What a worker has been sent.
+    pub(crate) fn inputs(&self) -> PathBuf {
+        self.root.join("inputs")
+    }
+
+    /// A mark for each pass that a worker has been given.
+    pub(crate) fn given_passes(&self) -> PathBuf {
+        self.root.join("given")
+    }
+
     pub(crate) fn pass_store(&self) -> PathBuf {
         self.root.join("passes")
     }
@@ -96,8 +138,8 @@ impl Home {
     pub(crate) fn environments(&self) -> Environments {
         Environments {
             folder: self.environments.clone(),
-            tools: self.root.join("tools"),
-            launchers: self.root.join("launcher"),
+            tools: self.outer.join("tools"),
+            launchers: self.outer.join("launcher"),
         }
     }
 

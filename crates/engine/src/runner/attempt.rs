@@ -97,6 +97,9 @@ impl<'a> Attempt<'a> {
     }
 
     async fn work(&self) -> Result<Vec<Measurement>> {
+        if let Some(remote) = &self.job.options.remote {
+            return super::remote::run(self, remote).await;
+        }
         let bench = set_up(self).await?;
         // Again, since setting up can take minutes.
         check_code(self, &Work::of_job(&self.job))?;

@@ -6,6 +6,7 @@ pub(crate) mod lock;
 mod measuring;
 mod notice;
 mod program;
+mod remote;
 pub(crate) mod reserve;
 mod setting_up;
 mod shift;
@@ -55,7 +56,9 @@ pub async fn serve(home: &Home) -> Result<()> {
 /// Until there has been nothing to do for a while, or the rest is another program's to do.
 async fn work(shift: &Shift<'_>, own: &Program) -> Result<()> {
     let (mut attempts, mut idle_since) = (FuturesUnordered::new(), Instant::now());
+    let mut closing = Vec::new();
     while !attempts.is_empty() || (idle_since.elapsed() < LEAVES_AFTER && own.successor(shift.home).is_none()) {
+        closing.extend(shift.clusters.take_unused(false).into_iter().map(|link| tokio::spawn(link.close())));
         // The attempts go on while the database is asked, since one of them may hold the lock that it waits for.
         let (mut next, mut ended) = (std::pin::pin!(take_next(shift, own)), 0);
         let taken = loop {
@@ -78,6 +81,8 @@ async fn work(shift: &Shift<'_>, own: &Program) -> Result<()> {
         }
         idle_since = Instant::now();
     }
+    closing.extend(shift.clusters.take_unused(true).into_iter().map(|link| tokio::spawn(link.close())));
+    futures_util::future::join_all(closing).await;
     Ok(())
 }
 
@@ -85,25 +90,28 @@ async fn work(shift: &Shift<'_>, own: &Program) -> Result<()> {
 async fn take_next(shift: &Shift<'_>, own: &Program) -> Result<Option<(JobId, Option<u32>)>> {
     let Shift { home, store, .. } = shift;
     let awaited = shift.awaited.borrow().clone();
-    let next = match awaited.as_slice() {
+    let heads = match awaited.as_slice() {
         [] => store.next_due().await,
-        ids => store.unfinished_among(ids).await.map(|all| all.iter().find(|(_, is_queued)| *is_queued).map(|it| it.0)),
+        ids => {
+            store.unfinished_among(ids).await.map(|all| all.iter().filter(|it| it.1).take(1).map(|it| it.0).collect())
+        }
     };
     // Reading can fail for a moment, and jobs that are at work must not end with that.
-    let Ok(Some(id)) = next else { return Ok(None) };
-    // Asked only now, since a newer client notes its program before it adds a job that this one may not understand.
-    if awaited.is_empty() && own.successor(home).is_some() {
-        return Ok(None);
+    for id in heads.unwrap_or_default() {
+        // Asked only now, since a newer client notes its program before it adds a job that this one may not understand.
+        if awaited.is_empty() && own.successor(home).is_some() {
+            break;
+        }
+        // A job may have lent its place, or taken it back, while the database was asked.
+        let Some(job) = store.job(id).await.ok().filter(|_| *shift.awaited.borrow() == awaited) else { break };
+        let Some(claim) = shift.place_for(&job) else { continue };
+        if reserve::persist(home, async || store.claim(id).await).await? {
+            reserve::keep(home);
+            shift.begin(&job, claim);
+            return Ok(Some((id, claim.gpu)));
+        }
     }
-    // A job may have lent its place, or taken it back, while the database was asked.
-    let job = store.job(id).await.ok().filter(|_| *shift.awaited.borrow() == awaited);
-    let Some(claim) = job.and_then(|job| shift.place_for(&job)) else { return Ok(None) };
-    if !reserve::persist(home, async || store.claim(id).await).await? {
-        return Ok(None);
-    }
-    reserve::keep(home);
-    shift.begin(id, claim);
-    Ok(Some((id, claim.gpu)))
+    Ok(None)
 }
 
 async fn attend(shift: &Shift<'_>, id: JobId, gpu: Option<u32>) -> Result<()> {

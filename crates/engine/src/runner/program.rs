@@ -63,6 +63,14 @@ impl Program {
             || std::env::var_os("APPIMAGE").is_some_and(|image| self.path == image)
     }
 
+    /// What a command line starts with.
+    pub(crate) fn words(&self) -> Vec<String> {
+        [self.path.display().to_string()]
+            .into_iter()
+            .chain(self.is_image().then(|| TO_COMMAND_LINE.to_owned()))
+            .collect()
+    }
+
     /// Starts it as `olive-press runner`, apart from any terminal or window.
     pub fn start_runner(&self, home: &Home) -> Result<()> {
         let log =

@@ -9,7 +9,8 @@ use press_records::{Job, JobId, Usage};
 use press_runtime::{Warmth, hardware, hub::HubModel, variables::Variables};
 use press_store::Store;
 
-use crate::Home;
+use super::remote::Clusters;
+use crate::{Home, cluster::depot::Depot};
 
 /// Until a run of its batch has shown what it takes: Python with torch, and several copies of the model.
 const BASE_BYTES: u64 = 1_000_000_000;
@@ -26,7 +27,11 @@ pub struct Shift<'a> {
     pub downloads: RefCell<BTreeMap<Fetch, bool>>,
     /// While a job waits for jobs of its own, only those may start.
     pub awaited: RefCell<Vec<JobId>>,
+    pub clusters: Clusters,
+    pub depot: Depot,
     at_work: RefCell<BTreeMap<JobId, Claim>>,
+    /// The lanes of the jobs that are on clusters, which take nothing of this machine.
+    elsewhere: RefCell<BTreeMap<JobId, String>>,
     /// The most memory that a run has taken, by its batch's name and its model's size.
     peaks: RefCell<HashMap<(String, u64), u64>>,
     /// The memory that was free when nothing was at work.
@@ -49,7 +54,10 @@ impl<'a> Shift<'a> {
             warmth: Warmth::default(),
             downloads: RefCell::default(),
             awaited: RefCell::default(),
+            clusters: Clusters::default(),
+            depot: Depot::of(home),
             at_work: RefCell::default(),
+            elsewhere: RefCell::default(),
             peaks: RefCell::default(),
             room: 0.into(),
         }
@@ -57,6 +65,15 @@ impl<'a> Shift<'a> {
 
     /// Nothing, if it must wait. Only the builds of batches overlap, and a job that is alone may always start.
     pub fn place_for(&self, job: &Job) -> Option<Claim> {
+        if let Some(remote) = &job.options.remote {
+            let lane = remote.lane();
+            let others = self.elsewhere.borrow().values().filter(|other| **other == lane).count();
+            return (others < self.clusters.room_for(remote)).then_some(Claim {
+                concurrency: 1,
+                memory_bytes: 0,
+                gpu: None,
+            });
+        }
         let others = Vec::from_iter(self.at_work.borrow().values().copied());
         if others.is_empty() {
             self.room.set(hardware::available_memory().unwrap_or(0));
@@ -69,11 +86,15 @@ impl<'a> Shift<'a> {
         admit(Claim { concurrency: batch.concurrency, memory_bytes, gpu: None }, &batch.gpus, &others, self.room.get())
     }
 
-    pub fn begin(&self, id: JobId, claim: Claim) {
-        self.at_work.borrow_mut().insert(id, claim);
+    pub fn begin(&self, job: &Job, claim: Claim) {
+        match &job.options.remote {
+            Some(remote) => _ = self.elsewhere.borrow_mut().insert(job.id, remote.lane()),
+            None => _ = self.at_work.borrow_mut().insert(job.id, claim),
+        }
     }
 
     pub fn end(&self, id: JobId) {
+        self.elsewhere.borrow_mut().remove(&id);
         self.at_work.borrow_mut().remove(&id);
     }
 
@@ -83,7 +104,7 @@ impl<'a> Shift<'a> {
         self.awaited.replace(to.to_vec());
         let result = waiting.await;
         self.awaited.take();
-        claim.into_iter().for_each(|claim| self.begin(id, claim));
+        self.at_work.borrow_mut().extend(claim.map(|claim| (id, claim)));
         result
     }
 

@@ -37,6 +37,10 @@ pub async fn supervise<T>(attempt: &Attempt<'_>, store: &Store, work: impl Futur
 
     let Attempt { job, folder, tracker, .. } = attempt;
     tracker.settle(&result);
+    // A worker has watched and diagnosed its own job.
+    if job.options.remote.is_some() {
+        return result.map_err(|error| tracker.redacted(error));
+    }
     tracker.record(|outcome| outcome.peak_usage.clone_from(&peak));
     result.map_err(|error| {
         let mut error = match overran.filter(|_| error.is_cancelled()) {
@@ -61,8 +65,10 @@ async fn watch(attempt: &Attempt<'_>, store: &Store, ended: &Cell<bool>, wake: &
     let (id, started) = (attempt.job.id, Instant::now());
     let (mut watched, mut saved) = (Watched::default(), None);
     let (mut sampler, mut sampled) = (Sampler::open(), started);
+    let is_here = attempt.job.options.remote.is_none();
     while !ended.get() {
-        if sampled.elapsed() >= SAMPLE_EVERY
+        if is_here
+            && sampled.elapsed() >= SAMPLE_EVERY
             && let Some(sample) = sampler.sample(&attempt.scope.processes())
         {
             let sample = Usage { at: press_store::now(), ..sample };
@@ -77,7 +83,8 @@ async fn watch(attempt: &Attempt<'_>, store: &Store, ended: &Cell<bool>, wake: &
             saved = Some(report);
         }
         let orders = store.orders(id).await.unwrap_or_default();
-        let overran = orders.time_limit_seconds.filter(|&seconds| started.elapsed().as_secs() >= u64::from(seconds));
+        let overran =
+            orders.time_limit_seconds.filter(|&seconds| is_here && started.elapsed().as_secs() >= u64::from(seconds));
         if orders.stop || overran.is_some() {
             watched.overran = overran.filter(|_| !orders.stop).or(watched.overran);
             attempt.scope.cancel();

@@ -19,6 +19,11 @@ pub const MEMORY: &str = "memory";
 
 /// The stages that a job is expected to have, so that its progress has a whole. The launcher may add to them.
 pub fn planned_stages(recipe: &Value, working_folder: &Path, options: &Options) -> Vec<Stage> {
+    let own = on_any_machine(recipe, working_folder, options);
+    if options.remote.is_some() { super::remote::stages_around(own) } else { own }
+}
+
+fn on_any_machine(recipe: &Value, working_folder: &Path, options: &Options) -> Vec<Stage> {
     use StageKind::{Download, Environment, Inputs, Measurement, Pass, Probe, Startup, Verification};
     let passes = press_recipe::passes(recipe);
     let mut stages = vec![Stage::pending(Environment, ENVIRONMENT, &options.plan.environment)];
@@ -77,6 +82,25 @@ impl Tracker {
 
     pub fn record(&self, change: impl FnOnce(&mut Outcome)) {
         change(&mut self.report.borrow_mut().outcome);
+    }
+
+    pub fn ended_stages(&self) -> Vec<Stage> {
+        self.report.borrow().stages.iter().filter(|stage| stage.status != StageStatus::Pending).cloned().collect()
+    }
+
+    /// Shows how the job is going on a worker. Its outputs are not ours until they have been fetched.
+    pub fn mirror(&self, status: Status, stages: Vec<Stage>, mut outcome: Outcome) {
+        outcome.withdraw_results();
+        let mut report = self.report.borrow_mut();
+        *report = Report { status: if status.is_active() { status } else { report.status }, stages, outcome };
+    }
+
+    /// After a worker was lost. Only the first stage, which was done here, stays done.
+    pub fn start_again(&self, planned: &[Stage]) {
+        self.running.take();
+        let mut report = self.report.borrow_mut();
+        let stages = report.stages.iter().take(1).chain(planned.iter().skip(1)).cloned().collect();
+        *report = Report { status: Status::SettingUp, stages, outcome: Outcome::default() };
     }
 
     /// One stage for work that has many of its own, which show as its activity.
@@ -143,6 +167,7 @@ impl Observer for Tracker {
         self.running.replace(Some((at, Instant::now())));
         report.status = match kind {
             StageKind::Environment | StageKind::Probe | StageKind::Download => Status::SettingUp,
+            StageKind::Dispatch | StageKind::Transfer => report.status,
             StageKind::Inputs | StageKind::Measurement => Status::Measuring,
             StageKind::Startup | StageKind::Pass | StageKind::Evaluation | StageKind::Verification => Status::Running,
         };

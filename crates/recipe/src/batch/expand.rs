@@ -41,7 +41,7 @@ pub fn batch(file: &mut BatchFile, name: &str, overrides: Overrides, room: &mut 
     let errors_before = problems.errors;
     let settings = Settings::of(root, name, problems);
     let database = settings.database(folder, problems);
-    let (concurrency, timeout_seconds) = settings.limits(problems);
+    let runners = super::runners::read(&settings, folder, problems);
     let given = settings.get("data");
     let data = given
         .text()
@@ -84,15 +84,7 @@ pub fn batch(file: &mut BatchFile, name: &str, overrides: Overrides, room: &mut 
     if problems.errors > errors_before {
         runs.clear();
     }
-    Batch {
-        name: name.to_owned(),
-        file: crate::report::absolute(path),
-        inputs,
-        runs,
-        data,
-        concurrency,
-        timeout_seconds,
-    }
+    Batch { name: name.to_owned(), file: crate::report::absolute(path), inputs, runs, data, runners }
 }
 
 fn plan(

@@ -172,27 +172,9 @@ impl<'a> Settings<'a> {
         found
     }
 
-    /// The concurrency and the timeout in seconds.
-    pub fn limits(&self, problems: &mut Problems) -> (Option<u32>, Option<u32>) {
-        let blocks = [self.own.get("local"), self.root.get("local")];
-        for block in blocks.iter().filter(|block| block.is_set()) {
-            problems.only_keys(block, &["concurrency", "timeout"]);
-            if !block.value.is_object() {
-                problems.wrong(&block.at, "a mapping, as in { concurrency: 2 }");
-            }
-        }
-        let mut read = |key: &str, expected: &str, parse: fn(&Value) -> Option<u64>| {
-            let spot = blocks.iter().map(|block| block.get(key)).find(Spot::is_set)?;
-            let found = parse(spot.value).and_then(|count| u32::try_from(count).ok()).filter(|count| *count > 0);
-            found.is_none().then(|| problems.wrong(&spot.at, expected));
-            found
-        };
-        let seconds =
-            |value: &Value| value.as_u64().or_else(|| Some(humantime::parse_duration(value.as_str()?).ok()?.as_secs()));
-        (
-            read("concurrency", "a whole number from 1", Value::as_u64),
-            read("timeout", "whole seconds, or a time such as 90m", seconds),
-        )
+    /// The batch's own, and the file's.
+    pub fn layers(&self, key: &str) -> [Spot<'a>; 2] {
+        [self.own.get(key), self.root.get(key)]
     }
 }
 

@@ -6,12 +6,14 @@ mod file;
 mod inputs;
 mod matrix;
 mod names;
+mod runners;
 mod sweep;
 
 use std::path::{Path, PathBuf};
 
 pub use file::BatchFile;
 use press_records::{Error, Result};
+pub use runners::Runners;
 use serde_json::Value;
 pub use sweep::sweep;
 
@@ -33,8 +35,7 @@ pub struct Batch {
     pub inputs: Vec<String>,
     pub runs: Vec<Run>,
     pub data: Option<PathBuf>,
-    pub concurrency: Option<u32>,
-    pub timeout_seconds: Option<u32>,
+    pub runners: Runners,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -52,7 +52,7 @@ fn the_example_batches_give_their_runs_named_by_what_varies() {
         quantizers(&all[1])[1],
         &json!({ "type": "OnnxBlockWiseRtnQuantization", "bits": 4, "block_size": 32, "is_symmetric": false })
     );
-    assert_eq!((all[1].concurrency, all[1].timeout_seconds), (Some(2), Some(600)));
+    assert_eq!((all[1].runners.local.concurrency, all[1].runners.local.time_limit_seconds), (Some(2), Some(600)));
     assert_eq!(batches(&shared().replace('\n', "\r\n"), &[]), all);
     assert_eq!(expanded(&[&shared()], &["nigthly"], &[]).unwrap_err().hint, "Did you mean `nightly`?");
 }

@@ -3,6 +3,7 @@
 mod base;
 mod blueprint;
 mod build;
+mod dask;
 mod install;
 mod needs;
 mod packages;

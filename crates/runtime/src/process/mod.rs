@@ -129,3 +129,10 @@ pub(crate) async fn run(command: Command, scope: &Scope, mut each: impl FnMut(&s
         }
     }
 }
+
+/// The same for a program of ours, whose own last line says why it has failed.
+pub async fn run_logged(command: Command, scope: &Scope, each: impl FnMut(&str)) -> Result<()> {
+    let Finished { succeeded, last_lines, .. } = run(command, scope, each).await?;
+    let reason = last_lines.iter().rev().find_map(|line| line.strip_prefix("error: "));
+    if succeeded { Ok(()) } else { Err(Error::new("crashed", reason.unwrap_or("A process ended without saying why."))) }
+}

@@ -183,17 +183,23 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    pub fn holds(&self) -> bool {
-        let Ok(facts) = std::fs::metadata(&self.path) else { return false };
-        let modified = facts.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    pub fn of(path: &Path) -> Option<Self> {
+        let facts = std::fs::metadata(path).ok()?;
+        let modified_ns = facts.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos() as i64;
         #[cfg(unix)]
         let changed_ns = std::os::unix::fs::MetadataExt::ctime(&facts) * 1_000_000_000
             + std::os::unix::fs::MetadataExt::ctime_nsec(&facts);
         #[cfg(windows)]
         let changed_ns = 0;
-        (facts.is_dir() || facts.len() == self.size)
-            && modified.is_some_and(|it| it.as_nanos() as i64 == self.modified_ns)
-            && changed_ns == self.changed_ns
+        Some(Self { path: path.display().to_string(), size: facts.len(), modified_ns, changed_ns })
+    }
+
+    pub fn holds(&self) -> bool {
+        let path = Path::new(&self.path);
+        Self::of(path).is_some_and(|now| {
+            (now.size == self.size || path.is_dir())
+                && (now.modified_ns, now.changed_ns) == (self.modified_ns, self.changed_ns)
+        })
     }
 }
 
