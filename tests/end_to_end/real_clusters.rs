@@ -94,9 +94,13 @@ fn across_networks_a_cut_link_loses_nothing_and_a_large_model_travels_in_flat_me
     };
     until("it is on its way", || progress("send inputs").filter(|done| *done > 0.2));
     link(&cut, "down");
-    // Longer than Dask's own 30 seconds, so that the connection breaks and does not merely stall.
-    std::thread::sleep(std::time::Duration::from_secs(35));
-    assert!(progress("send inputs").is_some());
+    // How long it is cut is the stimulus, and no wait for anything.
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    link(&cut, "up");
+    until("it goes on", || progress("send inputs").filter(|done| *done > 0.5));
+    assert_eq!(sandbox.job(6)["attempts"], 1);
+    link(&cut, "down");
+    until("Dask gives the worker up", || (sandbox.job(6)["attempts"] == 2).then_some(()));
     link(&cut, "up");
     let job = sandbox.json(&["wait", "6"], 0)[0].take();
     let worker = workers[usize::from(cut == "b")].process.0.id().to_string();
@@ -116,8 +120,8 @@ fn across_networks_a_cut_link_loses_nothing_and_a_large_model_travels_in_flat_me
     let log = sandbox.run(&["logs", "6"]).stdout;
     log.lines().filter(|line| line.contains("travel") || line.contains("lost")).for_each(|line| println!("{line}"));
     println!("{}", sandbox.run(&["stages", "6"]).stdout);
-    let sent = log.lines().filter(|line| line.contains("] Sent ")).count();
-    assert!(sent == 1 && log.contains("Fetched 2.15 GB"), "{log}");
+    let resumed = log.lines().find(|line| line.contains("] Sent ")).unwrap();
+    assert!(resumed.contains(" Another 1.") && log.contains("Fetched 2.15 GB"), "{log}");
 }
 
 #[test]

@@ -42,7 +42,8 @@ impl Engine {
             return Err(Error::new("wrong-input", "Only an ONNX model or a Transformers model can be optimized.")
                 .hint("Convert it with a recipe, and optimize the result."));
         }
-        recipe.value["passes"] = json!({});
+        // The warnings were about those passes. The search writes its own, and finds the task for itself.
+        (recipe.value["passes"], recipe.notes) = (json!({}), Vec::new());
         let data = asked.data.as_ref().map(DataChoice::read).transpose()?;
         let submission =
             Submission { name: Some(format!("optimize {}", draft.name)), setup, trust, ..Submission::default() };

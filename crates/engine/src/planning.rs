@@ -140,8 +140,13 @@ impl<'a> Work<'a> {
             python: job.options.python.as_ref().map(PathBuf::from),
             gpu: job.options.gpu,
             data: job.options.data.as_ref().map(|data| data.kind),
-            is_remote: job.options.remote.is_some(),
+            is_remote: false,
         }
+    }
+
+    /// A retry runs where the job did. Whatever else is made from a job runs here.
+    pub fn of_retry(job: &'a Job) -> Self {
+        Self { is_remote: job.options.remote.is_some(), ..Self::of_job(job) }
     }
 
     pub fn code(&self, home: &Home) -> Result<Option<Code>> {

@@ -71,7 +71,7 @@ impl Engine {
     /// The same for a job that is to be retried, whose code may have changed and whose environment may have gone.
     pub async fn review_retry(&self, id: JobId, how: &Retry) -> Result<Review> {
         let job = how.applied_to(self.store.job(id).await?)?;
-        let work = Work::of_job(&job);
+        let work = Work::of_retry(&job);
         let plan = Some(work.plan(&self.home, self.hardware(), &variables::current())?.plan);
         let code = self.unconsented(work.code(&self.home)?).await?;
         Ok(Review { path: id.to_string(), name: job.name, code, plan, ..Review::default() })

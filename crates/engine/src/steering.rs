@@ -74,7 +74,7 @@ impl Engine {
         let (mut requeued, mut secrets) = (Vec::new(), Vec::new());
         for id in self.require(ids).await? {
             let job = how.applied_to(self.store.job(id).await?)?;
-            let (work, folder) = (Work::of_job(&job), Path::new(&job.working_folder));
+            let (work, folder) = (Work::of_retry(&job), Path::new(&job.working_folder));
             let code = work.code(&self.home)?;
             if let Some(code) = &code {
                 self.require_consent(&job.name, code, trust).await?;

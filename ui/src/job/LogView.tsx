@@ -13,6 +13,8 @@ const LINE_HEIGHT = 18;
 const TALLEST = 16_000_000;
 /** Lines are fetched in steps, with one step to spare on each side. */
 const STEP = 40;
+/** What is spared while it follows, when a flood replaces every line each time. */
+const FEW = 8;
 const LINES_ABOVE_A_JUMP = 3;
 const UNFILTERED: LogFilter = { search: "", level: "info" };
 const LEVELS = { info: "Everything", stage: "Stages and problems", warning: "Warnings and errors", error: "Errors" };
@@ -29,7 +31,8 @@ export function LogView({ job }: { job: number }) {
   const [saved, setSaved] = useState<string | null>(null);
 
   const from = following ? null : Math.max(Math.floor(view.line / STEP) - 1, 0) * STEP;
-  const log = useLog(job, filter, from, Math.ceil(view.height / LINE_HEIGHT / STEP + 3) * STEP);
+  const shown = Math.ceil(view.height / LINE_HEIGHT);
+  const log = useLog(job, filter, from, following ? shown + FEW : Math.ceil(shown / STEP + 3) * STEP);
   const { lines = 0, matches = 0, first_error: firstError } = log.page?.extent ?? {};
   const height = Math.min(matches * LINE_HEIGHT, TALLEST);
   const scale = height < TALLEST ? 1 : (matches * LINE_HEIGHT - view.height) / (height - view.height);

@@ -89,6 +89,8 @@ impl Engine {
         let queue = async {
             loop {
                 runner::serve(&own.home).await?;
+                // It returns at once while another process has the lock.
+                tokio::time::sleep(PAUSE / 20).await;
             }
         };
         tokio::select! {
