@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from conftest import ON, model
 from onnx import TensorProto
-from press_launcher import input_set, measure, quality, sessions, timing, verify
+from press_launcher import input_set, measure, pinning, quality, sessions, timing, verify
 from press_launcher.failure import PressError
 from press_launcher.input_set import InputSet
 from press_launcher.inputs.labels import class_numbers
@@ -147,3 +147,11 @@ def test_nodes_that_fell_back_to_the_cpu_are_told_and_a_whole_fall_back_fails(ch
     assert "3 of the model's 10 nodes" in channel.events("note")[0]["note"]["message"]
     with pytest.raises(PressError, match="took none"):
         verify.check_placement(Counter({cpu: 10}), cuda, channel)
+
+
+def test_each_thread_of_a_pool_gets_cores_of_its_own_and_the_caller_keeps_the_first():
+    cores = [[0, 4], [1, 5], [2, 6], [3, 7]]
+    assert pinning.for_pool(4, cores) == "2,6;3,7;4,8"
+    assert pinning.for_pool(3, cores) == "2,6,4,8;3,7"
+    assert pinning.for_pool(3, [[2, 3], [8]]) == "4;9"
+    assert [pinning.for_pool(threads, cores) for threads in (1, 9)] == [None, None]

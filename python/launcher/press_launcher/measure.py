@@ -8,13 +8,14 @@ import traceback
 from dataclasses import asdict
 from pathlib import Path
 
-from . import input_set, models, timing
+from . import input_set, models, pinning, timing
 from .channel import Channel, Json
 from .comparing import Comparing
 from .content import Digests, digest_of
 from .failure import brief
 from .inputs.assets import Assets
 from .other_load import OtherLoad
+from .providers import CPU
 from .roster import Roster
 
 RUNTIMES = {
@@ -27,7 +28,12 @@ RUNTIMES = {
 def measure(request: Json, channel: Channel) -> Json:
     # Torch's idle threads would spin while another model is timed.
     os.environ.update(OMP_WAIT_POLICY="PASSIVE", KMP_BLOCKTIME="0")
-    candidates = request["candidates"]
+    candidates, on = request["candidates"], request["on"]
+    # Other runtimes' threads would inherit the caller's one core.
+    is_plain = all(model["format"] == "onnx" for model in [*candidates, request["baseline"] or candidates[0]])
+    on["pinned"] = (
+        is_plain and on["target"]["provider"] == CPU and bool(pinning.for_pool(on["threads"], pinning.cores()))
+    )
     with channel.stage("measurement", "compare outputs"):
         roster = _roster(request, channel)
         has_baseline = len(roster) > len(candidates)
@@ -35,7 +41,7 @@ def measure(request: Json, channel: Channel) -> Json:
         comparing = Comparing(roster, has_baseline, classifies, channel, request.get("remembered"))
         comparing.run()
         digests = [_digest(model, Digests(Path(request["digests"]))) for model in roster.models]
-    with channel.stage("measurement", "time", alone=True):
+    with channel.stage("measurement", "time", alone=True), pinning.caller(on["pinned"]):
         others = OtherLoad()
         timer = timing.time_interleaved if roster.together else timing.time_in_visits
         timings = timer(roster, request["seconds"], channel)

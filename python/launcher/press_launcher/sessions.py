@@ -12,6 +12,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from . import pinning
 from .channel import Json
 from .failure import PressError
 from .gpu_libraries import NVIDIA_PROVIDERS
@@ -57,7 +58,7 @@ class OnnxSession:
         folder = Path(model["path"]).parent
         tuned = (settings.get("inference_settings") or {}).get("session_options") or {}
         self.threads: int = (not on.get("threads_chosen") and tuned.get("intra_op_num_threads")) or on["threads"]
-        options = _session_options(tuned, self.threads)
+        options = _session_options(tuned, self.threads, on.get("pinned", False))
         if profile:
             options.enable_profiling, options.profile_file_prefix = True, str(profile)
         if settings.get("use_ort_extensions"):
@@ -168,7 +169,7 @@ def openvino_file(path: Path) -> Path:
     return next(file for file in sorted(path.glob("*.xml")) if "tokenizer" not in file.name) if path.is_dir() else path
 
 
-def _session_options(tuned: Json, threads: int) -> Any:
+def _session_options(tuned: Json, threads: int, is_pinned: bool) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = tuned.get("inter_op_num_threads") or 0
@@ -176,8 +177,10 @@ def _session_options(tuned: Json, threads: int) -> Any:
         options.execution_mode = onnxruntime.ExecutionMode.ORT_PARALLEL
     if (level := tuned.get("graph_optimization_level")) is not None:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel(level)
-    # An idle session that spins would take the cores from the one being timed.
     entries = {**(tuned.get("extra_session_config") or {})}
+    if is_pinned and (places := pinning.for_pool(threads, pinning.cores())):
+        entries.setdefault("session.intra_op_thread_affinities", places)
+    # An idle session that spins would take the cores from the one being timed.
     entries |= {"session.intra_op.allow_spinning": "0", "session.inter_op.allow_spinning": "0"}
     for key, value in entries.items():
         options.add_session_config_entry(key, value)

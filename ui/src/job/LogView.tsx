@@ -36,6 +36,7 @@ export function LogView({ job }: { job: number }) {
   const { lines = 0, matches = 0, first_error: firstError } = log.page?.extent ?? {};
   const height = Math.min(matches * LINE_HEIGHT, TALLEST);
   const scale = height < TALLEST ? 1 : (matches * LINE_HEIGHT - view.height) / (height - view.height);
+  const isFlooded = following && log.isFlooded;
   const isFiltered = filter.search !== "" || filter.level !== "info";
 
   function look(box: HTMLDivElement) {
@@ -109,9 +110,10 @@ export function LogView({ job }: { job: number }) {
         <div style={{ height }}>
           {log.page && (
             <div className="log-lines" style={{ top: view.top + (log.page.from - view.line) * LINE_HEIGHT }}>
-              {log.page.lines.map((line) => (
+              {[...log.page.lines.entries()].map(([place, line]) => (
                 <Line
-                  key={line.number}
+                  // In a flood it is far cheaper to change the rows' text than to make them again.
+                  key={isFlooded ? `row ${place}` : line.number}
                   line={line}
                   search={filter.search}
                   isMarked={line.number === jump?.number}

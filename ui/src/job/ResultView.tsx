@@ -70,7 +70,9 @@ export function ResultView({ job, children }: { job: Job; children: ReactNode })
           Output: job.output_removed
             ? "Removed by a clean-up. Edit and rerun builds it again."
             : job.outputs.join("\n"),
-          Machine: machine ? [machine.name, conditions?.gpu, machine.cpu, machine.os].filter(Boolean).join(", ") : job.machine,
+          Machine: machine
+            ? [machine.name, conditions?.gpu, machine.cpu, machine.os].filter(Boolean).join(", ")
+            : job.machine,
           Software:
             environment &&
             `Olive ${environment.packages["olive-ai"]}, ${conditions ? `${conditions.runtime}, ` : ""}Python ${environment.python}`,

@@ -8,12 +8,20 @@ interface Log {
   /** The one that the page was read through. */
   filter?: LogFilter;
   problem?: Problem;
+  /** No line of the page before is still on this one. */
+  isFlooded?: boolean;
 }
+
+/** Nobody reads a flood, and drawing it takes time from the job. */
+const FLOOD_PAUSE_MS = 250;
 
 /** `count` lines of a log, or its last ones with no `from`. One read runs at a time, and the next is of the latest wish. */
 export function useLog(job: number, filter: LogFilter, from: number | null, count: number): Log {
   const [log, setLog] = useState<Log>({});
-  const reads = useRef<{ running: boolean; next?: () => Promise<Log> }>({ running: false });
+  const reads = useRef<{ running: boolean; last: number; next?: () => Promise<Log> }>({
+    running: false,
+    last: Infinity,
+  });
 
   async function read() {
     const state = reads.current;
@@ -23,7 +31,12 @@ export function useLog(job: number, filter: LogFilter, from: number | null, coun
     while (state.next) {
       const next: () => Promise<Log> = state.next;
       state.next = undefined;
-      setLog(await next().catch((thrown) => ({ problem: asProblem(thrown) })));
+      const found: Log = await next().catch((thrown) => ({ problem: asProblem(thrown) }));
+      const { lines = 0 } = found.page?.extent ?? {};
+      const isFlooded = lines - state.last > count;
+      state.last = lines;
+      setLog({ ...found, isFlooded });
+      if (isFlooded) await new Promise((resume) => setTimeout(resume, FLOOD_PAUSE_MS));
     }
     state.running = false;
   }
