@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+import time
+from collections.abc import Iterable
 
 from . import sessions
 from .channel import Json
@@ -16,6 +18,8 @@ class Roster:
         self.inputs = [inputs[model["path"]] for model in models]
         self.together = together
         self.threads: dict[int, int] = {}
+        self.load_seconds: dict[int, float] = {}
+        self.is_on_cpu: bool = on["target"]["device"] == "cpu"
         self._on = on
         self._loaded: dict[int, Session] = {}
 
@@ -28,6 +32,14 @@ class Roster:
             if not self.together:
                 self._loaded.clear()
                 gc.collect()
+            began = time.monotonic()
             self._loaded[at] = sessions.load(self.models[at], self._on)
+            self.load_seconds[at] = time.monotonic() - began
             self.threads[at] = self._loaded[at].threads
         return self._loaded[at]
+
+    def load_again(self, order: Iterable[int]) -> None:
+        self._loaded.clear()
+        gc.collect()
+        for at in order:
+            self.session(at)

@@ -18,6 +18,9 @@ MOST_ROUNDS = 4000
 # Until then a tight interval may be luck, and the 99th percentile has no sample beyond it.
 SETTLED_ROUNDS, SETTLED_SECONDS = 100, 2.0
 ASKING_SECONDS = 0.5
+# Where a model's weights happen to lie in memory moves its time by a few percent, for as long as they lie there. So
+# models that load quickly are loaded again as they are timed, for up to a quarter of the time.
+LOADS, FEWEST_LOADS, TIMED_A_LOAD = 20, 4, 3
 # For each model, where they are loaded one at a time. Two in a row make one block of the statistics.
 VISITS = 12
 
@@ -29,10 +32,16 @@ def time_interleaved(roster: Roster, seconds: float, channel: Channel) -> list[l
     everyone = range(len(roster))
     _warm_up(roster, everyone)
     samples: list[list[int]] = [[] for _ in everyone]
-    started = asked = time.monotonic()
+    started = asked = loaded = time.monotonic()
     gc.disable()
     try:
         for order in _orders(len(roster)):
+            stay = max(seconds / LOADS, TIMED_A_LOAD * sum(roster.load_seconds.values()))
+            if roster.is_on_cpu and stay * FEWEST_LOADS <= seconds and time.monotonic() - loaded > stay:
+                roster.load_again(order)
+                for number in range(2):
+                    _round(_calls(roster, order, number))
+                loaded = time.monotonic()
             for turn in (order, order[::-1]):
                 for at, taken in zip(turn, _round(_calls(roster, turn, len(samples[turn[0]]))), strict=True):
                     samples[at].append(taken)
