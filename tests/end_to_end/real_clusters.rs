@@ -107,7 +107,7 @@ fn across_networks_a_cut_link_loses_nothing_and_a_large_model_travels_in_flat_me
     let dask = |sandbox: &Sandbox| sandbox.processes("\0--cluster\0").remove(0);
     let carriers = [
         ("runner", sandbox.runners().remove(0)),
-        ("its Dask client", dask(&sandbox)),
+        ("Dask client", dask(&sandbox)),
         ("scheduler", scheduler.0.id().to_string()),
         ("Dask worker", dask(&workers[usize::from(cut == "b")].sandbox)),
         ("worker", worker),

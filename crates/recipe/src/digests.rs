@@ -17,7 +17,7 @@ pub fn of_file(path: &Path, memory: Option<&Path>) -> io::Result<blake3::Hash> {
     let facts = file.metadata()?;
     let is_settled = facts.modified()?.elapsed().is_ok_and(|age| age > SETTLED_AFTER);
     let memory = memory.filter(|_| facts.len() >= REMEMBER_FROM_BYTES && is_settled);
-    let identity = format!("{path:?} {} {:?} {:?}", facts.len(), facts.modified()?, unforgeable(&facts));
+    let identity = format!("{path:?} {} {:?} {:?}", facts.len(), facts.modified()?, unforgeable(&file, &facts));
     let memo = memory.map(|folder| folder.join(&blake3::hash(identity.as_bytes()).to_hex()[..32]));
     if let Some(known) = memo.as_ref().and_then(|memo| blake3::Hash::from_hex(fs::read(memo).ok()?).ok()) {
         return Ok(known);
@@ -31,14 +31,15 @@ pub fn of_file(path: &Path, memory: Option<&Path>) -> io::Result<blake3::Hash> {
 
 /// What a copy that keeps the modification time still changes.
 #[cfg(unix)]
-fn unforgeable(facts: &Metadata) -> impl std::fmt::Debug {
+fn unforgeable(_: &File, facts: &Metadata) -> impl std::fmt::Debug {
     use std::os::unix::fs::MetadataExt;
     (facts.ino(), facts.ctime(), facts.ctime_nsec())
 }
 
+/// Windows gives a file that takes another's name that one's creation time, but not its index.
 #[cfg(windows)]
-fn unforgeable(facts: &Metadata) -> impl std::fmt::Debug {
-    facts.created().ok()
+fn unforgeable(file: &File, facts: &Metadata) -> impl std::fmt::Debug {
+    (winapi_util::file::information(file).map(|it| it.file_index()).ok(), facts.created().ok())
 }
 
 #[cfg(test)]

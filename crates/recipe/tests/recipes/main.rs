@@ -8,6 +8,7 @@ mod editing;
 mod folders;
 mod properties;
 mod reading;
+mod sending;
 
 use std::{
     fs,

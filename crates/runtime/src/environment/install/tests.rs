@@ -45,9 +45,10 @@ async fn install(mut blueprint: Blueprint, makers_answer: bool) -> Result<Vec<St
         ["torch/cpu", "torch", "9+cpu"],
         ["nvidia", tensorrt, version],
     ] {
+        let python = if cfg!(windows) { "python" } else { "python3" };
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/end_to_end/rig/make_wheel.py");
         assert!(
-            std::process::Command::new("python3").arg(script).args(wheel).current_dir(root).status().unwrap().success()
+            std::process::Command::new(python).arg(script).args(wheel).current_dir(root).status().unwrap().success()
         );
     }
     let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
