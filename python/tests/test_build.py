@@ -28,6 +28,7 @@ def run(tmp_path, tiny, channel, monkeypatch):
             "code_digest": None,
             "reuse": True,
             "only_own": only_own,
+            "apart": False,
             "build_only": False,
         }
         return build.build(request, channel)

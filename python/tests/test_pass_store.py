@@ -92,3 +92,12 @@ def test_a_result_shares_a_file_with_the_store_alone_and_an_edit_to_it_is_never_
     (output / "first").write_bytes(b"edited")
     assert Path(store.obtain("k", make_large).model["path"]).read_bytes() == (output / "second").read_bytes()
     assert (output / "first").read_bytes() == b"edited"
+
+
+def test_jobs_that_overlap_build_again_without_taking_away_what_another_reads(tmp_path):
+    def obtain(owner):
+        return PassStore(tmp_path, only_own=owner, apart=True).obtain("k", make)
+
+    entries = [obtain(owner) for owner in (None, "first", "second")]
+    assert len({entry.model["path"] for entry in entries}) == 3
+    assert [obtain(owner).build for owner in (None, "first", "second")] == [entry.build for entry in entries]

@@ -117,12 +117,12 @@ def _saved_parts(file: Path) -> list[Json]:
 def _open_store(request: Json) -> PassStore:
     folder = Path(request["pass_store"])
     if not request["code_digest"]:
-        return PassStore(folder, only_own=request["only_own"])
+        return PassStore(folder, only_own=request["only_own"], apart=request["apart"])
     from huggingface_hub.constants import HF_HOME, HF_HUB_CACHE
 
     reads = ScriptReads([folder, request["job_folder"], HF_HOME, HF_HUB_CACHE])
     reads.watch()
-    return PassStore(folder, reads.files, request["only_own"])
+    return PassStore(folder, reads.files, request["only_own"], request["apart"])
 
 
 def _salt(request: Json) -> str:

@@ -17,7 +17,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from .channel import Json
-from .content import Digests, files_under
+from .content import Digests, digest_of, files_under
 
 # Short, because Windows limits the length of a path; 96 bits leave no room for a collision.
 KEY_LENGTH = 24
@@ -37,20 +37,25 @@ class Entry:
 
 class PassStore:
     def __init__(
-        self, folder: Path, files_read: Callable[[], Iterable[Path]] = tuple, only_own: str | None = None
+        self,
+        folder: Path,
+        files_read: Callable[[], Iterable[Path]] = tuple,
+        only_own: str | None = None,
+        apart: bool = False,
     ) -> None:
         """`files_read` lists the files that a recipe's scripts have opened, which no key can foresee.
 
-        With `only_own`, an entry is built again unless it was stored under that same name.
+        With `only_own`, an entry is built again unless it was stored under that same name. With `apart` too, it
+        is built beside the one that is there, which another job may be reading.
         """
         self.folder = folder
         self.digests = Digests(folder / "digests")
         self._files_read = files_read
-        self._only_own = only_own
+        self._only_own, self._apart = only_own, apart
 
     def obtain(self, key: str, make: Callable[[Path], Json]) -> Entry:
         """The stored model, else the one that `make` writes into the folder it is given."""
-        name = key[:KEY_LENGTH]
+        name = (digest_of([key, self._only_own]) if self._only_own and self._apart else key)[:KEY_LENGTH]
         entry = self.folder / name
         asked = time.monotonic()
         with FileLock(self.folder / f"{name}.lock"):

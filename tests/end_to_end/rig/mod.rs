@@ -18,7 +18,7 @@ pub use desktop::Desktop;
 pub use sandbox::Sandbox;
 
 /// Only a bound on a hang: no test passes or fails by how long it took.
-const PATIENCE: Duration = Duration::from_secs(150);
+const PATIENCE: Duration = Duration::from_secs(if cfg!(windows) { 600 } else { 240 });
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()

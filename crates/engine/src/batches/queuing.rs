@@ -41,6 +41,7 @@ struct Shared {
     commits: BTreeMap<HubModel, Option<String>>,
     room: Room,
     faults: Vec<Error>,
+    asked_at: i64,
 }
 
 /// What a batch's new jobs get in their folders.
@@ -60,6 +61,7 @@ impl Engine {
             commits: BTreeMap::new(),
             room: Room::of(&self.home),
             faults: Vec::new(),
+            asked_at: press_store::now(),
         };
         let (mut new, mut furnishings) = (Vec::new(), Vec::new());
         for batch in batches {
@@ -155,6 +157,7 @@ impl Engine {
                 Some(InBatch { name: batch.name.clone(), concurrency, measured_later, model_bytes, gpus });
             job.stages = planned_stages(&job.recipe, &folder, &job.options);
             job.time_limit_seconds = time_limit_seconds;
+            job.options.rebuild_from = job.options.rebuild_from.map(|_| shared.asked_at);
             if measured_later {
                 unmeasured.push((runs.len(), job.clone(), earlier.as_ref().is_none_or(|it| it.conditions.is_none())));
             }

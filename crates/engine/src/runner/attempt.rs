@@ -139,7 +139,10 @@ impl<'a> Attempt<'a> {
         bench: &Bench<'_>,
     ) -> Result<Built> {
         let code = self.job.options.code.as_ref();
-        let own_name = self.job.options.rebuild_from.map(|asked| format!("{} {asked}", self.job.id));
+        let apart = self.job.options.batch.is_some();
+        // The runs of one request share what they build again.
+        let owner = if apart { "batch".to_owned() } else { self.job.id.to_string() };
+        let own_name = self.job.options.rebuild_from.map(|asked| format!("{owner} {asked}"));
         let task = Build {
             recipe,
             job_folder: &self.folder.0,
@@ -150,6 +153,7 @@ impl<'a> Attempt<'a> {
             code_digest: code.map(|code| code.digest.as_str()),
             reuse: bench.is_stable && code.is_none_or(|code| code.pinned),
             only_own: own_name.as_deref(),
+            apart,
         };
         worker.ask(&task, &self.tracker).await
     }

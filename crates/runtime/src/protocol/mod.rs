@@ -150,6 +150,8 @@ pub struct Build<'a> {
     pub reuse: bool,
     /// Set where only the passes that were stored under this name may be reused.
     pub only_own: Option<&'a str>,
+    /// Other jobs may be at work, so those entries must not replace theirs.
+    pub apart: bool,
     /// The target is absent, so nothing can be evaluated on it.
     pub build_only: bool,
 }
