@@ -21,7 +21,7 @@ WARM_UP_SHARE = 0.05
 HOPELESS_SHARE = 0.04
 BACKLOG_SHARE = 0.05
 UP, DOWN, CLOSE_ENOUGH = 1.15, 1.3, 1.1
-MOST_TRIALS = 14
+MOST_TRIALS, KEPT_TO_CONFIRM = 15, 7
 PERCENTILES = [*range(100), 99.5, 99.9, 100]
 
 
@@ -81,7 +81,7 @@ def account(line: Line, rate: float) -> Json:
 def highest_rate(guess: float, ceiling: float, attempt: Callable[[float], bool]) -> float:
     """The highest that holds twice, since the best of several tries was likely a lucky one. 0 if none is found."""
     held, failed, rate, left = 0.0, ceiling, min(guess, ceiling / CLOSE_ENOUGH), MOST_TRIALS
-    while left > MOST_TRIALS // 2 and held * CLOSE_ENOUGH < failed * 0.999:
+    while left > KEPT_TO_CONFIRM and held * CLOSE_ENOUGH < failed * 0.999:
         held, failed = (rate, failed) if attempt(rate) else (held, rate)
         # Each step is longer than the last, in case the guess was far off.
         left, steps = left - 1, MOST_TRIALS - left + 1
