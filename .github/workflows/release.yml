@@ -28,7 +28,7 @@ jobs:
       - name: Run the installed package and the AppImage
         env: { APPIMAGE_EXTRACT_AND_RUN: 1 }
         run: |
-          dist/*.AppImage --cli about
+          for image in dist/*.AppImage; do "$image" --cli about; done
           sudo apt-get install -y ./dist/*.deb
           OLIVE_PRESS_ENVIRONMENTS="$PWD/.tools/environments" olive-press example tiny
       - uses: actions/upload-artifact@v4

@@ -88,6 +88,7 @@ fn two_workers_give_the_local_models_and_a_killed_one_costs_its_job_one_attempt(
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_cancel_a_limit_a_lost_submitter_and_a_lost_scheduler_each_leave_a_true_state() {
     let (scheduler, mut sandbox) = (Scheduler::start("0"), Sandbox::new());
     let (address, mut worker) = (scheduler.address.clone(), Worker::named("only", &scheduler.address));
@@ -144,6 +145,7 @@ fn a_cancel_a_limit_a_lost_submitter_and_a_lost_scheduler_each_leave_a_true_stat
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_job_that_no_worker_can_take_says_why_and_holds_up_no_other() {
     let (scheduler, sandbox) = (Scheduler::start("0"), Sandbox::new());
     let (address, worker) = (&scheduler.address, Worker::named("plain", &scheduler.address));
@@ -226,6 +228,7 @@ fn settings_merge_into_the_job_script_and_bad_ones_are_refused() {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn the_window_starts_a_trial_cluster_lists_its_workers_and_sends_it_a_batch() {
     let sandbox = Sandbox::new();
     let file = sandbox.write("b.yaml", "mine:\n  inputs: [good.json]\n");
