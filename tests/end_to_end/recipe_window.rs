@@ -39,8 +39,9 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
 
     // The other way: a key that is completed in the editor appears in the form.
     let line = format!("[...{EDITOR}.querySelectorAll('.cm-line')].find(it => it.textContent.includes('per_channel'))");
-    let place =
-        window.script(&format!("const box = {line}.getBoundingClientRect(); return [box.right - 20, box.top + 8]"));
+    // The menu bar takes the part of the window that the page does not.
+    let point = "[box.right - 20, box.top + 8 + 700 - innerHeight]";
+    let place = window.script(&format!("const box = {line}.getBoundingClientRect(); return {point}"));
     let [x, y] = [0, 1].map(|axis| (place[axis].as_f64().unwrap() as i32).to_string());
     window.xdotool(&["mousemove", &x, &y, "click", "1", "type", "--delay", "40", ", \"reduce_r"]);
     until_in_editor(&window, ".cm-tooltip-autocomplete", "reduce_range");
