@@ -16,9 +16,10 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
+WARDEN = ("press_launcher.warden",) if sys.platform == "linux" else ()
 MODULES = {
-    "runtime": ("press_launcher.warden", "press_launcher.verify", "press_launcher.download"),
-    "olive": ("press_launcher.warden", "press_launcher.build", "press_launcher.inputs", "olive.workflows"),
+    "runtime": (*WARDEN, "press_launcher.verify", "press_launcher.download"),
+    "olive": (*WARDEN, "press_launcher.build", "press_launcher.inputs", "olive.workflows"),
 }
 # Passes import much of these only when they run. Importing them has no effect on a job that does not use them.
 LEARNABLE = ("olive.", "transformers.", "onnxruntime.", "onnx.", "onnx_ir", "onnxscript", "huggingface_hub.")

@@ -77,11 +77,15 @@ impl Depot {
         let shelves = self.0.clone();
         aside(move || work(&shelves.lock().unwrap_or_else(PoisonError::into_inner))).await
     }
+
+    /// How many bytes of each are here.
+    pub async fn held(&self, files: Vec<Entry>) -> Result<Vec<u64>> {
+        self.with(move |shelves| files.iter().map(|file| shelves.held(file)).collect()).await
+    }
 }
 
 impl Shelves {
-    /// How many of its bytes are here.
-    pub fn held(&self, entry: &Entry) -> Result<u64> {
+    fn held(&self, entry: &Entry) -> Result<u64> {
         if self.whole(entry)?.is_some() { Ok(entry.size) } else { self.append(entry, u64::MAX, &[]) }
     }
 

@@ -58,9 +58,7 @@ impl<'a> Host<'a> {
             Question::Has(keys) => plain(
                 keys.iter().take_while(|key| below(&home.given_passes(), key).is_ok_and(|it| it.exists())).count(),
             ),
-            Question::Offer(files) => plain(
-                self.depot.with(move |it| files.iter().map(|file| it.held(file)).collect::<Result<Vec<_>>>()).await?,
-            ),
+            Question::Offer(files) => plain(self.depot.held(files).await?),
             Question::Put { file, offset } => plain(self.depot.with(move |it| it.append(&file, offset, &chunk)).await?),
             Question::Start(order) => plain(self.start(ticket, *order).await?),
             Question::Follow { log_from, seen, time_limit_seconds } => {

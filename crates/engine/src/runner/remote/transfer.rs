@@ -32,13 +32,15 @@ pub async fn send(attempt: &Attempt<'_>, seat: &Seat<'_>, contents: &[(Entry, Pa
 }
 
 pub async fn fetch(attempt: &Attempt<'_>, seat: &Seat<'_>, results: &Results) -> Result<u64> {
-    let (depot, files) = (&attempt.shift.depot, results.files.clone());
-    let held = depot.with(move |it| files.iter().map(|file| it.held(file)).collect::<Result<Vec<_>>>()).await?;
+    let depot = &attempt.shift.depot;
+    let held = depot.held(results.files.clone()).await?;
     let mut meter = Meter::new(attempt, "Fetched", results.files.iter(), &held);
-    for entry in &results.files {
-        let (place, own) = (below(&attempt.folder.output(), &entry.path)?, entry.clone());
-        // Again, since another job may have brought it meanwhile.
-        let mut offset = depot.with(move |it| it.held(&own)).await?;
+    for (entry, mut offset) in results.files.iter().zip(held) {
+        let place = below(&attempt.folder.output(), &entry.path)?;
+        if offset < entry.size {
+            // Another job, or an earlier file of this one, may have brought it meanwhile.
+            offset = depot.held(vec![entry.clone()]).await?[0];
+        }
         while offset < entry.size {
             let ((), chunk) = seat.ask(Question::Get { file: entry.clone(), offset }, &[]).await?;
             let (chunk, own) = (meter.count(entry, chunk)?, entry.clone());
