@@ -35,7 +35,11 @@ fn two_workers_give_the_local_models_and_a_killed_one_costs_its_job_one_attempt(
     let (scheduler, mut sandbox) = (Scheduler::start("0"), Sandbox::new());
     let (address, workers) = (&scheduler.address, ["a", "b"].map(|name| Worker::named(name, &scheduler.address)));
     sandbox.set("HF_TOKEN", "hf_ownTOKENofTHEuser");
-    sandbox.held_batch(&format!("{SWEEP}again:\n  inputs: [models/split.onnx]\n  configs: [int4]\n"));
+    let passes =
+        json!({ "tidy": { "type": "OnnxPeepholeOptimizer" }, "quantize": { "type": "OnnxDynamicQuantization" } });
+    sandbox.recipe("two.json", json!({ "passes": passes }));
+    let more = "again:\n  inputs: [models/split.onnx]\n  configs: [int4]\ntwo:\n  inputs: [two.json]\n";
+    sandbox.held_batch(&format!("{SWEEP}{more}"));
     sandbox.python(
         "import onnx, os\nos.mkdir('models')\n\
          onnx.save(onnx.load('tiny.onnx'), 'models/split.onnx', save_as_external_data=True, location='weights.bin')",
@@ -69,6 +73,10 @@ fn two_workers_give_the_local_models_and_a_killed_one_costs_its_job_one_attempt(
     assert_eq!(sandbox.workers_of(&again), takers[1..], "it goes where its pass is");
     assert_eq!([&stage(&again, "send inputs")["cached"], &stage(&again, "quantize")["cached"]], [true, true]);
     assert!(model_of(&again) == model_of(&jobs[1]));
+
+    let two = sandbox.json(&on(address, &["two", "--no-measure"]), 0)[0]["id"].to_string();
+    assert_eq!(sandbox.json(&["explain", &two], 1)["error"]["code"], "on-a-worker");
+    assert!(sandbox.json(&["rerun", &two], 0)["options"]["remote"].is_null());
 
     assert_eq!(sandbox.json(&on(address, &["held"]), 1)["error"]["code"], "runs-code");
     let held = sandbox.json(&on(address, &["held", "--trust", "--no-measure", "--add"]), 0)[0].take();

@@ -88,6 +88,10 @@ impl Gathering<'_> {
         if job.output_removed {
             return Err(removed(job));
         }
+        if by_pass && job.options.remote.is_some() && press_recipe::passes(&job.recipe).len() > 1 {
+            let message = format!("{} ran on a worker, and what its earlier passes gave has stayed there.", job.name);
+            return Err(Error::new("on-a-worker", message).hint("Rerun it, which builds it on this machine."));
+        }
         let Ok(stored) = fs::read(folder.lineage()) else {
             let message = format!("{} has no single model that can be run, so it cannot be measured.", job.name);
             let own = self.store.own_measurement(job.id).await?.ok_or_else(|| Error::new("not-measured", message))?;
