@@ -47,9 +47,8 @@ async fn install(mut blueprint: Blueprint, makers_answer: bool) -> Result<Vec<St
     ] {
         let python = if cfg!(windows) { "python" } else { "python3" };
         let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/end_to_end/rig/make_wheel.py");
-        assert!(
-            std::process::Command::new(python).arg(script).args(wheel).current_dir(root).status().unwrap().success()
-        );
+        let made = std::process::Command::new(python).arg(script).args(wheel).current_dir(root).output().unwrap();
+        assert!(made.status.success(), "{made:?}");
     }
     let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let makers = if makers_answer { format!("file://{}", root.display()) } else { format!("http://{closed_port}") };
