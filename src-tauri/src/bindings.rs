@@ -21,6 +21,7 @@ pub fn builder() -> Builder<tauri::Wry> {
             batches::sweep,
             batches::time_of_batch,
             batches::time_of_job,
+            cluster::cluster_in_use,
             cluster::cluster_script,
             cluster::cluster_workers,
             cluster::host,

@@ -1,14 +1,17 @@
 //! What the page can ask about a Dask cluster.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    fs,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 use press_records::{Cluster, ClusterWorker, Error};
 use serde::Serialize;
 use specta::Type;
-use tauri::AppHandle;
+use tauri::{AppHandle, State};
 use tokio::sync::mpsc;
 
-use crate::machine::chore;
+use crate::{machine::chore, state::App};
 
 /// The trial cluster or worker that this window runs, and what ends it.
 type Running = Option<(Hosting, Box<dyn Fn() + Send>)>;
@@ -32,8 +35,13 @@ pub fn trial_address() -> Option<String> {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn cluster_workers(app: AppHandle, address: Option<String>) -> Result<Vec<ClusterWorker>, Error> {
-    let given = Cluster { address, ..Cluster::default() };
+pub async fn cluster_in_use(app: State<'_, App>) -> Result<Option<Cluster>, Error> {
+    app.engine()?.cluster_in_use().await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn cluster_workers(app: AppHandle, given: Cluster) -> Result<Vec<ClusterWorker>, Error> {
     chore(app, false, async |engine, chore| engine.cluster_workers(given, chore).await).await
 }
 
@@ -56,7 +64,17 @@ pub async fn host(app: AppHandle, trial: bool) -> Result<(), Error> {
             let _ = tell.send(());
         };
         let ended = if trial {
-            engine.trial_cluster(0, 2, chore, &|address| ready(Some(address))).await
+            // On the port of the last one if that is free, so that its interrupted jobs can be resumed.
+            let note = engine.home().window().join("trial-port.txt");
+            let ready = |address: &str| {
+                let _ = fs::write(&note, address.rsplit(':').next().unwrap_or_default());
+                ready(Some(address));
+            };
+            let port = fs::read_to_string(&note).ok().and_then(|port| port.parse().ok()).unwrap_or(0);
+            match engine.trial_cluster(port, 2, chore, &ready).await {
+                Err(error) if error.code == "port-in-use" => engine.trial_cluster(0, 2, chore, &ready).await,
+                ended => ended,
+            }
         } else {
             engine.lend_workers(Cluster::default(), 1, chore, &|| ready(None)).await
         };

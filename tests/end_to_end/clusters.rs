@@ -37,8 +37,13 @@ fn two_workers_give_the_local_models_and_a_killed_one_costs_its_job_one_attempt(
     sandbox.set("HF_TOKEN", "hf_ownTOKENofTHEuser");
     let passes =
         json!({ "tidy": { "type": "OnnxPeepholeOptimizer" }, "quantize": { "type": "OnnxDynamicQuantization" } });
-    sandbox.recipe("two.json", json!({ "passes": passes }));
-    let more = "again:\n  inputs: [models/split.onnx]\n  configs: [int4]\ntwo:\n  inputs: [two.json]\n";
+    std::os::unix::fs::symlink("held/deep", sandbox.path("link")).unwrap();
+    sandbox.write("held/deep/other", "");
+    let through_a_link = json!({ "type": "ONNXModel", "model_path": "link/../../tiny.onnx" });
+    sandbox.recipe("two.json", json!({ "input_model": through_a_link, "passes": passes }));
+    sandbox.recipe_with_script("reads", "open('left.txt')");
+    sandbox.write("left.txt", "");
+    let more = "again:\n  inputs: [models/split.onnx]\n  configs: [int4]\ntwo:\n  inputs: [two.json, reads.json]\n";
     sandbox.held_batch(&format!("{SWEEP}{more}"));
     sandbox.python(
         "import onnx, os\nos.mkdir('models')\n\
@@ -74,9 +79,11 @@ fn two_workers_give_the_local_models_and_a_killed_one_costs_its_job_one_attempt(
     assert_eq!([&stage(&again, "send inputs")["cached"], &stage(&again, "quantize")["cached"]], [true, true]);
     assert!(model_of(&again) == model_of(&jobs[1]));
 
-    let two = sandbox.json(&on(address, &["two", "--no-measure"]), 0)[0]["id"].to_string();
+    let others = sandbox.json(&on(address, &["two", "--no-measure", "--trust"]), 1);
+    assert_eq!([&others[0]["status"], &others[1]["error"]["code"]], ["completed", "not-sent"], "{others}");
+    assert!(sandbox.json(&["show", "1", "--samples"], 0)["usage"][0]["memory_bytes"].is_u64());
+    let two = others[0]["id"].to_string();
     assert_eq!(sandbox.json(&["explain", &two], 1)["error"]["code"], "on-a-worker");
-    assert!(sandbox.json(&["rerun", &two], 0)["options"]["remote"].is_null());
 
     assert_eq!(sandbox.json(&on(address, &["held"]), 1)["error"]["code"], "runs-code");
     let held = sandbox.json(&on(address, &["held", "--trust", "--no-measure", "--add"]), 0)[0].take();
@@ -91,6 +98,9 @@ fn two_workers_give_the_local_models_and_a_killed_one_costs_its_job_one_attempt(
     let held = sandbox.json(&["wait", &id.to_string()], 0)[0].take();
     let takers = sandbox.workers_of(&held);
     assert!(held["attempts"] == 2 && takers.len() == 2 && takers[0] != takers[1], "{takers:?}");
+    assert_eq!(held["worker"], takers[1]);
+    let time = sandbox.json(&["stages", &id.to_string()], 0);
+    assert_eq!(time["stages"].as_array().unwrap().iter().filter(|it| it["failed"] == 1).count(), 1, "{time}");
     assert_eq!(sandbox.json(&["jobs", "held"], 0).as_array().unwrap().len(), 1);
     sandbox.assert_database_is_sound();
 }
@@ -187,6 +197,11 @@ fn a_job_that_no_worker_can_take_says_why_and_holds_up_no_other() {
         assert!(error["message"].as_str().unwrap().contains(reason), "{error}");
     }
 
+    let error = sandbox.json(&["retry", "1", "--worker", "nosuch", "--wait", "1s"], 1)["error"].take();
+    assert_eq!(error["message"], "No worker can take it: none is named nosuch.");
+    let twin = Sandbox::new().json(&["worker", address, "--name", "plain"], 1)["error"].take();
+    assert!(twin["message"].as_str().unwrap().contains("name taken"), "{twin}");
+
     let ours = [&scheduler.process, &worker.process].map(|it| it.0.id().to_string());
     let all = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().into_string().ok());
     let sides = all.filter(|id| parent_of(id).is_some_and(|parent| ours.contains(&parent)));
@@ -222,6 +237,15 @@ fn settings_merge_into_the_job_script_and_bad_ones_are_refused() {
         job["options"]["remote"]["cluster"],
         json!({ "manager": "lsf", "queue": "gpu", "account": "ml", "memory_bytes": 2e9 as u64, "cores": 4, "time_limit_seconds": 300 })
     );
+
+    let to = |address, more: &[&str], status| sandbox.json(&on(address, &[&["b"], more].concat()), status);
+    assert_eq!(to("127.0.0.1:1", &["--dry-run", "--gpu", "0"], 1)["error"]["code"], "only-here");
+    let queued =
+        ["127.0.0.1:1", "127.0.0.1:1", "127.0.0.1:2"].map(|it| to(it, &["--add", "--no-measure"], 0)[0]["id"].take());
+    assert_eq!(queued, [2, 2, 3], "a run that waits for another scheduler is not the same run");
+    sandbox.json(&["cancel", "2"], 0);
+    let moved = sandbox.json(&["retry", "2", "--add", "--address", "127.0.0.1:3"], 0);
+    assert_eq!(moved["options"]["remote"]["cluster"]["address"], "127.0.0.1:3");
 
     let flags = ["--memory", "16GB", "--gpus", "1", "--walltime", "90m", "--program", "/opt/my tools/olive-press"];
     let script = sandbox.run(&[&["cluster", "script"], &flags[..]].concat()).stdout;
@@ -259,6 +283,28 @@ fn the_window_starts_a_trial_cluster_lists_its_workers_and_sends_it_a_batch() {
     window.until_text("fetch results");
     window.screenshot("cluster-time");
     assert_eq!(sandbox.workers_of(&sandbox.job(1)).len(), 1);
+
+    window.click("Machine");
+    window.click("Stop the trial cluster");
+    window.until_text("Start a trial cluster");
+    let address = sandbox.job(1)["options"]["remote"]["cluster"]["address"].take();
+    sandbox.json(&on(address.as_str().unwrap(), &["mine", "--force", "--no-measure"]), 1);
+    sandbox.json(&["rename", "2", "second"], 0);
+    window.click("Start a trial cluster");
+    window.until_text(&format!("A trial cluster runs at {}", address.as_str().unwrap()));
+    window.click("Queue");
+    window.click("second");
+    window.screenshot("cluster-failed");
+    window.click("Change the cluster…");
+    window.screenshot("cluster-retry");
+    window.fill("Wait for a worker", "2\n");
+    window.until_text("On the worker");
+    window.screenshot("cluster-job");
+    assert_eq!(sandbox.json(&["wait", "2"], 0)[0]["options"]["remote"]["cluster"]["wait_seconds"], 120);
+    window.click("Batches");
+    window.click("Batch file");
+    window.until_text("Cluster…");
+
     let workers = sandbox.processes("\0worker\0");
     assert_eq!(workers.len(), 2);
     window.click("Machine");

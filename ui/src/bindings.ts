@@ -17,8 +17,9 @@ export const commands = {
 	sweep: (draft: Draft_Deserialize, varied: ([Pointer, string])[]) => __TAURI_INVOKE<BatchDraft>("sweep", { draft, varied }),
 	timeOfBatch: (id: number) => __TAURI_INVOKE<TimeUse_Serialize>("time_of_batch", { id }),
 	timeOfJob: (id: number) => __TAURI_INVOKE<TimeUse_Serialize>("time_of_job", { id }),
+	clusterInUse: () => __TAURI_INVOKE<Cluster_Serialize | null>("cluster_in_use"),
 	clusterScript: () => __TAURI_INVOKE<string>("cluster_script"),
-	clusterWorkers: (address: string | null) => __TAURI_INVOKE<ClusterWorker_Serialize[]>("cluster_workers", { address }),
+	clusterWorkers: (given: Cluster_Deserialize) => __TAURI_INVOKE<ClusterWorker_Serialize[]>("cluster_workers", { given }),
 	/**  Starts a trial cluster, or else a worker of the saved cluster, and returns when it is ready. It ends with the window. */
 	host: (trial: boolean) => __TAURI_INVOKE<null>("host", { trial }),
 	hosting: () => __TAURI_INVOKE<Hosting_Serialize | null>("hosting"),
@@ -1412,6 +1413,8 @@ export type Job_Deserialize = {
 	/**  Kept by every clean-up. */
 	pinned: boolean,
 	machine: string,
+	/**  The worker of a cluster that took it last. */
+	worker?: string | null,
 	environment?: Environment | null,
 	/**  The file that the recipe was read from. */
 	source: string,
@@ -1475,6 +1478,8 @@ export type Job_Serialize = {
 	/**  Kept by every clean-up. */
 	pinned: boolean,
 	machine: string,
+	/**  The worker of a cluster that took it last. */
+	worker?: string,
 	environment: Environment | null,
 	/**  The file that the recipe was read from. */
 	source: string,
@@ -2322,6 +2327,8 @@ export type Retry_Deserialize = {
 	extra_packages: string[],
 	/**  In place of the job's own. 0 is no limit. */
 	time_limit_seconds?: number | null,
+	/**  Beats the settings of a job that runs on a cluster. */
+	cluster: Cluster_Deserialize,
 };
 
 /**  What changes for the next attempt. */
@@ -2332,6 +2339,8 @@ export type Retry_Serialize = {
 	extra_packages: string[],
 	/**  In place of the job's own. 0 is no limit. */
 	time_limit_seconds: number | null,
+	/**  Beats the settings of a job that runs on a cluster. */
+	cluster: Cluster_Serialize,
 };
 
 export type Review = Review_Serialize | Review_Deserialize;
@@ -2514,7 +2523,7 @@ export type Speed = "faster" | "slower" | "same" | "unknown";
 export type Stage = Stage_Serialize | Stage_Deserialize;
 
 export type StageKind = "environment" | "probe" | "download" | "startup" | "pass" | "evaluation" | "verification" | "inputs" | "measurement" | 
-/**  Waiting for a worker of a cluster. */
+/**  Waiting for a worker of a cluster. Its detail is the name of the one that came. */
 "dispatch" | 
 /**  Files on their way to or from one. */
 "transfer";

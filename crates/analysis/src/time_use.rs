@@ -152,6 +152,7 @@ fn sentence(stage: &StageUse, own: f64, whole: f64, is_batch: bool) -> String {
     let built = stage.done.saturating_sub(stage.reused);
     let help = match stage.kind {
         None => "Nothing of it was at work then: other jobs were ahead, or the queue was not running.",
+        _ if stage.done == 0 && stage.failed > 0 => "It failed, and its job says why.",
         Some(StageKind::Environment) => "It is built once, so the next run will not pay for it.",
         Some(StageKind::Download) => "A model is downloaded once. A nearer mirror (HF_ENDPOINT) would help.",
         Some(StageKind::Dispatch) => "More workers would help, or ones that are already running.",

@@ -4,7 +4,8 @@ use bytesize::ByteSize;
 
 /// A bare number is refused: as seconds, a 30 that was meant as days would clean everything.
 pub fn seconds(written: &str) -> Result<u32, String> {
-    let length = humantime::parse_duration(written).map_err(|_| "write it with its unit, as in 90s, 45m, 2h or 30d")?;
+    let length =
+        press_recipe::batch::length_of_time(written).ok_or("write it with its unit, as in 90s, 45m, 2h or 30d")?;
     u32::try_from(length.as_secs() + u64::from(length.subsec_nanos() > 0)).map_err(|_| "it is too long".to_owned())
 }
 
@@ -30,6 +31,8 @@ mod tests {
             ["20GB", "1.5 GiB", "500mb", "0"].map(bytes),
             [20_000_000_000, 1_610_612_736, 500_000_000, 0].map(Ok)
         );
+        assert_eq!(["04:00:30", "1-00:30:00"].map(seconds), [14_430, 88_200].map(Ok));
+        assert!(["04:00", "-1:00:00", "1:x:00"].iter().all(|unclear| seconds(unclear).is_err()));
         assert!(seconds("30").is_err() && seconds("-1h").is_err() && seconds("999y").is_err() && bytes("20").is_err());
     }
 }

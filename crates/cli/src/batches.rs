@@ -17,7 +17,7 @@ use serde_json::json;
 
 use crate::{
     arguments::{Following, JobFlags},
-    cluster::{ClusterFlags, one_of},
+    cluster::{self, ClusterFlags, one_of},
     commands::Client,
     follow, print, recipes,
     report::{self, table},
@@ -95,6 +95,21 @@ impl Client {
             self.print(&inputs, || inputs.join("\n"));
             return Ok(true);
         }
+        let request = BatchRequest {
+            submission,
+            concurrency: asked.concurrency.or(asked.serial.then_some(1)),
+            force: asked.force,
+            dispatch: Dispatch {
+                runner: asked.runner,
+                cluster: asked.cluster.cluster()?,
+                send_token: asked.send_token,
+            },
+        };
+        for batch in &batches {
+            if let Some(remote) = self.engine.remote_for(batch, &request).await? {
+                print::aside(&cluster::destination(&batch.name, &remote.cluster));
+            }
+        }
         if asked.dry_run {
             let runs = || batches.iter().flat_map(|batch| batch.runs.iter().map(move |run| (batch, run)));
             let listed = Vec::from_iter(runs().map(|(batch, run)| {
@@ -113,16 +128,6 @@ impl Client {
             return Ok(true);
         }
 
-        let request = BatchRequest {
-            submission,
-            concurrency: asked.concurrency.or(asked.serial.then_some(1)),
-            force: asked.force,
-            dispatch: Dispatch {
-                runner: asked.runner,
-                cluster: asked.cluster.cluster()?,
-                send_token: asked.send_token,
-            },
-        };
         let ids = Vec::from_iter(self.engine.queue_batches(batches, &request).await?.iter().map(ToString::to_string));
         let (mut runs, mut unfinished) = (Vec::new(), Vec::new());
         for id in &ids {
@@ -154,10 +159,13 @@ impl Client {
         }
         let jobs = self.in_order(&runs).await?;
         self.print(&jobs, || report::jobs(&jobs));
-        if !unfinished.is_empty() {
-            print::aside(&format!("\n{}", time_use(&self.engine.time_of_batches(&ids).await?, false)));
+        let time = self.engine.time_of_batches(&ids).await?;
+        if time.bottleneck.is_some() {
+            print::aside(&format!("\n{}", time_use(&time, false)));
         }
-        print::aside(&format!("Next: olive-press compare --batch {}", ids.join(" --batch ")));
+        if jobs.iter().any(|job| job.output.is_some()) {
+            print::aside(&format!("Next: olive-press compare --batch {}", ids.join(" --batch ")));
+        }
         Ok(follow::all_completed(&runs, &jobs) && follow::all_completed(&unfinished, &ended))
     }
 

@@ -9,7 +9,7 @@ use clap::{
 use press_engine::{Engine, Joining, PROVIDERS};
 use press_records::{Cluster, ClusterWorker, Context, Manager, Result, Settings};
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{amounts, machine::with_chore, print, report::table};
 
@@ -185,7 +185,8 @@ pub async fn run(engine: &Engine, command: ClusterCommand, json: bool) -> Result
                     if json { json!({ "address": address }).to_string() } else { address.to_owned() }
                 ));
                 print::aside(&format!(
-                    "Try: olive-press batch NAME --runner dask --address {address}\nCtrl-C ends it."
+                    "It has {}. Try: olive-press batch NAME --runner dask --address {address}\nCtrl-C ends it.",
+                    print::counted(workers as usize, "worker")
                 ));
             };
             with_chore(engine, async |chore| engine.trial_cluster(port, workers, chore, &ready).await).await?;
@@ -202,20 +203,35 @@ pub async fn run(engine: &Engine, command: ClusterCommand, json: bool) -> Result
             let was = engine.settings().await?;
             let given = Cluster { concurrency, time_limit_seconds: time_limit, ..flags.cluster()? };
             let cluster = if reset { given } else { given.over(was.cluster.clone()) };
-            let shown = json!(cluster);
-            engine.save_settings(&Settings { cluster, ..was }).await?;
-            let fields = shown.as_object().into_iter().flatten();
-            let rows = Vec::from_iter(
-                fields.map(|(key, it)| vec![key.replace('_', " "), it.as_str().map_or(it.to_string(), str::to_owned)]),
-            );
+            engine.save_settings(&Settings { cluster: cluster.clone(), ..was }).await?;
+            let rows = settings(&cluster);
             print::either(
                 json,
-                &shown,
+                &cluster,
                 || if rows.is_empty() { "No cluster is set.".to_owned() } else { table(&rows) },
             );
         }
     }
     Ok(())
+}
+
+/// Where a batch is to run, once its settings are merged.
+pub fn destination(batch: &str, cluster: &Cluster) -> String {
+    let listed = Vec::from_iter(settings(cluster).iter().map(|row| row.join(" "))).join(", ");
+    let Cluster { queue, account, memory_bytes, cores, gpus, walltime_seconds, .. } = cluster;
+    let has_unused = cluster.manager.is_none()
+        && (queue.is_some()
+            || account.is_some()
+            || memory_bytes.is_some()
+            || cores.or(*gpus).or(*walltime_seconds).is_some());
+    let warning = "\nwarning: a queue, account, memory, cores, GPUs and wall time count only where Slurm or LSF starts the workers.";
+    format!("The cluster for {batch}: {listed}.{}", if has_unused { warning } else { "" })
+}
+
+fn settings(cluster: &Cluster) -> Vec<Vec<String>> {
+    let row =
+        |(key, it): (&String, &Value)| vec![key.replace('_', " "), it.as_str().map_or(it.to_string(), str::to_owned)];
+    json!(cluster).as_object().into_iter().flatten().map(row).collect()
 }
 
 fn workers(all: &[ClusterWorker]) -> String {

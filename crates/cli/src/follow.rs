@@ -140,6 +140,8 @@ impl<'a> View<'a> {
                 _ => {
                     if !is_run {
                         progress.line(&report::stage(stage));
+                    } else if stage.status == StageStatus::Failed && job.status.is_active() {
+                        progress.line(&format!("Job {} ({}):{}", job.id, job.name, report::stage(stage)));
                     }
                     shown.stages += 1;
                 }

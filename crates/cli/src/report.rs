@@ -6,7 +6,8 @@ use console::{Alignment, measure_text_width, pad_str};
 use press_engine::{CapacityReport, Example, units};
 use press_recipe::exclusion::Quantiser;
 use press_records::{
-    AgreementKind, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, Stage, StageStatus, Status, Timestamp,
+    AgreementKind, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, Stage, StageKind, StageStatus, Status,
+    Timestamp,
 };
 
 type Figure = fn(&Metrics) -> Option<String>;
@@ -63,6 +64,10 @@ pub fn job(job: &Job, log: &Path) -> String {
     facts.extend(job.environment.as_ref().map(|it| row("Environment", format!("{}, Python {}", it.id, it.python))));
     facts.extend(job.peak_usage.as_ref().map(|peak| row("Peak use", crate::machine_report::usage(peak))));
     facts.extend(job.time_limit_seconds.map(|limit| row("Time limit", units::duration(limit))));
+    let scheduler = job.options.remote.as_ref().and_then(|remote| remote.cluster.address.clone());
+    facts.extend(
+        scheduler.map(|it| row("Scheduler", it)).into_iter().chain(job.worker.clone().map(|it| row("Worker", it))),
+    );
     facts.extend([row("Machine", job.machine.clone()), row("Log", log.display().to_string())]);
     let stages: Vec<String> = job.stages.iter().map(stage).collect();
     format!("{}\n\n{}\n\n{}", result(job), stages.join("\n"), table(&facts))
@@ -88,10 +93,13 @@ pub fn jobs(jobs: &[Job]) -> String {
     let mut jobs = Vec::from_iter(jobs);
     jobs.sort_by_key(|job| (!job.status.has_ended(), (job.status == Status::Queued).then_some(job.position)));
     let rows = jobs.iter().map(|job| {
-        let running = job.stages.iter().find(|stage| stage.status == StageStatus::Running).map(|stage| &stage.name);
+        let running = job.stages.iter().find(|stage| stage.status == StageStatus::Running);
+        let running =
+            running.map(|it| it.activity.as_ref().filter(|_| it.kind == StageKind::Dispatch).unwrap_or(&it.name));
         let result = job.summary.as_ref().or(job.error.as_ref().map(|error| &error.message)).or(running);
         let result = console::truncate_str(result.map_or("", String::as_str), 120, "…").into_owned();
-        let mut state = vec![job.status.label().to_owned()];
+        let place = job.worker.as_ref().map_or(String::new(), |worker| format!(" on {worker}"));
+        let mut state = vec![format!("{}{place}", job.status.label())];
         state.extend(
             job.time_limit_seconds
                 .filter(|_| !job.status.has_ended())
@@ -121,6 +129,7 @@ pub fn cancelled(job: &Job) -> String {
 
 pub fn queue(queue: &Queue) -> String {
     let state = match queue.state {
+        QueueState::Idle if queue.active > 0 => "not started, but for the jobs that a command has run itself",
         QueueState::Idle => "idle",
         QueueState::Running => "running",
         QueueState::Halted => "halted",

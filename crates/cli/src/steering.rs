@@ -7,6 +7,7 @@ use press_records::{Job, JobId, Result};
 use crate::{
     amounts,
     arguments::{Following, trust},
+    cluster::ClusterFlags,
     commands::Client,
     follow::{self, TICK},
     print, recipes, report,
@@ -40,6 +41,8 @@ pub enum SteeringCommand {
         add: bool,
         #[command(flatten)]
         following: Following,
+        #[command(flatten)]
+        cluster: Box<ClusterFlags>,
     },
     /// Run a job's recipe as a new job, with any changes
     Rerun {
@@ -53,6 +56,9 @@ pub enum SteeringCommand {
         /// Run every pass, even where its result is stored
         #[arg(long)]
         no_cache: bool,
+        /// Build it even though its provider is absent here
+        #[arg(long)]
+        build_only: bool,
         /// Consent to the recipe's code as it is now
         #[arg(long)]
         trust: bool,
@@ -117,22 +123,30 @@ impl Client {
                 self.print_jobs(&ids, &jobs, || jobs.iter().map(report::cancelled).collect::<Vec<_>>().join("\n"));
                 return Ok(true);
             }
-            SteeringCommand::Retry { ids, no_cache, with, time_limit, trust: given, add, following } => {
-                let how = Retry { no_cache, extra_packages: with, time_limit_seconds: time_limit };
+            SteeringCommand::Retry { ids, no_cache, with, time_limit, trust: given, add, following, cluster } => {
+                let how = Retry {
+                    no_cache,
+                    extra_packages: with,
+                    time_limit_seconds: time_limit,
+                    cluster: cluster.cluster()?,
+                };
                 engine.retry(&ids, &how, &trust(given), !add).await?;
                 self.say_plans(&engine.these_jobs(&ids).await?);
                 return self.follow_unless(add, &ids, following).await;
             }
-            SteeringCommand::Rerun { id, set, name, no_cache, trust: given, add, following } => {
+            SteeringCommand::Rerun { id, set, name, no_cache, build_only, trust: given, add, following } => {
                 let mut was = engine.rerun_of(id).await?;
                 was.draft.edit(&set)?;
+                if engine.job(id).await?.options.remote.is_some() {
+                    print::aside(&format!("Job {id} was sent to a cluster. This one is for this machine."));
+                }
                 let submission = Submission {
                     remote: None,
                     name: name.or_else(|| Some(was.draft.name.clone())),
                     data: was.data,
                     measure: was.measure,
                     reuse: !no_cache,
-                    build_only: was.build_only,
+                    build_only: build_only || was.build_only,
                     setup: was.setup,
                     trust: trust(given),
                     time_limit_seconds: was.time_limit_seconds.or(Some(0)),

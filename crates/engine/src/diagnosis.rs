@@ -166,6 +166,7 @@ pub fn remedy(job: &Job) -> Option<Remedy> {
     match error.code.as_str() {
         _ if job.status == Status::Interrupted => Some(Remedy::Retry),
         "killed" | "no-network" | "download-failed" | "environment-failed" | "code-changed" => Some(Remedy::Retry),
+        "scheduler-unreachable" | "no-worker" | "worker-lost" => Some(Remedy::Retry),
         "needs-transformers-4" => install(TRANSFORMERS_4),
         "needs-datasets-3" => install(DATASETS_3),
         "missing-package" => install(package_of_module(error.message.rsplit('`').nth(1)?)?),

@@ -87,7 +87,7 @@ impl Engine {
 
     /// What a job used over time. Where it has more samples than `most`, neighbours are merged into their peak.
     pub async fn usage(&self, id: JobId, most: usize) -> Result<Vec<Usage>> {
-        let samples = self.store.usage(id).await?;
+        let samples = self.store.usage(id, 0).await?;
         let groups = samples.chunks(samples.len().div_ceil(most).max(1));
         Ok(groups.map(|group| group.iter().fold(group[0].clone(), Usage::peak)).collect())
     }

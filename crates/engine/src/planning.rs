@@ -157,7 +157,7 @@ impl<'a> Work<'a> {
     /// Fails where the recipe cannot even be built here.
     pub fn plan(&self, home: &Home, hardware: &Hardware, variables: &Variables) -> Result<Planned> {
         if self.is_remote {
-            return crate::cluster::unplanned(self);
+            return Ok(crate::cluster::unplanned());
         }
         let Self { name, target, .. } = self;
         let gpus = usable_gpus(hardware, self.gpu, variables);

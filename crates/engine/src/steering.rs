@@ -3,7 +3,7 @@
 use std::{collections::HashSet, fs, path::Path};
 
 use press_recipe::Requirements;
-use press_records::{Error, Job, JobId, Options, Result};
+use press_records::{Cluster, Error, Job, JobId, Options, Result};
 use press_store::{Place, Requeue, unknown_job};
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -27,6 +27,8 @@ pub struct Retry {
     pub extra_packages: Vec<String>,
     /// In place of the job's own. 0 is no limit.
     pub time_limit_seconds: Option<u32>,
+    /// Beats the settings of a job that runs on a cluster.
+    pub cluster: Cluster,
 }
 
 /// A job as it was asked for, from which a new one can be made.
@@ -52,7 +54,13 @@ impl Retry {
         }
         // Its batch has been measured without it.
         options.batch.iter_mut().for_each(|batch| batch.measured_later = false);
-        options.remote.iter_mut().for_each(|remote| remote.asked_at = press_store::now());
+        if let Some(remote) = &mut options.remote {
+            (remote.cluster, remote.asked_at) = (self.cluster.clone().over(remote.cluster.clone()), press_store::now());
+            remote.cluster.validate()?;
+        } else if self.cluster != Cluster::default() {
+            return Err(Error::new("no-cluster", format!("Job {} runs on this machine, not on a cluster.", job.id))
+                .hint("Run its batch with --runner dask."));
+        }
         if self.no_cache {
             (options.reuse, options.rebuild_from) = (false, Some(press_store::now()));
         }

@@ -107,11 +107,17 @@ impl Belongings {
 }
 
 /// Without `.` and `..`. Links are left alone, since a model's files find each other by the names of their links.
+/// But on Unix, `..` after a link leads out of the folder that it points to.
 pub fn tidy(path: &Path) -> PathBuf {
     let mut tidied = PathBuf::new();
     for part in path.components() {
         match part {
-            Component::ParentDir => _ = tidied.pop(),
+            Component::ParentDir => {
+                if cfg!(unix) && tidied.is_absolute() && tidied.is_symlink() {
+                    tidied = fs::canonicalize(&tidied).unwrap_or(tidied);
+                }
+                tidied.pop();
+            }
             part => tidied.push(part),
         }
     }

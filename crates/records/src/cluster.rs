@@ -128,3 +128,10 @@ pub struct ClusterWorker {
     #[serde(default)]
     pub refusal: Option<String>,
 }
+
+impl ClusterWorker {
+    /// Itself, or its machine.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.machine.as_ref().is_some_and(|it| it.name == name)
+    }
+}

@@ -103,6 +103,9 @@ pub struct Job {
     /// Kept by every clean-up.
     pub pinned: bool,
     pub machine: String,
+    /// The worker of a cluster that took it last.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
     pub environment: Option<Environment>,
     /// The file that the recipe was read from.
     pub source: String,

@@ -54,7 +54,7 @@ pub enum StageKind {
     Verification,
     Inputs,
     Measurement,
-    /// Waiting for a worker of a cluster.
+    /// Waiting for a worker of a cluster. Its detail is the name of the one that came.
     Dispatch,
     /// Files on their way to or from one.
     Transfer,

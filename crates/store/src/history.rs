@@ -1,6 +1,8 @@
 //! Reads jobs.
 
-use press_records::{Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Options, Result, Trial, Usage, Verdict};
+use press_records::{
+    Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Options, Result, Stage, StageKind, Trial, Usage, Verdict,
+};
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Row, sqlite::SqliteRow};
 
@@ -97,8 +99,10 @@ fn job(row: &SqliteRow) -> Result<Job> {
     let outcome: Outcome = json(row, "outcome")?;
     let mut notes: Vec<Error> = json(row, "recipe_notes")?;
     notes.extend(outcome.notes);
-    let options: Options = json(row, "options")?;
+    let (options, stages): (Options, Vec<Stage>) = (json(row, "options")?, json(row, "stages")?);
+    let seat = stages.iter().rfind(|stage| stage.kind == StageKind::Dispatch);
     Ok(Job {
+        worker: seat.map(|stage| stage.detail.clone()).filter(|name| !name.is_empty()),
         batch: options.batch.as_ref().map(|batch| batch.name.clone()),
         id: row.try_get("id").stored()?,
         name: row.try_get("name").stored()?,
@@ -121,7 +125,7 @@ fn job(row: &SqliteRow) -> Result<Job> {
         outputs: outcome.outputs,
         output_removed: row.try_get("output_removed").stored()?,
         verified: outcome.verified,
-        stages: json(row, "stages")?,
+        stages,
         attempts: row.try_get("attempts").stored()?,
         cancel_requested: row.try_get("cancel_requested").stored()?,
         stop_requested: row.try_get("stop_requested").stored()?,

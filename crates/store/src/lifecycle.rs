@@ -72,7 +72,7 @@ impl Store {
             let changed = sqlx::query(
                 "UPDATE jobs SET status = 'queued', round = NULL, outcome = '{}', error = NULL, started_at = NULL,
                     finished_at = NULL, urgent = ?, position = ?, time_limit_seconds = ?, options = ?, variables = ?,
-                    stages = ?
+                    stages = ?, lane = ?
                  WHERE id = ? AND status IN ('failed', 'cancelled', 'interrupted')",
             )
             .bind(job.urgent)
@@ -81,6 +81,7 @@ impl Store {
             .bind(to_string(&job.options)?)
             .bind(to_string(&job.variables)?)
             .bind(to_string(&job.stages)?)
+            .bind(job.options.remote.as_ref().map(Remote::lane).unwrap_or_default())
             .bind(job.id)
             .execute(&mut *transaction)
             .await

@@ -12,8 +12,15 @@ impl Store {
     }
 
     /// Oldest first.
-    pub async fn usage(&self, job: JobId) -> Result<Vec<Usage>> {
-        let rows = sqlx::query("SELECT sample FROM usage WHERE job = ? ORDER BY rowid").bind(job);
-        rows.fetch_all(&self.pool).await.stored()?.iter().map(|row| json(row, "sample")).collect()
+    pub async fn usage(&self, job: JobId, skipped: u32) -> Result<Vec<Usage>> {
+        let rows = sqlx::query("SELECT sample FROM usage WHERE job = ? ORDER BY rowid LIMIT -1 OFFSET ?");
+        rows.bind(job)
+            .bind(skipped)
+            .fetch_all(&self.pool)
+            .await
+            .stored()?
+            .iter()
+            .map(|row| json(row, "sample"))
+            .collect()
     }
 }

@@ -25,7 +25,11 @@ async def _serve(line: Line) -> None:
         line.send({"failed": refusal.problem})
     except Exception as error:
         traceback.print_exception(error)
-        line.send({"failed": RefusalError("dask-failed", f"Dask failed: {type(error).__name__}: {error}").problem})
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        message = f"Dask failed: {type(cause).__name__}: {cause}"
+        line.send({"failed": RefusalError("dask-failed", message, "cluster.log in the data folder has more.").problem})
     sys.stderr.flush()
     # Dask's threads and finalisers would wait for peers that may have gone.
     os._exit(0)

@@ -116,6 +116,7 @@ export function BatchesScreen({ overview, file, intake, comparing }: Props) {
                 {found.error && <Notice tone="error" problem={asProblem(found.error)} />}
                 <Runs
                   draft={draft}
+                  file={file}
                   batches={found.data?.batches ?? []}
                   intake={intake}
                   onQueued={() => setTab("history")}

@@ -2,7 +2,7 @@ import { Play } from "lucide-react";
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import { type BatchDraft, type BatchOutline, commands } from "../bindings";
-import { HERE, RunnerChoice } from "../cluster/RunnerChoice";
+import { RunnerChoice } from "../cluster/RunnerChoice";
 import { Amount } from "../compare/Amount";
 import type { Review } from "../engine/records";
 import { Tick } from "../parts/Tick";
@@ -11,20 +11,20 @@ import { counted } from "../parts/units";
 import { DataPicker } from "../queue/DataPicker";
 import { ReviewSheet } from "../queue/ReviewSheet";
 import { type Intake, needsAnswer } from "../queue/useIntake";
+import type { BatchFile } from "./useBatchFile";
 
 interface Props {
   draft: BatchDraft;
+  file: BatchFile;
   batches: BatchOutline[];
   intake: Intake;
   onQueued(): void;
 }
 
 /** What each batch of the file resolves to, and the way from there to the queue. */
-export function Runs({ draft, batches, intake: { options, setOptions }, onQueued }: Props) {
+export function Runs({ draft, file, batches, intake: { options, setOptions }, onQueued }: Props) {
   const attempt = useAttempt();
-  const [force, setForce] = useState(false);
-  const [concurrency, setConcurrency] = useState<number | null>(null);
-  const [dispatch, setDispatch] = useState(HERE);
+  const { running, changeRunning } = file;
   const [held, setHeld] = useState<{ names: string[]; reviews: Review[] }>();
   const { data, measure, setup } = options;
   const order = (names: string[]) => ({
@@ -33,9 +33,7 @@ export function Runs({ draft, batches, intake: { options, setOptions }, onQueued
     data,
     measure,
     setup,
-    force,
-    concurrency,
-    dispatch,
+    ...running,
     build_only: false,
     trusted: [],
   });
@@ -52,11 +50,16 @@ export function Runs({ draft, batches, intake: { options, setOptions }, onQueued
         <Tick checked={measure} onChange={(on) => setOptions({ ...options, measure: on })}>
           Measure
         </Tick>
-        <Tick checked={force} onChange={setForce}>
+        <Tick checked={running.force} onChange={(force) => changeRunning({ force })}>
           Repeat what is done
         </Tick>
-        <Amount label="At once" whole value={concurrency} onChange={setConcurrency} />
-        <RunnerChoice dispatch={dispatch} onChange={setDispatch} />
+        <Amount
+          label="At once"
+          whole
+          value={running.concurrency}
+          onChange={(concurrency) => changeRunning({ concurrency })}
+        />
+        <RunnerChoice dispatch={running.dispatch} onChange={(dispatch) => changeRunning({ dispatch })} />
         <DataPicker data={data} onChange={(chosen) => setOptions({ ...options, data: chosen })} />
       </div>
       {batches.map(({ name, count, runs }) => (

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { type BatchDraft, commands } from "../bindings";
+import { HERE } from "../cluster/RunnerChoice";
 
 export type BatchFile = ReturnType<typeof useBatchFile>;
 
@@ -12,6 +13,7 @@ export function useBatchFile(onShow: () => void) {
   const [waiting, setWaiting] = useState<BatchDraft>();
   /** Counts the files opened, so that undo never reaches into the one before. */
   const [opened, setOpened] = useState(0);
+  const [running, setRunning] = useState({ force: false, concurrency: null as number | null, dispatch: HERE });
   const isDirty = draft?.text !== clean;
 
   function replace(next: BatchDraft) {
@@ -30,6 +32,9 @@ export function useBatchFile(onShow: () => void) {
     opened,
     isDirty,
     waiting,
+    /** How its batches are to run. */
+    running,
+    changeRunning: (changes: Partial<typeof running>) => setRunning((was) => ({ ...was, ...changes })),
     replace,
     open,
     stay: () => setWaiting(undefined),

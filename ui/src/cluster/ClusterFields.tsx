@@ -9,11 +9,13 @@ interface Props {
   cluster: Cluster;
   /** Slurm or LSF starts the workers. */
   isManaged: boolean;
+  /** Those that are set elsewhere. */
+  without?: (keyof Cluster)[];
   onChange(cluster: Cluster): void;
 }
 
 /** An empty field is left to the layer below. */
-export function ClusterFields({ cluster, isManaged, onChange }: Props) {
+export function ClusterFields({ cluster, isManaged, without, onChange }: Props) {
   const word = (key: Word, label: string, placeholder?: string) => (
     <TextField
       className="field"
@@ -24,16 +26,17 @@ export function ClusterFields({ cluster, isManaged, onChange }: Props) {
       <Input placeholder={placeholder} spellCheck={false} />
     </TextField>
   );
-  const amount = (key: Exclude<keyof Cluster, Word | "manager">, label: string, unit?: string, scale?: number) => (
-    <Amount
-      label={label}
-      unit={unit}
-      scale={scale}
-      whole={!scale}
-      value={cluster[key]}
-      onChange={(value) => onChange({ ...cluster, [key]: value })}
-    />
-  );
+  const amount = (key: Exclude<keyof Cluster, Word | "manager">, label: string, unit?: string, scale?: number) =>
+    !without?.includes(key) && (
+      <Amount
+        label={label}
+        unit={unit}
+        scale={scale}
+        whole={!scale}
+        value={cluster[key]}
+        onChange={(value) => onChange({ ...cluster, [key]: value })}
+      />
+    );
   return (
     <>
       <div className="cluster-fields">

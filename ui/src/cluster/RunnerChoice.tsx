@@ -35,6 +35,7 @@ export function RunnerChoice({ dispatch, onChange }: { dispatch: Dispatch; onCha
           <ClusterFields
             cluster={cluster}
             isManaged={runner !== "dask"}
+            without={["concurrency"]}
             onChange={(changed) => onChange({ ...dispatch, cluster: changed })}
           />
           <Tick checked={dispatch.send_token} onChange={(on) => onChange({ ...dispatch, send_token: on })}>

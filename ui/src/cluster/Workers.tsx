@@ -7,6 +7,7 @@ import type { Chore } from "../machine/MachineScreen";
 import { FormSheet } from "../parts/FormSheet";
 import { Notice } from "../parts/Notice";
 import { Table } from "../parts/Table";
+import { counted } from "../parts/units";
 import { ClusterFields } from "./ClusterFields";
 
 const MANAGERS: Record<Manager, string> = { slurm: "Slurm", lsf: "LSF" };
@@ -22,22 +23,25 @@ export function Workers({ shown, settings, onChore }: Props) {
   const [isEditing, setEditing] = useState(false);
   const { cluster } = settings;
   const hosting = useQuery({ queryKey: ["hosting"], queryFn: commands.hosting, enabled: shown }).data;
-  const address = hosting?.trial_address ?? cluster.address ?? null;
+  const inUse = useQuery({ queryKey: ["cluster in use"], queryFn: commands.clusterInUse, enabled: shown }).data;
+  const asked = hosting?.trial_address ? { address: hosting.trial_address } : cluster.address ? cluster : (inUse ?? {});
+  const address = asked.address ?? null;
   const workers = useQuery({
-    queryKey: ["workers", address, cluster],
-    queryFn: () => commands.clusterWorkers(address),
+    queryKey: ["workers", asked],
+    queryFn: () => commands.clusterWorkers(asked),
     enabled: shown && address !== null,
     refetchOnWindowFocus: false,
   });
   const script = useQuery({ queryKey: ["job script", cluster], queryFn: commands.clusterScript, enabled: false });
   const host = (trial: boolean, title: string) => onChore?.({ title, run: () => commands.host(trial) });
   const failure = workers.error ?? script.error;
+  const listed = failure || workers.isFetching ? undefined : workers.data;
 
   return (
     <>
       <p className="quiet">
         {hosting?.trial_address
-          ? `A trial cluster runs at ${address} until this window closes.`
+          ? `A trial cluster runs at ${address} until this window closes, which interrupts its jobs, as stopping it does.`
           : address
             ? `The scheduler is at ${address}.${hosting ? " This machine works for it until this window closes." : ""}`
             : cluster.manager
@@ -69,11 +73,15 @@ export function Workers({ shown, settings, onChore }: Props) {
       </div>
       {failure && <Notice tone="error" problem={asProblem(failure)} />}
       {script.data && <pre className="job-script">{script.data}</pre>}
-      {!failure && workers.data?.length === 0 && <p>No worker has joined.</p>}
+      {listed && (
+        <p className="quiet">
+          {counted(listed.length, "worker")} at {new Date(workers.dataUpdatedAt).toLocaleTimeString()}
+        </p>
+      )}
       <Table
         label="Workers"
         heads={["Worker", "Machine", "Busy", "Offers"]}
-        rows={((!failure && workers.data) || []).map((it) => [
+        rows={(listed ?? []).map((it) => [
           it.name,
           [it.machine?.name ?? it.address, it.machine?.cpu].filter(Boolean).join(", "),
           `${it.busy} of ${it.slots}`,

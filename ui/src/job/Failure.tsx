@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import { commands } from "../bindings";
+import { RetryElsewhere } from "../cluster/RetryElsewhere";
 import type { Job, Problem } from "../engine/records";
 import type { Errand } from "../machine/MachineScreen";
 import { Notice } from "../parts/Notice";
@@ -24,6 +25,12 @@ export function Failure({ job, error, steering, onErrand }: Props) {
         <Button className="primary" onPress={() => attempt(async () => run())}>
           {label}
         </Button>
+      )}
+      {job.options.remote && job.remedy?.action === "retry" && (
+        <RetryElsewhere
+          cluster={job.options.remote.cluster}
+          onRetry={(cluster) => steering.retry([job.id], { cluster })}
+        />
       )}
       <CopyReport job={job} />
     </Notice>

@@ -53,6 +53,11 @@ export function JobView({ job, steering, onErrand, onShow }: Props) {
           <ActionMenu actions={Object.values(more)} />
         </div>
       </header>
+      {job.worker && (
+        <p className="quiet one-line">
+          On the worker {job.worker}, of the machine {job.machine}
+        </p>
+      )}
       {job.summary && <p className={job.verdict.quality === "degraded" ? "summary warn" : "summary"}>{job.summary}</p>}
       {job.error && <Failure job={job} error={job.error} steering={steering} onErrand={onErrand} />}
       {lowDisk && (

@@ -117,7 +117,8 @@ export function Progress({ job }: { job: Job }) {
     <>
       <p className="quiet one-line">
         Stage {Math.min(ended + 1, job.stages.length)} of {job.stages.length}
-        {running && `: ${running.name}`}
+        {running && `: ${(running.kind === "dispatch" && running.activity) || running.name}`}
+        {job.worker && `, on ${job.worker}`}
       </p>
       <Meter label="Stages done" done={(ended + (running?.progress ?? 0)) / job.stages.length} />
     </>

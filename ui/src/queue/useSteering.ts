@@ -21,7 +21,7 @@ type Subject = "name" | "limit" | "delete" | "repair";
 /** What an action asks before it is carried out. */
 export type Question = { about: Subject; ids: number[] } | { about: "retry"; reviews: Review[]; how: Retry };
 
-const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds: null };
+const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds: null, cluster: {} };
 
 /** What can be done to the selected jobs. Each action takes those of them that it applies to. */
 export function useSteering(

@@ -13,7 +13,7 @@ use press_store::{NewBatch, NewJob, NewRun};
 use serde_json::json;
 
 use crate::{
-    DataChoice, Dispatch, Engine, Submission,
+    DataChoice, Dispatch, Engine, Setup, Submission,
     disk::Room,
     runner::planned_stages,
     secrets,
@@ -94,6 +94,18 @@ impl Engine {
         self.tend().await.map(|_| ids)
     }
 
+    /// The cluster that a batch would run on, with its merged settings. Nothing for the local runner.
+    pub async fn remote_for(&self, batch: &Batch, asked: &BatchRequest) -> Result<Option<Remote>> {
+        let Some(mut remote) = asked.dispatch.remote(&batch.runners, &self.settings().await?)? else { return Ok(None) };
+        let Setup { python, gpu, .. } = &asked.submission.setup;
+        if python.is_some() || gpu.is_some() {
+            return Err(Error::new("only-here", "An interpreter or a GPU of this machine means nothing to a worker.")
+                .hint("Leave out --python and --gpu, or use the local runner."));
+        }
+        remote.cluster.concurrency = asked.concurrency.or(remote.cluster.concurrency);
+        Ok(Some(remote))
+    }
+
     async fn prepare_batch(
         &self,
         batch: Batch,
@@ -101,11 +113,10 @@ impl Engine {
         shared: &mut Shared,
     ) -> Result<(NewBatch, Furnishing)> {
         let (settings, given) = (self.settings().await?, &asked.submission);
+        let remote = self.remote_for(&batch, asked).await?;
         let own_data = batch.data.map(|path| DataChoice { path: path.display().to_string(), ..DataChoice::default() });
         let data = given.data.as_ref().or(own_data.as_ref()).map(DataChoice::read).transpose()?;
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
-        let mut remote = asked.dispatch.remote(&batch.runners, &settings)?;
-        remote.iter_mut().for_each(|it| it.cluster.concurrency = asked.concurrency.or(it.cluster.concurrency));
         let limits = remote.as_ref().map_or(&batch.runners.local, |remote| &remote.cluster);
         let concurrency =
             asked.concurrency.or(limits.concurrency).or(settings.concurrency).unwrap_or_else(usual_concurrency);
@@ -144,10 +155,16 @@ impl Engine {
                 json!([job.recipe, folder, target, build_only, plan.environment, code, commit, data_digest]);
             if let Some(Remote { cluster, send, .. }) = &remote {
                 let (packages, version) = (&job.options.extra_packages, env!("CARGO_PKG_VERSION"));
-                facts = json!([facts, cluster.worker, cluster.queue, send, given.measure, packages, version]);
+                // Another cluster gives the same model, but other figures.
+                let measured_on = given.measure.then_some((&cluster.address, cluster.manager));
+                facts = json!([facts, cluster.worker, cluster.queue, send, measured_on, packages, version]);
             }
             let fingerprint = blake3::hash(facts.to_string().as_bytes()).to_string();
-            let earlier = if asked.force || !given.reuse { None } else { self.done_already(&fingerprint).await? };
+            let earlier = if asked.force || !given.reuse {
+                None
+            } else {
+                self.done_already(&fingerprint, remote.as_ref()).await?
+            };
 
             // On a cluster each run is measured where it was built, and its variants are elsewhere.
             let measured_later =
@@ -179,8 +196,8 @@ impl Engine {
         ))
     }
 
-    /// A job that asked for the same and is yet to end, or whose model is there and whose sources have not changed.
-    async fn done_already(&self, fingerprint: &str) -> Result<Option<Job>> {
+    /// A job that asked for the same and is queued for the same place, or whose model is there and whose sources have not changed.
+    async fn done_already(&self, fingerprint: &str, remote: Option<&Remote>) -> Result<Option<Job>> {
         for id in self.store.with_fingerprint(fingerprint).await? {
             let job = self.store.job(id).await?;
             let sources = fs::read(self.home.job(id).sources())
@@ -192,7 +209,8 @@ impl Engine {
                 since.is_some_and(|since| Some(since.as_millis() as i64) <= job.finished_at)
             };
             let is_whole = sources.is_some_and(|all| all.iter().all(Stamp::holds)) && job.outputs.iter().all(is_intact);
-            if job.status == Status::Queued || (job.status == Status::Completed && is_whole) {
+            let is_bound_there = job.options.remote.as_ref().map(|it| &it.cluster) == remote.map(|it| &it.cluster);
+            if (job.status == Status::Queued && is_bound_there) || (job.status == Status::Completed && is_whole) {
                 return Ok(Some(job));
             }
         }

@@ -61,8 +61,8 @@ impl<'a> Host<'a> {
             Question::Offer(files) => plain(self.depot.held(files).await?),
             Question::Put { file, offset } => plain(self.depot.with(move |it| it.append(&file, offset, &chunk)).await?),
             Question::Start(order) => plain(self.start(ticket, *order).await?),
-            Question::Follow { log_from, seen, time_limit_seconds } => {
-                let (progress, log) = self.follow(seat()?.0, log_from, &seen, time_limit_seconds).await?;
+            Question::Follow { log_from, usage_from, seen, time_limit_seconds } => {
+                let (progress, log) = self.follow(seat()?, (log_from, usage_from), &seen, time_limit_seconds).await?;
                 Ok((json!(progress), log))
             }
             Question::Stop => plain(self.stop(seat()?.0).await?.id),
@@ -156,7 +156,13 @@ impl<'a> Host<'a> {
         Ok(id)
     }
 
-    async fn follow(&self, id: JobId, log_from: u64, seen: &str, limit: Option<u32>) -> Result<(Progress, Vec<u8>)> {
+    async fn follow(
+        &self,
+        (id, inputs): (JobId, PathBuf),
+        (log_from, usage_from): (u64, u32),
+        seen: &str,
+        limit: Option<u32>,
+    ) -> Result<(Progress, Vec<u8>)> {
         let (Engine { home, store, .. }, asked) = (self.engine, Instant::now());
         loop {
             let (Job { status, error, stages, time_limit_seconds, .. }, outcome) =
@@ -169,8 +175,10 @@ impl<'a> Host<'a> {
             log.truncate(log.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1));
             let digest = blake3::hash(json!([status, error, stages, outcome]).to_string().as_bytes()).to_string();
             if digest != seen || !log.is_empty() || asked.elapsed() > QUIET {
+                let (usage, input_folder) = (store.usage(id, usage_from).await?, inputs.display().to_string());
+                let now = press_store::now();
                 return Ok((
-                    Progress { status, error, stages, outcome, digest, log_has_more, now: press_store::now() },
+                    Progress { status, error, stages, outcome, digest, log_has_more, usage, input_folder, now },
                     log,
                 ));
             }
@@ -185,7 +193,6 @@ impl<'a> Host<'a> {
             outcome: store.outcome(id).await?,
             measurements: store.measurements(id).await?,
             lineage: fs::read(home.job(id).lineage()).ok().and_then(|stored| serde_json::from_slice(&stored).ok()),
-            usage: store.usage(id).await?,
         };
         let (output_folder, input_folder) = (output.display().to_string(), inputs.display().to_string());
         let list = move || {

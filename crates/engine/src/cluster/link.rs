@@ -143,10 +143,10 @@ fn refusal(worker: &ClusterWorker, ours: &str) -> Option<String> {
 
 /// Why a worker cannot take a job, to follow its name.
 pub fn unfitness(worker: &ClusterWorker, remote: &Remote) -> Option<String> {
-    let is_named = |name: &String| *name == worker.name || worker.machine.as_ref().is_some_and(|it| it.name == *name);
     let lacking = remote.resources.iter().find(|name| !worker.resources.contains(name)).map(|name| {
         format!("has no {}", name.strip_prefix(PROVIDER).map_or(GPU.to_owned(), |it| format!("proven {it} provider")))
     });
-    let other = remote.cluster.worker.as_ref().filter(|name| !is_named(name)).map(|name| format!("is not {name}"));
+    let other =
+        remote.cluster.worker.as_ref().filter(|name| !worker.is_named(name)).map(|name| format!("is not {name}"));
     worker.refusal.clone().or(other).or(lacking)
 }

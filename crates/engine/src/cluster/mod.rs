@@ -65,8 +65,17 @@ impl Engine {
         Ok(first["ready"].as_str().unwrap_or_default().to_owned())
     }
 
+    /// The scheduler of a job that is at work, if there is one.
+    pub async fn cluster_in_use(&self) -> Result<Option<Cluster>> {
+        let jobs = self.these_jobs(&self.active_jobs().await?).await?;
+        Ok(jobs.into_iter().filter_map(|job| Some(job.options.remote?.cluster)).find(|it| it.address.is_some()))
+    }
+
     async fn with_address(&self, given: Cluster) -> Result<Cluster> {
-        let cluster = given.over(self.settings().await?.cluster);
+        let mut cluster = given.over(self.settings().await?.cluster);
+        if cluster.address.is_none() {
+            cluster = self.cluster_in_use().await?.unwrap_or(cluster);
+        }
         cluster.validate()?;
         if cluster.address.is_none() {
             return Err(Error::new("no-cluster", "No scheduler's address has been given.")

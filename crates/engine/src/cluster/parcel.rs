@@ -25,6 +25,8 @@ pub struct Parcel {
     pub sources: Option<Vec<Stamp>>,
     /// Our files and folders, by what the worker calls them.
     pub places: HashMap<String, PathBuf>,
+    /// Our folder that those names start in. Files on several drives have none.
+    pub root: Option<String>,
 }
 
 pub fn pack(job: &Job, remote: &Remote, home: &Home) -> Result<Parcel> {
@@ -68,13 +70,19 @@ pub fn pack(job: &Job, remote: &Remote, home: &Home) -> Result<Parcel> {
     let (mut recipe, working_folder) = (job.recipe.clone(), names.of_path(&folder));
     let places = HashMap::from_iter(found.files.iter().chain(&found.folders).map(|it| (names.of_path(it), it.clone())));
     strings_mut(&mut recipe, "", &mut |_, value| {
-        let path = tidy(value.as_str().unwrap_or_default().as_ref());
-        if found.files.contains(&path) || found.folders.contains(&path) || path.starts_with(&folder) {
+        let written = Path::new(value.as_str().unwrap_or_default());
+        let path = tidy(&folder.join(written));
+        let is_sent = found.files.contains(&path) || found.folders.contains(&path);
+        // The worker may lack the folder that a `..` leads out of.
+        let goes_up = written.components().any(|part| part == Component::ParentDir);
+        let is_ours = written.is_absolute() && (is_sent || path.starts_with(&folder));
+        if is_ours || (is_sent && goes_up) {
             let up = "../".repeat(working_folder.split_terminator('/').count());
             *value = format!("{}{}", if up.is_empty() { "./" } else { &up }, names.of_path(&path)).into();
         }
     });
-    let batch = options.batch.as_ref();
+    let root = folder.ancestors().find(|it| names.shared > 0 && parts(it).len() == names.shared);
+    let (root, batch) = (root.map(|it| it.display().to_string()), options.batch.as_ref());
     let order = Order {
         name: job.name.clone(),
         batch: batch.map(|it| it.name.clone()).unwrap_or_default(),
@@ -92,7 +100,7 @@ pub fn pack(job: &Job, remote: &Remote, home: &Home) -> Result<Parcel> {
         files,
         data,
     };
-    Ok(Parcel { order, contents, sources, places })
+    Ok(Parcel { order, contents, sources, places, root })
 }
 
 /// Visits the pictures or arrays that evaluation data names, and renames those for which `change` has a name.

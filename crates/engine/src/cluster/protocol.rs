@@ -24,6 +24,7 @@ pub enum Question {
     /// Answered with `Progress` and more of the log, when there is news or a moment has passed.
     Follow {
         log_from: u64,
+        usage_from: u32,
         seen: String,
         time_limit_seconds: Option<u32>,
     },
@@ -68,6 +69,9 @@ pub struct Progress {
     /// Of the four above.
     pub digest: String,
     pub log_has_more: bool,
+    pub usage: Vec<Usage>,
+    /// Where the worker has the inputs, as `error` names them.
+    pub input_folder: String,
     /// By the worker's clock, as the stages' times are.
     pub now: Timestamp,
 }
@@ -86,5 +90,4 @@ pub struct Findings {
     pub outcome: Outcome,
     pub measurements: Vec<Measurement>,
     pub lineage: Option<Lineage>,
-    pub usage: Vec<Usage>,
 }

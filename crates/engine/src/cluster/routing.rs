@@ -55,8 +55,8 @@ impl Dispatch {
         cluster.validate()?;
         if cluster.address.is_none() && cluster.manager.is_none() {
             return Err(Error::new("no-cluster", "Nothing says which Dask cluster to use.").hint(
-                "Give a scheduler's address (--address, or `dask:` in the batch), or a `slurm:` or `lsf:` block. \
-                 `olive-press cluster start` starts one to try.",
+                "Give a scheduler's address (--address, the Cluster button, or `dask:` in the batch), or a `slurm:` or \
+                 `lsf:` block. `olive-press cluster start`, or the Machine screen, starts one to try.",
             ));
         }
         let send = batch.send.iter().map(|path| path.display().to_string()).collect();
@@ -84,11 +84,7 @@ pub(crate) fn resources_for(work: &Work, build_only: bool) -> Vec<String> {
 }
 
 /// In place of a plan, which only the worker can make.
-pub(crate) fn unplanned(work: &Work) -> Result<Planned> {
-    if work.python.is_some() || work.gpu.is_some() {
-        return Err(Error::new("only-here", "An interpreter or a GPU of this machine means nothing to a worker.")
-            .hint("Leave out --python and --gpu, or use the local runner."));
-    }
+pub(crate) fn unplanned() -> Planned {
     let environment = "the worker's".to_owned();
     let plan = Plan {
         environment,
@@ -98,7 +94,7 @@ pub(crate) fn unplanned(work: &Work) -> Result<Planned> {
         download_bytes: 0,
         download_is_partial: false,
     };
-    Ok(Planned { plan, blueprint: None, absent: None, needs_torch_cuda: false, gpus: Vec::new() })
+    Planned { plan, blueprint: None, absent: None, needs_torch_cuda: false, gpus: Vec::new() }
 }
 
 #[cfg(test)]

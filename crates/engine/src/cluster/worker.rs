@@ -58,7 +58,7 @@ impl Engine {
             "facts": { "machine": machine, "providers": providers, "gpus": Vec::from_iter(gpus.iter().map(|gpu| &gpu.name)) },
         });
 
-        let (host, scope) = (Host::new(&own, slots, say), scope_for(&own.home, &chore.scope.variables)?);
+        let (host, scope) = (Host::new(&own, slots, say), scope_for(&self.home, &chore.scope.variables)?);
         let membership = async {
             let (mut lost, environments) = (None::<Instant>, own.home.environments());
             loop {

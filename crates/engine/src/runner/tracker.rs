@@ -16,6 +16,7 @@ pub const LOAD: &str = "load Olive";
 /// Taking a lock that is free takes a moment too.
 const LEAST_WAIT: Duration = Duration::from_millis(20);
 pub const MEMORY: &str = "memory";
+const WORKER_LOST: &str = "Its worker was lost, so the job starts again";
 
 /// The stages that a job is expected to have, so that its progress has a whole. The launcher may add to them.
 pub fn planned_stages(recipe: &Value, working_folder: &Path, options: &Options) -> Vec<Stage> {
@@ -95,12 +96,25 @@ impl Tracker {
         *report = Report { status: if status.is_active() { status } else { report.status }, stages, outcome };
     }
 
-    /// After a worker was lost. Only the first stage, which was done here, stays done.
+    /// After a worker was lost. What was done there stays listed, since it took its time.
     pub fn start_again(&self, planned: &[Stage]) {
         self.running.take();
-        let mut report = self.report.borrow_mut();
-        let stages = report.stages.iter().take(1).chain(planned.iter().skip(1)).cloned().collect();
-        *report = Report { status: Status::SettingUp, stages, outcome: Outcome::default() };
+        let mut stages = self.ended_stages();
+        for stage in stages.iter_mut().filter(|stage| stage.status == StageStatus::Running) {
+            let seconds = stage.started_at.map_or(0, |at| (press_store::now() - at).max(0)) as f64 / 1000.0;
+            (stage.status, stage.seconds, stage.detail) = (StageStatus::Failed, seconds, WORKER_LOST.to_owned());
+            (stage.progress, stage.activity) = (None, None);
+        }
+        // The first was done here.
+        stages.extend(planned.iter().skip(1).cloned());
+        self.report.replace(Report { status: Status::SettingUp, stages, outcome: Outcome::default() });
+    }
+
+    /// Of the running stage.
+    pub fn set_detail(&self, detail: &str) {
+        if let Some((at, _)) = *self.running.borrow() {
+            detail.clone_into(&mut self.report.borrow_mut().stages[at].detail);
+        }
     }
 
     /// One stage for work that has many of its own, which show as its activity.

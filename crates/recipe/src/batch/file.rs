@@ -111,6 +111,10 @@ impl BatchFile {
             );
             file.problems.add(with_nearest(finding.on_key(), &name, DEFAULTS.into_iter().chain(["aliases"])));
         }
+        for name in DEFAULTS.into_iter().filter(|name| file.root[name].get("inputs").is_some()) {
+            let message = format!("`{name}` is a default for the file's batches, so no batch can have that name.");
+            file.problems.add(Finding::error("unknown-key", &Pointer::to(&[name]), message).on_key());
+        }
         file
     }
 

@@ -185,7 +185,8 @@ fn of_path(path: &Path, database: &Path) -> Result<Input> {
     let source = absolute(path);
     let shown = source.display().to_string();
     if path.is_dir() || MODELS.contains(&suffix(path).as_str()) {
-        return Ok(of_model(&written(source.strip_prefix(database).unwrap_or(&source)), shown, database));
+        let input = of_model(&written(source.strip_prefix(database).unwrap_or(&source)), shown, database);
+        return Ok(Input { source, ..input });
     }
     // Not checked yet, since a config may mend it.
     let text = text_of(path)?;

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use file::BatchFile;
 use press_records::{Error, Result};
-pub use runners::Runners;
+pub use runners::{Runners, length_of_time};
 use serde_json::Value;
 pub use sweep::sweep;
 

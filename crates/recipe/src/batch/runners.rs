@@ -1,6 +1,9 @@
 //! What a batch says to each runner, in its `local`, `dask`, `slurm` and `lsf` blocks.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use press_records::{Cluster, Manager};
 use serde_json::Value;
@@ -42,6 +45,16 @@ pub(super) fn read(settings: &Settings, folder: &Path, problems: &mut Problems) 
     Runners { local, dask, managers: managers.collect(), send }
 }
 
+/// With units, or as Slurm writes it: `[D-]HH:MM:SS`. Two numbers alone are minutes to Slurm and hours to LSF, so are refused.
+pub fn length_of_time(written: &str) -> Option<Duration> {
+    let (days, clock) = written.split_once('-').unwrap_or(("0", written));
+    let spelt = match Vec::from_iter(clock.split(':'))[..] {
+        [hours, minutes, seconds] => &format!("{days}d {hours}h {minutes}m {seconds}s"),
+        _ => written,
+    };
+    humantime::parse_duration(spelt).ok()
+}
+
 struct Block<'a> {
     spot: Spot<'a>,
     folder: &'a Path,
@@ -56,10 +69,15 @@ impl Block<'_> {
         }
         let folder = self.folder;
         let existing = |value: &Value| dunce::canonicalize(folder.join(local_path(value.as_str()?))).ok();
-        let all = |value: &Value| {
-            value.as_array().map_or_else(|| Some(vec![existing(value)?]), |all| all.iter().map(existing).collect())
-        };
-        send.extend(self.take("send", "paths that exist, relative to the batch file", all).unwrap_or_default());
+        let listed = Some(self.spot.get("send")).filter(Spot::is_set);
+        for (spot, written) in listed.iter().flat_map(|it| {
+            it.value.as_array().map_or(std::slice::from_ref(it.value), Vec::as_slice).iter().map(move |one| (it, one))
+        }) {
+            let expected = format!(
+                "files and folders, relative to the batch file and with no wildcards, and {written} is neither"
+            );
+            existing(written).map_or_else(|| self.problems.wrong(&spot.at, &expected), |path| send.push(path));
+        }
         let [tls_ca_file, tls_cert, tls_key] = ["tls_ca_file", "tls_cert", "tls_key"].map(|key| {
             self.take(key, "a file that exists, relative to the batch file", existing)
                 .map(|it| it.display().to_string())
@@ -70,10 +88,9 @@ impl Block<'_> {
         let whole = |count: Option<u64>| u32::try_from(count?).ok().filter(|count| *count > 0);
         let [concurrency, cores, gpus] = ["concurrency", "cores", "gpus"]
             .map(|key| self.take(key, "a whole number from 1", |it| whole(it.as_u64())));
-        let seconds =
-            |it: &Value| whole(it.as_u64().or_else(|| Some(humantime::parse_duration(it.as_str()?).ok()?.as_secs())));
-        let [time_limit_seconds, walltime_seconds, wait_seconds] =
-            ["timeout", "walltime", "wait"].map(|key| self.take(key, "whole seconds, or a time such as 90m", seconds));
+        let seconds = |it: &Value| whole(it.as_u64().or_else(|| Some(length_of_time(it.as_str()?)?.as_secs())));
+        let [time_limit_seconds, walltime_seconds, wait_seconds] = ["timeout", "walltime", "wait"]
+            .map(|key| self.take(key, "whole seconds, or a time such as 90m or 01:30:00", seconds));
         let memory_bytes = self.take("memory", "a size with its unit, such as 16GB", |it| {
             let written = it.as_str().filter(|text| text.ends_with(char::is_alphabetic))?;
             written.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64())

@@ -44,3 +44,17 @@ fn a_file_cannot_choose_what_listens_or_runs_or_put_a_line_into_a_job_script() {
     let (unknown, wrong) = ("unknown-key", "wrong-type");
     assert_eq!(problems, [(4, unknown), (5, unknown), (6, wrong), (8, unknown), (9, wrong), (10, wrong)]);
 }
+
+#[test]
+fn a_mistake_names_the_entry_or_the_name_that_is_at_fault() {
+    let folder = Folder::new();
+    folder.write("n.txt", "");
+    let said = |text: &str| {
+        let file = BatchFile::parse(text, &folder.root().join("b.yaml"));
+        let found = expand(&mut [file], &[], Overrides::default()).unwrap();
+        String::from_iter(found.problems[0].1.iter().map(|it| it.message.clone()))
+    };
+    let sent = said("b:\n  inputs: [m.onnx]\n  dask: { send: ['*.txt', n.txt] }\n");
+    assert!(sent.contains("\"*.txt\" is neither") && !sent.contains("n.txt"), "{sent}");
+    assert!(said("data:\n  inputs: [m.onnx]\n").contains("no batch can have that name"));
+}

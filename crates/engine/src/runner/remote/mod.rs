@@ -8,7 +8,7 @@ mod transfer;
 use std::{fs, time::Duration};
 
 pub use clusters::Clusters;
-use press_records::{Context, Error, Job, Measurement, Remote, Result, Stage, StageKind, Status, Timestamp};
+use press_records::{Context, Error, Job, Measurement, Remote, Result, Stage, StageKind, Status, Timestamp, Usage};
 use press_runtime::protocol::Observer;
 use seat::Seat;
 
@@ -85,13 +85,14 @@ async fn visit(attempt: &Attempt<'_>, seat: &Seat<'_>, parcel: &Parcel) -> Resul
     let machine = seat.worker.machine.as_ref().map_or(&seat.worker.name, |it| &it.name);
     scope.log.say(&format!("The worker {} on {machine} has taken it.", seat.worker.name));
     shift.store.note_machine(job.id, machine).await?;
+    tracker.set_detail(&seat.worker.name);
     tracker.finished(false, false);
 
     tracker.started(StageKind::Transfer, SEND, "");
     let sent = transfer::send(attempt, seat, &parcel.contents).await?;
     seat.ask::<i64>(Question::Start(Box::new(parcel.order.clone())), &[]).await?;
     tracker.finished(sent == 0, false);
-    let ahead = follow(attempt, seat).await?;
+    let ahead = follow(attempt, seat, parcel).await?;
 
     tracker.started(StageKind::Transfer, FETCH, "");
     let (results, _) = seat.ask(Question::Results, &[]).await?;
@@ -102,21 +103,25 @@ async fn visit(attempt: &Attempt<'_>, seat: &Seat<'_>, parcel: &Parcel) -> Resul
 }
 
 /// Until the worker's job has completed. Returns by how much the worker's clock is ahead of ours.
-async fn follow(attempt: &Attempt<'_>, seat: &Seat<'_>) -> Result<Timestamp> {
+async fn follow(attempt: &Attempt<'_>, seat: &Seat<'_>, parcel: &Parcel) -> Result<Timestamp> {
     let Attempt { job, scope, tracker, shift, .. } = attempt;
-    let (mut log_from, mut seen, mut ahead) = (0, String::new(), Timestamp::MIN);
+    let (mut log_from, mut usage_from, mut seen, mut ahead) = (0, 0, String::new(), Timestamp::MIN);
     let own = tracker.ended_stages();
     loop {
         let time_limit_seconds =
             shift.store.orders(job.id).await.map_or(job.time_limit_seconds, |it| it.time_limit_seconds);
         let (progress, log) =
-            seat.ask::<Progress>(Question::Follow { log_from, seen, time_limit_seconds }, &[]).await?;
+            seat.ask::<Progress>(Question::Follow { log_from, usage_from, seen, time_limit_seconds }, &[]).await?;
         // Its first line gives the job's number there.
         let skipped = log.iter().position(|byte| *byte == b'\n').filter(|_| log_from == 0).map_or(0, |at| at + 1);
         scope.log.relay(&log[skipped..]);
         // The answer that was quickest on its way says most.
         (log_from, seen, ahead) =
             (log_from + log.len() as u64, progress.digest, ahead.max(progress.now - press_store::now()));
+        usage_from += progress.usage.len() as u32;
+        for sample in progress.usage {
+            shift.store.add_usage(job.id, &Usage { at: sample.at - ahead, ..sample }).await?;
+        }
         let theirs =
             progress.stages.into_iter().map(|it| Stage { started_at: it.started_at.map(|at| at - ahead), ..it });
         let stages = own.iter().cloned().chain(theirs).chain([Stage::pending(StageKind::Transfer, FETCH, "")]);
@@ -125,7 +130,10 @@ async fn follow(attempt: &Attempt<'_>, seat: &Seat<'_>) -> Result<Timestamp> {
             _ if progress.log_has_more => {}
             Status::Completed => return Ok(ahead),
             Status::Cancelled | Status::Interrupted => return Err(seat.lost("it stopped the job")),
-            Status::Failed => return Err(progress.error.unwrap_or_else(|| Error::internal("a failure has no reason"))),
+            Status::Failed => {
+                let error = progress.error.ok_or_else(|| Error::internal("a failure has no reason"))?;
+                return Err(results::adopt_failure(error, &progress.input_folder, parcel, job.working_folder.as_ref()));
+            }
             _ => tokio::time::sleep(TICK / 2).await,
         }
     }

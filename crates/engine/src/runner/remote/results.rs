@@ -1,9 +1,9 @@
 //! Makes what a worker found this job's own: its paths, its id and its clock.
 
-use std::fs;
+use std::{fs, path::Path};
 
-use press_recipe::walk::strings_mut;
-use press_records::{BaselineOrigin, Context, Measurement, Result, Timestamp, Usage};
+use press_recipe::{belongings::tidy, walk::strings_mut};
+use press_records::{BaselineOrigin, Context, Error, Measurement, Result, Timestamp};
 use serde_json::Value;
 
 use crate::{
@@ -24,7 +24,7 @@ pub async fn adopt(
     results: Results,
     ahead: Timestamp,
 ) -> Result<Vec<Measurement>> {
-    let Attempt { job, folder, tracker, shift, .. } = attempt;
+    let Attempt { job, folder, tracker, .. } = attempt;
     let ours = |theirs: &str| {
         let inside = |folder: &str| {
             let rest = theirs.strip_prefix(folder)?.replace('\\', "/");
@@ -41,7 +41,7 @@ pub async fn adopt(
         });
         value
     };
-    let Findings { outcome, mut measurements, lineage, usage } =
+    let Findings { outcome, mut measurements, lineage } =
         serde_json::from_value(bring_home(serde_json::to_value(&results.findings)?))?;
     for file in results.files.iter().filter(|file| file.path.rsplit('/').next() == Some(DESCRIPTION)) {
         let file = folder.output().join(&file.path);
@@ -56,13 +56,23 @@ pub async fn adopt(
         fs::write(folder.lineage(), serde_json::to_vec(&lineage)?).doing("write", folder.lineage())?;
     }
     fs::write(folder.sources(), serde_json::to_vec(&parcel.sources)?).doing("write", folder.sources())?;
-    for sample in usage {
-        shift.store.add_usage(job.id, &Usage { at: sample.at - ahead, ..sample }).await?;
-    }
     for measurement in &mut measurements {
         (measurement.id, measurement.taken_at) = (None, measurement.taken_at - ahead);
         measurement.candidates.iter_mut().for_each(|subject| subject.job = Some(job.id));
     }
     tracker.record(|own| *own = outcome);
     Ok(measurements)
+}
+
+/// Names our files in place of the worker's copies, and tells a file that was left behind from one that is missing.
+pub fn adopt_failure(error: Error, input_folder: &str, parcel: &Parcel, working_folder: &Path) -> Error {
+    let message = parcel.root.as_ref().map_or(error.message.clone(), |root| error.message.replace(input_folder, root));
+    let missed = message.split_once("No such file or directory: '").and_then(|(_, rest)| rest.split_once('\''));
+    let missed = missed.map(|(path, _)| tidy(&working_folder.join(path)));
+    match missed.filter(|path| path.exists() && !parcel.places.values().any(|sent| sent == path)) {
+        Some(path) => Error::new("not-sent", format!("{} was not sent to the worker. {message}", path.display())).hint(
+            "List it under `send` in the batch's `dask:` block, read it by a relative path, and run the batch again.",
+        ),
+        None => Error { message, ..error },
+    }
 }

@@ -186,9 +186,11 @@ async fn until_fit(attempt: &Attempt<'_>, connection: &Connection, remote: &Remo
         let reasons = workers.iter().filter_map(|it| Some(format!("{} {}", it.name, unfitness(it, remote)?)));
         let mut reasons = Vec::from_iter(reasons.take(MOST_NAMED));
         reasons.extend(workers.len().checked_sub(MOST_NAMED + 1).map(|more| format!("nor can {} more", more + 1)));
+        let unknown = remote.cluster.worker.as_ref().filter(|name| !workers.iter().any(|it| it.is_named(name)));
         let why = match reasons.as_slice() {
             [] if is_queued => "Its workers' jobs have yet to start.".to_owned(),
             [] => "No worker can take it: none has joined the scheduler.".to_owned(),
+            _ if let Some(name) = unknown => format!("No worker can take it: none is named {name}."),
             reasons => format!("No worker can take it: {}.", reasons.join("; ")),
         };
         let limit = remote.cluster.wait_seconds.unwrap_or(WAITS[if is_queued { 2 } else { usize::from(was_served) }]);
