@@ -41,7 +41,7 @@ export function Workers({ shown, settings, onChore }: Props) {
     <>
       <p className="quiet">
         {hosting?.trial_address
-          ? `A trial cluster runs at ${address} until this window closes, which interrupts its jobs, as stopping it does.`
+          ? `A trial cluster runs at ${address} until this window closes. Ending it interrupts its jobs.`
           : address
             ? `The scheduler is at ${address}.${hosting ? " This machine works for it until this window closes." : ""}`
             : cluster.manager
