@@ -45,7 +45,7 @@ pub(super) fn read(settings: &Settings, folder: &Path, problems: &mut Problems) 
     Runners { local, dask, managers: managers.collect(), send }
 }
 
-/// With units, or as Slurm writes it: `[D-]HH:MM:SS`. Two numbers alone are minutes to Slurm and hours to LSF, so are refused.
+/// With units, or as Slurm writes it: `[D-]HH:MM:SS`. `04:00` is refused, being minutes to Slurm and hours to LSF.
 pub fn length_of_time(written: &str) -> Option<Duration> {
     let (days, clock) = written.split_once('-').unwrap_or(("0", written));
     let spelt = match Vec::from_iter(clock.split(':'))[..] {
@@ -69,14 +69,14 @@ impl Block<'_> {
         }
         let folder = self.folder;
         let existing = |value: &Value| dunce::canonicalize(folder.join(local_path(value.as_str()?))).ok();
-        let listed = Some(self.spot.get("send")).filter(Spot::is_set);
-        for (spot, written) in listed.iter().flat_map(|it| {
-            it.value.as_array().map_or(std::slice::from_ref(it.value), Vec::as_slice).iter().map(move |one| (it, one))
-        }) {
-            let expected = format!(
-                "files and folders, relative to the batch file and with no wildcards, and {written} is neither"
-            );
-            existing(written).map_or_else(|| self.problems.wrong(&spot.at, &expected), |path| send.push(path));
+        for spot in self.spot.get("send").one_or_many().into_iter().filter(Spot::is_set) {
+            if let Some(path) = existing(spot.value) {
+                send.push(path);
+            } else {
+                let finding =
+                    Finding::error("wrong-type", &spot.at, format!("{} is no file or folder to send.", spot.value));
+                self.problems.add(finding.hint("It is relative to the batch file, and takes no wildcards."));
+            }
         }
         let [tls_ca_file, tls_cert, tls_key] = ["tls_ca_file", "tls_cert", "tls_key"].map(|key| {
             self.take(key, "a file that exists, relative to the batch file", existing)
