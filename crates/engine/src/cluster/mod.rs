@@ -72,10 +72,10 @@ impl Engine {
     }
 
     async fn with_address(&self, given: Cluster) -> Result<Cluster> {
-        let mut cluster = given.over(self.settings().await?.cluster);
-        if cluster.address.is_none() {
-            cluster = self.cluster_in_use().await?.unwrap_or(cluster);
-        }
+        let saved = self.settings().await?.cluster;
+        let in_use =
+            if given.address.is_none() && saved.address.is_none() { self.cluster_in_use().await? } else { None };
+        let cluster = given.over(in_use.unwrap_or(saved));
         cluster.validate()?;
         if cluster.address.is_none() {
             return Err(Error::new("no-cluster", "No scheduler's address has been given.")
