@@ -240,6 +240,8 @@ fn settings_merge_into_the_job_script_and_bad_ones_are_refused() {
 
     let to = |address, more: &[&str], status| sandbox.json(&on(address, &[&["b"], more].concat()), status);
     assert_eq!(to("127.0.0.1:1", &["--dry-run", "--gpu", "0"], 1)["error"]["code"], "only-here");
+    let said = sandbox.run(&on("127.0.0.1:1", &["b", "--dry-run", "--gpus", "1"])).stderr;
+    assert!(said.contains("The cluster for b: address 127.0.0.1:1, ") && said.contains("only where Slurm"), "{said}");
     let queued =
         ["127.0.0.1:1", "127.0.0.1:1", "127.0.0.1:2"].map(|it| to(it, &["--add", "--no-measure"], 0)[0]["id"].take());
     assert_eq!(queued, [2, 2, 3], "a run that waits for another scheduler is not the same run");

@@ -218,12 +218,8 @@ pub async fn run(engine: &Engine, command: ClusterCommand, json: bool) -> Result
 /// Where a batch is to run, once its settings are merged.
 pub fn destination(batch: &str, cluster: &Cluster) -> String {
     let listed = Vec::from_iter(settings(cluster).iter().map(|row| row.join(" "))).join(", ");
-    let Cluster { queue, account, memory_bytes, cores, gpus, walltime_seconds, .. } = cluster;
-    let has_unused = cluster.manager.is_none()
-        && (queue.is_some()
-            || account.is_some()
-            || memory_bytes.is_some()
-            || cores.or(*gpus).or(*walltime_seconds).is_some());
+    let for_a_manager = ["queue", "account", "memory_bytes", "cores", "gpus", "walltime_seconds"];
+    let has_unused = cluster.manager.is_none() && for_a_manager.iter().any(|key| json!(cluster).get(key).is_some());
     let warning = "\nwarning: a queue, account, memory, cores, GPUs and wall time count only where Slurm or LSF starts the workers.";
     format!("The cluster for {batch}: {listed}.{}", if has_unused { warning } else { "" })
 }

@@ -129,7 +129,7 @@ pub fn cancelled(job: &Job) -> String {
 
 pub fn queue(queue: &Queue) -> String {
     let state = match queue.state {
-        QueueState::Idle if queue.active > 0 => "not started, but for the jobs that a command has run itself",
+        QueueState::Idle if queue.active > 0 => "running only the jobs that were asked for directly",
         QueueState::Idle => "idle",
         QueueState::Running => "running",
         QueueState::Halted => "halted",

@@ -14,13 +14,7 @@ impl Store {
     /// Oldest first.
     pub async fn usage(&self, job: JobId, skipped: u32) -> Result<Vec<Usage>> {
         let rows = sqlx::query("SELECT sample FROM usage WHERE job = ? ORDER BY rowid LIMIT -1 OFFSET ?");
-        rows.bind(job)
-            .bind(skipped)
-            .fetch_all(&self.pool)
-            .await
-            .stored()?
-            .iter()
-            .map(|row| json(row, "sample"))
-            .collect()
+        let rows = rows.bind(job).bind(skipped);
+        rows.fetch_all(&self.pool).await.stored()?.iter().map(|row| json(row, "sample")).collect()
     }
 }

@@ -196,7 +196,8 @@ impl Engine {
         ))
     }
 
-    /// A job that asked for the same and is queued for the same place, or whose model is there and whose sources have not changed.
+    /// A job that asked for the same: one that is queued for the same place, or one whose model is there and whose
+    /// sources have not changed.
     async fn done_already(&self, fingerprint: &str, remote: Option<&Remote>) -> Result<Option<Job>> {
         for id in self.store.with_fingerprint(fingerprint).await? {
             let job = self.store.job(id).await?;
