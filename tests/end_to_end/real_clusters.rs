@@ -150,6 +150,24 @@ fn slurm_starts_the_workers_of_a_batch_and_is_left_with_no_job() {
 }
 
 #[test]
+#[ignore = "needs Slurm"]
+fn slurms_workers_are_listed_while_they_have_a_job() {
+    if !is_set_up() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.held_batch("  slurm: { queue: trial, cores: 1, memory: 1GB, concurrency: 1 }\n");
+    sandbox.json(&["batch", "held", "--file", "b.yaml", "--runner", "slurm", "--trust", "--no-measure", "--add"], 0);
+    sandbox.json(&["queue", "start"], 0);
+    sandbox.until_logged(1, "holding");
+    let (listed, taker) = (sandbox.json(&["cluster", "workers"], 0), sandbox.workers_of(&sandbox.job(1)).concat());
+    assert_eq!((listed.as_array().unwrap().len(), listed[0]["name"].as_str()), (1, Some(taker.as_str())));
+    sandbox.write("released", "");
+    sandbox.json(&["wait", "1"], 0);
+    assert_eq!(sandbox.json(&["cluster", "workers"], 1)["error"]["code"], "no-cluster");
+}
+
+#[test]
 #[ignore = "installs another Dask"]
 fn an_older_scheduler_with_tls_is_matched() {
     let sandbox = Sandbox::new();

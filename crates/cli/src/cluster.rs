@@ -51,7 +51,7 @@ pub enum ClusterAction {
         #[arg(long, default_value_t = 2, value_name = "N", value_parser = clap::value_parser!(u32).range(..=64))]
         workers: u32,
     },
-    /// List the workers of a scheduler
+    /// List the workers of a scheduler: by default the saved one, else that of a running job
     Workers(ClusterFlags),
     /// Print the job script that Slurm or LSF would be given for each worker
     Script(ClusterFlags),

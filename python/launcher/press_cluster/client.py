@@ -100,7 +100,7 @@ async def _watch(line: Line, client: Client, known: list[Json]) -> None:
                     workers.append(_described(address, facts))
             if workers != known or is_first:
                 known[:], is_first = workers, False
-                line.send({"workers": workers})
+                line.send({"workers": workers, "address": client.scheduler.address})
         await asyncio.sleep(LOOK_SECONDS)
 
 

@@ -23,7 +23,12 @@ export function Workers({ shown, settings, onChore }: Props) {
   const [isEditing, setEditing] = useState(false);
   const { cluster } = settings;
   const hosting = useQuery({ queryKey: ["hosting"], queryFn: commands.hosting, enabled: shown }).data;
-  const inUse = useQuery({ queryKey: ["cluster in use"], queryFn: commands.clusterInUse, enabled: shown }).data;
+  const inUse = useQuery({
+    queryKey: ["cluster in use"],
+    queryFn: commands.clusterInUse,
+    enabled: shown,
+    refetchInterval: 3000,
+  }).data;
   const asked = hosting?.trial_address ? { address: hosting.trial_address } : cluster.address ? cluster : (inUse ?? {});
   const address = asked.address ?? null;
   const workers = useQuery({

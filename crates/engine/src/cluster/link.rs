@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
+    fs,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -15,7 +16,7 @@ use press_runtime::{
 use serde_json::{Value, json};
 use tokio::{sync::oneshot, task::JoinHandle};
 
-use super::{GPU, OURS, PROVIDER, order_for, scope_for, version};
+use super::{GPU, OURS, PROVIDER, address_note, order_for, scope_for, version};
 use crate::Home;
 
 /// Long enough for a manager's jobs to be cancelled.
@@ -40,7 +41,12 @@ struct State {
 impl Link {
     pub async fn open(home: &Home, cluster: &Cluster, scope: &Scope, observer: &dyn Observer) -> Result<Self> {
         let (order, scope) = (order_for("client", cluster, home)?, scope_for(home, &scope.variables)?);
+        // The note serves only to list the workers, so no job fails for it.
+        let note = address_note(home, cluster).inspect(|stale| _ = fs::remove_file(stale));
         let (mut line, first) = Line::open(&home.environments(), &order, &scope, observer).await?;
+        if let Some((note, address)) = note.zip(first["address"].as_str()) {
+            let _ = fs::write(note, address);
+        }
         let (sender, state, ours) =
             (line.sender.clone(), Arc::<Mutex<State>>::default(), format!("{OURS}{}", version()));
         lock(&state).hear((first, Vec::new()), &ours);

@@ -10,6 +10,8 @@ mod routing;
 mod trial;
 mod worker;
 
+use std::{fs, path::PathBuf};
+
 use press_records::{Cluster, ClusterWorker, Error, Result};
 use press_runtime::{Launcher, Log, Scope, dask::Line, variables};
 pub use routing::{Dispatch, Runner};
@@ -40,8 +42,14 @@ fn order_for(role: &str, cluster: &Cluster, home: &Home) -> Result<Value> {
     Ok(json!({ "role": role, "cluster": cluster, "program": program, "count": count, "folder": home.manager_logs() }))
 }
 
+/// Where the runner tells other processes the address of the scheduler that it has started for a manager's workers.
+fn address_note(home: &Home, cluster: &Cluster) -> Option<PathBuf> {
+    let digest = blake3::hash(json!(cluster).to_string().as_bytes()).to_hex();
+    cluster.manager.map(|_| home.manager_logs().join(format!("scheduler-{}.txt", &digest[..12])))
+}
+
 impl Engine {
-    /// Those of an existing scheduler.
+    /// Those of a scheduler that is running.
     pub async fn cluster_workers(&self, given: Cluster, chore: &Chore<'_>) -> Result<Vec<ClusterWorker>> {
         let cluster = self.with_address(given).await?;
         let scope = scope_for(&self.home, &chore.scope.variables)?;
@@ -68,7 +76,12 @@ impl Engine {
     /// The scheduler of a job that is at work, if there is one.
     pub async fn cluster_in_use(&self) -> Result<Option<Cluster>> {
         let jobs = self.these_jobs(&self.active_jobs().await?).await?;
-        Ok(jobs.into_iter().filter_map(|job| Some(job.options.remote?.cluster)).find(|it| it.address.is_some()))
+        let reachable = |cluster: Cluster| {
+            let noted = address_note(&self.home, &cluster).and_then(|note| fs::read_to_string(note).ok());
+            let address = noted.filter(|it| !it.is_empty()).or(cluster.address)?;
+            Some(Cluster { address: Some(address), manager: None, listen: None, ..cluster })
+        };
+        Ok(jobs.into_iter().find_map(|job| reachable(job.options.remote?.cluster)))
     }
 
     async fn with_address(&self, given: Cluster) -> Result<Cluster> {
