@@ -313,3 +313,27 @@ fn the_window_starts_a_trial_cluster_lists_its_workers_and_sends_it_a_batch() {
     window.click("Stop the trial cluster");
     until_gone(&workers);
 }
+
+#[test]
+#[ignore = "slow suite"]
+fn the_window_joins_the_saved_scheduler_and_works_for_another_user_until_it_is_stopped() {
+    let (scheduler, lender, user) = (Scheduler::start("0"), Sandbox::new(), Sandbox::new());
+    lender.json(&["cluster", "settings", "--address", &scheduler.address], 0);
+    let window = Desktop::open(&lender);
+    window.click("Machine");
+    window.until_text("0 workers at");
+    window.click("Join as a worker");
+    window.until_text("1 worker at");
+    window.screenshot("joined");
+
+    user.write("b.yaml", "mine:\n  inputs: [good.json]\n");
+    let jobs = user.json(&on(&scheduler.address, &["mine", "--no-measure"]), 0);
+    assert!(!model_of(&jobs[0]).is_empty());
+    assert_eq!(lender.json(&["jobs"], 0), json!([]), "the lender's own history stays apart");
+
+    let workers = lender.processes("\0worker\0");
+    assert_eq!(workers.len(), 1);
+    window.click("Stop working for it");
+    until_gone(&workers);
+    window.until_text("Join as a worker");
+}
