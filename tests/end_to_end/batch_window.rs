@@ -15,7 +15,8 @@ fn a_batch_file_is_mended_as_it_is_typed_and_a_sweep_from_the_form_runs_and_is_c
     window.until_text("Line 6 · unknown-config");
     window.until_text("Has mistakes");
     window.screenshot("batch-mistake");
-    window.xdotool(&["mousemove", "400", "300", "click", "1", "key", "ctrl+End", "key", "4"]);
+    window.click_in_editor(400, 300);
+    window.xdotool(&["key", "ctrl+End", "key", "4"]);
     window.until_text("2 runs");
     window.until_text("int4 OnnxBlockWiseRtnQuantization");
     window.click("Save");

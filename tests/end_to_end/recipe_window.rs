@@ -4,9 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::rig::{Desktop, Sandbox, until};
-
-const EDITOR: &str = "document.querySelector('.editor')?.shadowRoot";
+use crate::rig::{Desktop, EDITOR, Sandbox, until};
 
 fn until_in_editor(window: &Desktop, selector: &str, text: &str) {
     let script = format!("return {EDITOR}?.querySelector('{selector}')?.textContent ?? ''");
@@ -42,8 +40,11 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     // The menu bar takes the part of the window that the page does not.
     let point = "[box.right - 20, box.top + 8 + 700 - innerHeight]";
     let place = window.script(&format!("const box = {line}.getBoundingClientRect(); return {point}"));
-    let [x, y] = [0, 1].map(|axis| (place[axis].as_f64().unwrap() as i32).to_string());
-    window.xdotool(&["mousemove", &x, &y, "click", "1", "type", "--delay", "40", ", \"reduce_r"]);
+    let [x, y] = [0, 1].map(|axis| place[axis].as_f64().unwrap() as i32);
+    window.click_in_editor(x, y);
+    window.xdotool(&["type", "--delay", "40", ", \"reduce_r"]);
+    // The list opens before the last key has arrived.
+    until_in_editor(&window, ".cm-content", "true, \"reduce_r");
     until_in_editor(&window, ".cm-tooltip-autocomplete", "reduce_range");
     window.until_text("The form waits");
     window.screenshot("recipe-completion");

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use super::{Sandbox, processes::Process, program, repository, until};
 
+/// A script's way to the text editor, whose text is not part of the page's.
+pub const EDITOR: &str = "document.querySelector('.editor')?.shadowRoot";
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 /// Right of the window, where files are dragged from.
 const SOURCE_LEFT: i32 = 1380;
@@ -91,6 +93,13 @@ impl Desktop {
         if typed != text {
             self.xdotool(&["key", "Return"]);
         }
+    }
+
+    /// Waits for the focus: while WebKit is slow to paint, as with a cold shader cache, keys overtake a click.
+    pub fn click_in_editor(&self, x: i32, y: i32) {
+        self.xdotool(&["mousemove", &x.to_string(), &y.to_string(), "click", "1"]);
+        let focused = format!("return Boolean({EDITOR}?.activeElement)");
+        until("the editor has the focus", || self.script(&focused).as_bool()?.then_some(()));
     }
 
     /// As xdotool names them, such as `ctrl+q`.
@@ -231,8 +240,8 @@ impl Desktop {
 impl Drop for Desktop {
     fn drop(&mut self) {
         if std::thread::panicking() && self.session.is_some() {
-            let page =
-                self.call("execute/sync", Some(json!({ "script": "return document.body.innerText", "args": [] })));
+            let all = format!("return [document.body.innerText, {EDITOR}?.querySelector('.cm-content')?.innerText]");
+            let page = self.call("execute/sync", Some(json!({ "script": all, "args": [] })));
             eprintln!("The window showed: {page:?}");
         }
         self.quit();

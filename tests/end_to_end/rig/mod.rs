@@ -14,7 +14,7 @@ use std::{
 };
 
 #[cfg(target_os = "linux")]
-pub use desktop::Desktop;
+pub use desktop::{Desktop, EDITOR};
 pub use sandbox::Sandbox;
 
 /// Only a bound on a hang: no test passes or fails by how long it took.
