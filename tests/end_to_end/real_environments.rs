@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     real_models::run,
     rig::{Sandbox, shared},
+    running::run_a_working_evaluator_and_a_failing_one,
 };
 
 const DISTILBERT: &str = "distilbert/distilbert-base-uncased-finetuned-sst-2-english";
@@ -71,10 +72,18 @@ fn a_language_model_is_built_with_no_token_and_another_is_fine_tuned() {
 fn requirements_can_pin_transformers_4_or_an_older_olive() {
     let sandbox = from_nothing();
     distilbert_int8(&sandbox);
-    for (name, version) in [("transformers", "4.57.6"), ("olive-ai", "0.11.0")] {
+    let model = json!({ "type": "HfModel", "model_path": DISTILBERT, "task": "text-classification" });
+    sandbox
+        .recipe("torch.json", json!({ "input_model": model, "passes": { "convert": { "type": "OnnxConversion" } } }));
+    // Olive moved from pydantic 1 to 2 between these two.
+    for (name, version) in [("transformers", "4.57.6"), ("olive-ai", "0.11.0"), ("olive-ai", "0.12.0")] {
         sandbox.write("requirements.txt", format!("{name}=={version}\n"));
-        let job = run(&sandbox, &["run", "r.json", "--trust"]);
-        assert_eq!((package(&job, name), &job["verdict"]["quality"]), (version, &json!("kept")));
+        for recipe in ["r.json", "torch.json"] {
+            let job = run(&sandbox, &["run", recipe, "--trust"]);
+            assert_eq!((package(&job, name), &job["verdict"]["quality"]), (version, &json!("kept")));
+            assert!(job["metrics"]["speedup"].is_f64(), "{job}");
+        }
+        run_a_working_evaluator_and_a_failing_one(&sandbox, &["--trust"]);
     }
 }
 

@@ -129,7 +129,10 @@ fn a_model_for_an_absent_provider_is_built_on_request_and_never_reported_as_run(
 
 #[test]
 fn the_recipes_evaluator_is_kept_and_cannot_cost_a_good_model() {
-    let sandbox = Sandbox::new();
+    run_a_working_evaluator_and_a_failing_one(&Sandbox::new(), &[]);
+}
+
+pub fn run_a_working_evaluator_and_a_failing_one(sandbox: &Sandbox, flags: &[&str]) {
     let data = |width: u32| {
         let shapes = json!({ "input_names": ["x"], "input_shapes": [[1, width]] });
         json!([{ "name": "d", "type": "DummyDataContainer", "load_dataset_config": shapes }])
@@ -138,7 +141,7 @@ fn the_recipes_evaluator_is_kept_and_cannot_cost_a_good_model() {
     let with = |data| json!({ "data_configs": data, "evaluators": { "e": { "metrics": [metric] } }, "evaluator": "e" });
     sandbox.recipe("fits.json", with(data(256)));
     sandbox.recipe("misfits.json", with(data(3)));
-    let jobs = sandbox.json(&["run", "fits.json", "misfits.json"], 0);
+    let jobs = sandbox.json(&[&["run", "fits.json", "misfits.json"], flags].concat(), 0);
 
     let kept = &jobs[0]["evaluator"][0];
     assert!(kept["name"] == "speed-avg" && kept["input"].is_f64() && kept["output"].is_f64(), "{kept}");

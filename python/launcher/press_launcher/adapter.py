@@ -1,4 +1,4 @@
-"""The one place that knows Olive's private hooks. Tested against the pinned Olive."""
+"""The one place that knows Olive's private hooks. Before 0.12, Olive's objects have only pydantic 1's methods."""
 
 from __future__ import annotations
 
@@ -177,7 +177,7 @@ class Adapter:
         )
 
     def _evaluate_model(self, original: Any, engine: Any, model: Any, model_id: str, *rest: Any) -> Any:
-        from olive.evaluator.metric_result import MetricResult
+        from olive.evaluator.metric_result import flatten_metric_result
 
         self._loaded()
         is_input = model_id not in self._steps
@@ -194,11 +194,11 @@ class Adapter:
                 traceback.print_exception(error)
                 stage.failed = True
                 self._channel.note("evaluation-failed", failure.message, failure.hint)
-                return MetricResult.model_validate({})
+                return flatten_metric_result({})
         metrics = {
-            name: {"value": float(metric["value"]), "higher_is_better": metric.get("higher_is_better")}
-            for name, metric in result.model_dump().items()
-            if isinstance(metric["value"], int | float) and math.isfinite(metric["value"])
+            name: {"value": float(metric.value), "higher_is_better": metric.higher_is_better}
+            for name, metric in result.items()
+            if isinstance(metric.value, int | float) and math.isfinite(metric.value)
         }
         if is_input:
             self.input_metrics = metrics
@@ -214,6 +214,10 @@ def _mending_custom_metrics() -> Iterator[None]:
     from olive.evaluator.olive_evaluator import OliveEvaluatorConfig
     from olive.workflows.run.config import RunEngineConfig
 
+    if not hasattr(OliveEvaluatorConfig, "model_dump"):
+        # Both faults came with pydantic 2.
+        yield
+        return
     dump = OliveEvaluatorConfig.model_dump
 
     def dump_whole(evaluator: Any, **options: Any) -> Any:

@@ -103,7 +103,7 @@ class TorchSession:
         self._device = "cuda" if on["target"]["provider"] in NVIDIA_PROVIDERS else "cpu"
         torch.set_num_threads(self.threads)
         torch.set_grad_enabled(False)
-        self._module = ModelConfig.model_validate(model["olive"]).create_model().load_model().eval().to(self._device)
+        self._module = ModelConfig(**model["olive"]).create_model().load_model().eval().to(self._device)
         if self._device == "cpu":
             # Most CPUs emulate half precision, so a baseline left in it would flatter every result.
             self._module.float()
