@@ -1,6 +1,10 @@
 //! The window among other programs.
 
-use crate::rig::{Desktop, Sandbox, processes::Process, until};
+use crate::rig::{
+    Desktop, Sandbox,
+    processes::{Process, signal},
+    until,
+};
 
 fn until_background(window: &Desktop, colour: &str) {
     until(colour, || (window.script("return getComputedStyle(document.body).backgroundColor") == colour).then_some(()));
@@ -33,6 +37,24 @@ fn a_second_launch_hands_over_its_files_and_size_and_theme_outlive_the_window() 
     assert_eq!(window.script("return [innerWidth, innerHeight]"), size);
     sandbox.json(&["settings", "--theme", "light"], 0);
     until_background(&window, "rgb(255, 255, 255)");
+}
+
+#[test]
+fn a_launch_while_the_first_window_is_ending_opens_a_window_of_its_own() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&["queue", "halt"], 0);
+    let window = Desktop::open(&sandbox);
+    let first = sandbox.processes("olive-press-desktop").remove(0);
+    assert!(signal("-STOP", &first));
+    let second =
+        Process(window.on_its_display(sandbox.command("olive-press-desktop").arg("good.json")).spawn().unwrap());
+    let letter = format!("{}.json", second.0.id());
+    until("it has left its files", || {
+        let mut files = walkdir::WalkDir::new(sandbox.home().join("window")).into_iter().flatten();
+        files.find(|file| file.file_name() == letter.as_str())
+    });
+    assert!(signal("-KILL", &first));
+    until("the file is queued", || (sandbox.json(&["jobs"], 0)[0]["name"] == "good").then_some(()));
 }
 
 #[test]

@@ -6,9 +6,9 @@ use std::{
     env,
     fs::{self, File, TryLockError},
     hash::{DefaultHasher, Hash, Hasher},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Mutex, PoisonError},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use press_engine::Home;
@@ -18,6 +18,8 @@ use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
 
 const TICK: Duration = Duration::from_millis(400);
+/// A first window that is still there after this long is busy, and will find the files later.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Instance {
     /// With the lock that marks this window as the first. Absent where the data folder cannot be used.
@@ -43,7 +45,9 @@ impl Instance {
             && matches!(lock.try_lock(), Err(TryLockError::WouldBlock))
         {
             let letter = inbox.join(format!("{}.json", std::process::id()));
-            if press_files::replace(&letter, serde_json::json!(files).to_string()).is_ok() {
+            if press_files::replace(&letter, serde_json::json!(files).to_string()).is_ok()
+                && is_delivered(&letter, lock)
+            {
                 return None;
             }
         }
@@ -70,10 +74,23 @@ impl Instance {
     }
 }
 
+/// Not if the first window was closing and never read it. This launch then holds the lock.
+fn is_delivered(letter: &Path, lock: &File) -> bool {
+    let started = Instant::now();
+    while letter.exists() && started.elapsed() < PATIENCE {
+        if lock.try_lock().is_ok() {
+            let _ = press_files::remove(letter);
+            return false;
+        }
+        std::thread::sleep(TICK / 8);
+    }
+    true
+}
+
 pub async fn watch(app: AppHandle) {
     loop {
         tokio::time::sleep(TICK).await;
-        if let Some(window) = app.state::<Instance>().collect().then(|| app.get_webview_window("main")).flatten() {
+        if let Some(window) = app.get_webview_window("main").filter(|_| app.state::<Instance>().collect()) {
             let _ = window.unminimize().and_then(|()| window.set_focus());
             let _ = Handed.emit(&app);
         }

@@ -7,7 +7,7 @@ use std::{
 use base64::Engine;
 use serde_json::{Value, json};
 
-use super::{Sandbox, processes::Process, program, repository, until};
+use super::{PATIENCE, Sandbox, processes::Process, program, repository, until};
 
 /// A script's way to the text editor, whose text is not part of the page's.
 pub const EDITOR: &str = "document.querySelector('.editor')?.shadowRoot";
@@ -50,6 +50,7 @@ impl Desktop {
     }
 
     pub fn launch(&mut self) {
+        until("the last window has closed", || self.is_closed().then_some(()));
         let options = json!({ "webkitgtk:browserOptions": { "binary": program("olive-press-desktop") } });
         let opened = self.request("session", Some(json!({ "capabilities": { "alwaysMatch": options } }))).unwrap();
         self.session = opened["sessionId"].as_str().map(str::to_owned);
@@ -249,5 +250,5 @@ impl Drop for Desktop {
 }
 
 fn agent() -> ureq::Agent {
-    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into()
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).timeout_global(Some(PATIENCE)).build().into()
 }
