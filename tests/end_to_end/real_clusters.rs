@@ -162,7 +162,7 @@ fn slurms_workers_are_listed_while_they_have_a_job() {
     sandbox.until_logged(1, "holding");
     let (listed, taker) = (sandbox.json(&["cluster", "workers"], 0), sandbox.workers_of(&sandbox.job(1)).concat());
     assert_eq!((listed.as_array().unwrap().len(), listed[0]["name"].as_str()), (1, Some(taker.as_str())));
-    sandbox.write("released", "");
+    sandbox.release();
     sandbox.json(&["wait", "1"], 0);
     assert_eq!(sandbox.json(&["cluster", "workers"], 1)["error"]["code"], "no-cluster");
 }
