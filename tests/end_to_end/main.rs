@@ -45,6 +45,8 @@ mod recipe_kinds;
 #[cfg(target_os = "linux")]
 mod recipe_window;
 mod recipes;
+#[cfg(target_os = "linux")]
+mod releases;
 mod reuse;
 mod rig;
 mod running;

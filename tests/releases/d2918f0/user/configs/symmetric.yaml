@@ -1,0 +1,1 @@
+passes: { quantize: { is_symmetric: true } }

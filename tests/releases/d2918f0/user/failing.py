@@ -1,0 +1,1 @@
+raise ValueError("The data is not where it should be.")

@@ -1,0 +1,1 @@
+print("The script has run.")
