@@ -5,7 +5,7 @@ use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events}
 use crate::{
     batches, cluster, commands, comparing,
     desktop::{closing, installation, instance, menu},
-    events, files, inquiries, logs, machine, recipes, steering,
+    events, files, logs, machine, optimizing, recipes, steering,
 };
 
 pub fn builder() -> Builder<tauri::Wry> {
@@ -49,12 +49,12 @@ pub fn builder() -> Builder<tauri::Wry> {
             files::export_draft,
             files::show_in_folder,
             files::save_log,
-            inquiries::capacity,
-            inquiries::capacity_jobs,
-            inquiries::export_capacity,
-            inquiries::measure_capacity,
-            inquiries::optimize,
-            inquiries::repair,
+            optimizing::capacity,
+            optimizing::capacity_jobs,
+            optimizing::export_capacity,
+            optimizing::measure_capacity,
+            optimizing::optimize,
+            optimizing::repair,
             installation::about,
             installation::choose_data_folder,
             installation::first_download,
@@ -69,7 +69,7 @@ pub fn builder() -> Builder<tauri::Wry> {
             machine::set_up_provider,
             machine::repair_environment,
             machine::remove_environment,
-            machine::cancel_chore,
+            machine::cancel_operation,
             machine::save_token,
             machine::usage,
             recipes::recipe_choices,
@@ -104,7 +104,7 @@ pub fn builder() -> Builder<tauri::Wry> {
             events::LogsGrew,
             events::Trouble,
             instance::Handed,
-            machine::ChoreProgress,
+            machine::OperationProgress,
             menu::Chosen
         ])
         .error_handling(ErrorHandlingMode::Throw)

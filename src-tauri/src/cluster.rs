@@ -11,7 +11,7 @@ use specta::Type;
 use tauri::{AppHandle, State};
 use tokio::sync::mpsc;
 
-use crate::{machine::chore, state::App};
+use crate::{machine::operation, state::App};
 
 /// The trial cluster or worker that this window runs, and what ends it.
 type Running = Option<(Hosting, Box<dyn Fn() + Send>)>;
@@ -42,13 +42,13 @@ pub async fn cluster_in_use(app: State<'_, App>) -> Result<Option<Cluster>, Erro
 #[tauri::command]
 #[specta::specta]
 pub async fn cluster_workers(app: AppHandle, given: Cluster) -> Result<Vec<ClusterWorker>, Error> {
-    chore(app, false, async |engine, chore| engine.cluster_workers(given, chore).await).await
+    operation(app, false, async |engine, operation| engine.cluster_workers(given, operation).await).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn cluster_script(app: AppHandle) -> Result<String, Error> {
-    chore(app, false, async |engine, chore| engine.cluster_script(Cluster::default(), chore).await).await
+    operation(app, false, async |engine, operation| engine.cluster_script(Cluster::default(), operation).await).await
 }
 
 /// Starts a trial cluster, or else a worker of the saved cluster, and returns when it is ready. It ends with the window.
@@ -57,10 +57,10 @@ pub async fn cluster_script(app: AppHandle) -> Result<String, Error> {
 pub async fn host(app: AppHandle, trial: bool) -> Result<(), Error> {
     stop_hosting();
     let (tell, mut told) = mpsc::unbounded_channel();
-    let work = chore(app, true, async move |engine, chore| {
+    let work = operation(app, true, async move |engine, operation| {
         let ready = |trial_address: Option<&str>| {
             let hosting = Hosting { trial_address: trial_address.map(str::to_owned) };
-            *running() = Some((hosting, Box::new(chore.canceller())));
+            *running() = Some((hosting, Box::new(operation.canceller())));
             let _ = tell.send(());
         };
         let ended = if trial {
@@ -71,12 +71,12 @@ pub async fn host(app: AppHandle, trial: bool) -> Result<(), Error> {
                 ready(Some(address));
             };
             let port = fs::read_to_string(&note).ok().and_then(|port| port.parse().ok()).unwrap_or(0);
-            match engine.trial_cluster(port, 2, chore, &ready).await {
-                Err(error) if error.code == "port-in-use" => engine.trial_cluster(0, 2, chore, &ready).await,
+            match engine.trial_cluster(port, 2, operation, &ready).await {
+                Err(error) if error.code == "port-in-use" => engine.trial_cluster(0, 2, operation, &ready).await,
                 ended => ended,
             }
         } else {
-            engine.lend_workers(Cluster::default(), 1, chore, &|| ready(None)).await
+            engine.lend_workers(Cluster::default(), 1, operation, &|| ready(None)).await
         };
         ended.inspect_err(|_| drop(running().take()))
     });

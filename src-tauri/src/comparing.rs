@@ -1,7 +1,7 @@
 //! What the Compare screen can ask. A file to write is always chosen in the system's dialog, never by the page.
 
 use press_engine::{
-    Axes, Charts, ExportFormat, PROVIDERS, Picks, Together,
+    Axes, Charts, ExportFormat, MeasureRequest, PROVIDERS, Picks,
     compare::{Comparison, Question},
 };
 use press_records::{Error, JobId};
@@ -70,7 +70,7 @@ pub async fn save_model(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn measure_together(app: State<'_, App>, together: Together) -> Result<JobId, Error> {
+pub async fn measure_together(app: State<'_, App>, together: MeasureRequest) -> Result<JobId, Error> {
     Ok(app.engine()?.measure_together(&together, true).await?.id)
 }
 

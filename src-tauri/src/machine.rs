@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use press_engine::{Chore, Cleaned, Cleaning, Diagnosis, DiskUse, Engine, target_named};
+use press_engine::{Cleaned, Cleaning, Diagnosis, DiskUse, Engine, Operation, target_named};
 use press_records::{Error, Hardware, JobId, Usage};
 use serde::Serialize;
 use specta::Type;
@@ -18,7 +18,7 @@ const MOST_SAMPLES: usize = 400;
 static CANCEL: Mutex<Option<Box<dyn Fn() + Send>>> = Mutex::new(None);
 
 #[derive(Debug, Clone, Serialize, Type, Event)]
-pub struct ChoreProgress {
+pub struct OperationProgress {
     done: Option<f64>,
     activity: String,
 }
@@ -26,7 +26,7 @@ pub struct ChoreProgress {
 #[tauri::command]
 #[specta::specta]
 pub async fn diagnose(app: AppHandle) -> Result<Diagnosis, Error> {
-    chore(app, false, async |engine, chore| engine.diagnose(chore).await).await
+    operation(app, false, async |engine, operation| engine.diagnose(operation).await).await
 }
 
 #[tauri::command]
@@ -38,14 +38,16 @@ pub async fn hardware(app: State<'_, App>) -> Result<Hardware, Error> {
 #[tauri::command]
 #[specta::specta]
 pub async fn set_up_provider(app: AppHandle, name: String) -> Result<(), Error> {
-    chore(app, true, async move |engine, chore| engine.prepare_provider(&target_named(&name)?, chore).await.map(drop))
-        .await
+    operation(app, true, async move |engine, operation| {
+        engine.prepare_provider(&target_named(&name)?, operation).await.map(drop)
+    })
+    .await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn repair_environment(app: AppHandle, id: String) -> Result<(), Error> {
-    chore(app, true, async move |engine, chore| engine.repair_environment(&id, chore).await.map(drop)).await
+    operation(app, true, async move |engine, operation| engine.repair_environment(&id, operation).await.map(drop)).await
 }
 
 #[tauri::command]
@@ -56,7 +58,7 @@ pub async fn remove_environment(app: State<'_, App>, id: String) -> Result<(), E
 
 #[tauri::command]
 #[specta::specta]
-pub fn cancel_chore() {
+pub fn cancel_operation() {
     CANCEL.lock().unwrap_or_else(PoisonError::into_inner).take().inspect(|cancel| cancel());
 }
 
@@ -89,19 +91,19 @@ pub async fn clean(app: State<'_, App>, cleaning: Cleaning) -> Result<Cleaned, E
 }
 
 /// On one thread from start to end, because on Linux the processes that it starts die with their thread.
-pub async fn chore<T: Send + 'static>(
+pub async fn operation<T: Send + 'static>(
     app: AppHandle,
     cancellable: bool,
-    work: impl AsyncFnOnce(&Engine, &Chore<'_>) -> Result<T, Error> + Send + 'static,
+    work: impl AsyncFnOnce(&Engine, &Operation<'_>) -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
     let run = move || {
         let engine = app.state::<App>().engine()?.clone();
-        let chore =
-            engine.chore(|done, activity| _ = ChoreProgress { done, activity: activity.to_owned() }.emit(&app))?;
+        let operation = engine
+            .operation(|done, activity| _ = OperationProgress { done, activity: activity.to_owned() }.emit(&app))?;
         if cancellable {
-            *CANCEL.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(chore.canceller()));
+            *CANCEL.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(operation.canceller()));
         }
-        tokio::runtime::Handle::current().block_on(work(&engine, &chore))
+        tokio::runtime::Handle::current().block_on(work(&engine, &operation))
     };
     tauri::async_runtime::spawn_blocking(run).await.map_err(Error::internal)?
 }

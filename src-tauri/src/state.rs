@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use press_engine::{Engine, Home, runner::Program};
+use press_engine::{Engine, Home, Program};
 use press_records::{Error, Result};
 use tauri::AppHandle;
 use tauri_plugin_shell::ShellExt;

@@ -121,7 +121,7 @@ fn where_there_is_no_fork_a_worker_is_started_ahead_and_a_variant_that_cannot_jo
     );
     sandbox.json(&["batch", "b", "-f", "b.json", "--serial", "--add"], 0);
     sandbox.json(&["queue", "start"], 0);
-    // Two wardens with their workers: the first job's, and the spare.
+    // Two reapers with their workers: the first job's, and the spare.
     crate::rig::until("a spare has started", || (sandbox.processes("--preload\0olive\0").len() == 4).then_some(()));
     assert!(sandbox.processes("--fork").is_empty());
     let jobs = sandbox.json(&["wait"], 0);

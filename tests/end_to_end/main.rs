@@ -26,10 +26,10 @@ mod gpu;
 #[cfg(target_os = "linux")]
 mod hardware;
 mod hub;
-mod inquiries;
-#[cfg(target_os = "linux")]
-mod inquiry_window;
 mod installation;
+#[cfg(target_os = "linux")]
+mod optimize_window;
+mod optimizing;
 #[cfg(target_os = "linux")]
 mod public_recipes;
 mod queue;
@@ -39,8 +39,8 @@ mod queue_window;
 mod real_clusters;
 mod real_comparisons;
 mod real_environments;
-mod real_inquiries;
 mod real_models;
+mod real_optimizing;
 mod recipe_kinds;
 #[cfg(target_os = "linux")]
 mod recipe_window;

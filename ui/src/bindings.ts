@@ -41,7 +41,7 @@ export const commands = {
 	compare: (picks: Picks, question: Question_Deserialize, axes: Axes_Deserialize) => __TAURI_INVOKE<Shown_Serialize>("compare", { picks, question, axes }),
 	/**  The file that was written, or nothing if the user chose none. */
 	exportComparison: (picks: Picks, question: Question_Deserialize, axes: Axes_Deserialize, format: ExportFormat) => __TAURI_INVOKE<string | null>("export_comparison", { picks, question, axes, format }),
-	measureTogether: (together: Together_Deserialize) => __TAURI_INVOKE<number>("measure_together", { together }),
+	measureTogether: (together: MeasureRequest_Deserialize) => __TAURI_INVOKE<number>("measure_together", { together }),
 	measuringProviders: () => __TAURI_INVOKE<string[]>("measuring_providers"),
 	/**  The same for the new folder of a model. */
 	saveModel: (picks: Picks, question: Question_Deserialize, job: number) => __TAURI_INVOKE<string | null>("save_model", { picks, question, job }),
@@ -78,7 +78,7 @@ export const commands = {
 	setUpProvider: (name: string) => __TAURI_INVOKE<null>("set_up_provider", { name }),
 	repairEnvironment: (id: string) => __TAURI_INVOKE<null>("repair_environment", { id }),
 	removeEnvironment: (id: string) => __TAURI_INVOKE<null>("remove_environment", { id }),
-	cancelChore: () => __TAURI_INVOKE<void>("cancel_chore"),
+	cancelOperation: () => __TAURI_INVOKE<void>("cancel_operation"),
 	/**  No token takes the saved one out of the keyring. */
 	saveToken: (token: string | null) => __TAURI_INVOKE<null>("save_token", { token }),
 	usage: (id: number) => __TAURI_INVOKE<Usage_Serialize[]>("usage", { id }),
@@ -114,11 +114,11 @@ export const commands = {
 /** Events */
 export const events = {
 	changed: makeEvent<Changed_Serialize, Changed_Deserialize>("changed"),
-	choreProgress: makeEvent<ChoreProgress_Serialize, ChoreProgress_Deserialize>("chore-progress"),
 	chosen: makeEvent<Chosen, Chosen>("chosen"),
 	closing: makeEvent<Closing, Closing>("closing"),
 	handed: makeEvent<Handed, Handed>("handed"),
 	logsGrew: makeEvent<LogsGrew, LogsGrew>("logs-grew"),
+	operationProgress: makeEvent<OperationProgress_Serialize, OperationProgress_Deserialize>("operation-progress"),
 	trouble: makeEvent<Trouble, Trouble>("trouble"),
 };
 
@@ -148,6 +148,15 @@ export type AboutWindow_Serialize = {
 };
 
 export type Action = "AddRecipes" | "AddFolder" | "Optimize" | "Settings" | "Quit" | "Queue" | "Recipe" | "Batches" | "Compare" | "Machine" | "Start" | "Halt" | "Stop" | "Shortcuts" | "About";
+
+/**  What a job is offered for. A request may still be refused, as when a file has gone. */
+export type Actions = {
+	compare: boolean,
+	explain: boolean,
+	repair: boolean,
+	load_test: boolean,
+	rerun: boolean,
+};
 
 export type AgreementKind = "top_class" | "cosine" | 
 /**  The share of positions in a text at which a language model predicts the same next token. */
@@ -521,18 +530,6 @@ export type Choices_Serialize = {
 	catalogue: Catalogue_Serialize,
 	presets: Preset[],
 	providers: Provider[],
-};
-
-export type ChoreProgress = ChoreProgress_Serialize | ChoreProgress_Deserialize;
-
-export type ChoreProgress_Deserialize = {
-	done?: number | null,
-	activity: string,
-};
-
-export type ChoreProgress_Serialize = {
-	done: number | null,
-	activity: string,
 };
 
 export type Chosen = Action;
@@ -1324,19 +1321,6 @@ export type Inputs_Serialize = {
 	digest: string | null,
 };
 
-/**  A question that a job answers, in place of running a recipe. */
-export type Inquiry = Inquiry_Serialize | Inquiry_Deserialize;
-
-/**  A question that a job answers, in place of running a recipe. */
-export type Inquiry_Deserialize = {
-	kind: "optimize",
-} & Search_Deserialize | ({ kind: "repair"; job: number; max_quality_drop: number | null }) & { load?: never } | ({ kind: "capacity"; job: number; load: Load_Deserialize }) & { max_quality_drop?: never };
-
-/**  A question that a job answers, in place of running a recipe. */
-export type Inquiry_Serialize = {
-	kind: "optimize",
-} & Search_Serialize | ({ kind: "repair"; job: number; max_quality_drop: number | null }) & { load?: never } | ({ kind: "capacity"; job: number; load: Load_Serialize }) & { max_quality_drop?: never };
-
 export type Inspection = Inspection_Serialize | Inspection_Deserialize;
 
 export type Inspection_Deserialize = {
@@ -1376,6 +1360,8 @@ export type Job_Deserialize = {
 	error?: Problem | null,
 	/**  What Olive Press can do about the error. */
 	remedy?: Remedy | null,
+	/**  What can be asked of it next. */
+	can: Actions,
 	/**  What the user should know about a result: what was not measured, and why. */
 	notes: Problem[],
 	verdict: Verdict,
@@ -1387,9 +1373,6 @@ export type Job_Deserialize = {
 	evaluator: EvaluatorMetric_Deserialize[],
 	/**  What a search tried. */
 	trials: Trial_Deserialize[],
-	/**  The answer to its inquiry. */
-	findings?: Findings_Deserialize | null,
-	capacity?: Capacity_Deserialize | null,
 	/**  The highest sampled value of each figure, over the whole job. */
 	peak_usage?: Usage_Deserialize | null,
 	/**  The main result. */
@@ -1420,13 +1403,12 @@ export type Job_Deserialize = {
 	source: string,
 	/**  The folder that the recipe's paths are relative to. */
 	working_folder: string,
-	options: Options_Deserialize,
 	created_at: number,
 	started_at?: number | null,
 	finished_at?: number | null,
 	/**  A plain Olive recipe. */
 	recipe: Value,
-};
+} & OptionsAndResult_Deserialize;
 
 export type Job_Serialize = {
 	id: number,
@@ -1441,6 +1423,8 @@ export type Job_Serialize = {
 	error: Problem | null,
 	/**  What Olive Press can do about the error. */
 	remedy: Remedy | null,
+	/**  What can be asked of it next. */
+	can: Actions,
 	/**  What the user should know about a result: what was not measured, and why. */
 	notes: Problem[],
 	verdict: Verdict,
@@ -1452,9 +1436,6 @@ export type Job_Serialize = {
 	evaluator: EvaluatorMetric_Serialize[],
 	/**  What a search tried. */
 	trials: Trial_Serialize[],
-	/**  The answer to its inquiry. */
-	findings?: Findings_Serialize,
-	capacity?: Capacity_Serialize,
 	/**  The highest sampled value of each figure, over the whole job. */
 	peak_usage: Usage_Serialize | null,
 	/**  The main result. */
@@ -1485,13 +1466,12 @@ export type Job_Serialize = {
 	source: string,
 	/**  The folder that the recipe's paths are relative to. */
 	working_folder: string,
-	options: Options_Serialize,
 	created_at: number,
 	started_at: number | null,
 	finished_at: number | null,
 	/**  A plain Olive recipe. */
 	recipe: Value,
-};
+} & OptionsAndResult_Serialize;
 
 export type Kind = "recipe" | 
 /**  A model and no passes. */
@@ -1685,6 +1665,61 @@ export type Machine_Serialize = {
 /**  What starts workers for us, through dask-jobqueue. */
 export type Manager = "slurm" | "lsf";
 
+export type MeasureRequest = MeasureRequest_Serialize | MeasureRequest_Deserialize;
+
+export type MeasureRequest_Deserialize = {
+	/**  One that measured models together stands for all of those. */
+	jobs: number[],
+	/**  ONNX files that join in. */
+	files: string[],
+	/**  Also measure what each job's passes gave on the way. */
+	by_pass: boolean,
+	/**  A job's id or a model's name. By default, what the first job was measured against. */
+	baseline?: string | null,
+	/**  By default, that of the first job which had any. */
+	data?: DataChoice_Deserialize | null,
+	/**  As `doctor` names them. By default, the first job's. */
+	provider?: string | null,
+	timing: Timing_Deserialize,
+};
+
+export type MeasureRequest_Serialize = {
+	/**  One that measured models together stands for all of those. */
+	jobs: number[],
+	/**  ONNX files that join in. */
+	files: string[],
+	/**  Also measure what each job's passes gave on the way. */
+	by_pass: boolean,
+	/**  A job's id or a model's name. By default, what the first job was measured against. */
+	baseline: string | null,
+	/**  By default, that of the first job which had any. */
+	data: DataChoice_Serialize | null,
+	/**  As `doctor` names them. By default, the first job's. */
+	provider: string | null,
+	timing: Timing_Serialize,
+};
+
+/**  The models that a job measures together. */
+export type MeasuredModels = MeasuredModels_Serialize | MeasuredModels_Deserialize;
+
+/**  The models that a job measures together. */
+export type MeasuredModels_Deserialize = {
+	/**  The jobs that built the models. */
+	jobs: number[],
+	/**  The models' paths. */
+	models: string[],
+	timing: Timing_Deserialize,
+};
+
+/**  The models that a job measures together. */
+export type MeasuredModels_Serialize = {
+	/**  The jobs that built the models. */
+	jobs: number[],
+	/**  The models' paths. */
+	models: string[],
+	timing: Timing_Serialize,
+};
+
 export type MenuEntry = MenuEntry_Serialize | MenuEntry_Deserialize;
 
 export type MenuEntry_Deserialize = {
@@ -1829,6 +1864,18 @@ export type Offer_Serialize = {
 	runs_here: boolean,
 };
 
+export type OperationProgress = OperationProgress_Serialize | OperationProgress_Deserialize;
+
+export type OperationProgress_Deserialize = {
+	done?: number | null,
+	activity: string,
+};
+
+export type OperationProgress_Serialize = {
+	done: number | null,
+	activity: string,
+};
+
 export type OperatorRow = OperatorRow_Serialize | OperatorRow_Deserialize;
 
 export type OperatorRow_Deserialize = {
@@ -1870,6 +1917,23 @@ export type Optimization_Serialize = {
 /**  What was asked for beside the recipe. */
 export type Options = Options_Serialize | Options_Deserialize;
 
+/**  The result of a job's kind stands beside its options in the JSON, not among them. */
+export type OptionsAndResult = OptionsAndResult_Serialize | OptionsAndResult_Deserialize;
+
+/**  The result of a job's kind stands beside its options in the JSON, not among them. */
+export type OptionsAndResult_Deserialize = {
+	options: Options_Deserialize,
+	findings?: Findings_Deserialize | null,
+	capacity?: Capacity_Deserialize | null,
+};
+
+/**  The result of a job's kind stands beside its options in the JSON, not among them. */
+export type OptionsAndResult_Serialize = {
+	options: Options_Serialize,
+	findings?: Findings_Serialize,
+	capacity?: Capacity_Serialize,
+};
+
 /**  What was asked for beside the recipe. */
 export type Options_Deserialize = {
 	target: Target,
@@ -1893,14 +1957,10 @@ export type Options_Deserialize = {
 	plan: Plan,
 	/**  The code that the user consented to. */
 	code?: Code | null,
-	/**  Set for a job that measures other models together. Its recipe is then that of the first, and is not run. */
-	study?: Study_Deserialize | null,
 	batch?: InBatch | null,
-	/**  Such a job is a study too, of the jobs that it reads or has queued. */
-	inquiry?: Inquiry_Deserialize | null,
 	/**  Set for a job that a Dask worker runs. */
 	remote?: Remote_Deserialize | null,
-};
+} & StoredRequest_Deserialize;
 
 /**  What was asked for beside the recipe. */
 export type Options_Serialize = {
@@ -1925,14 +1985,10 @@ export type Options_Serialize = {
 	plan: Plan,
 	/**  The code that the user consented to. */
 	code: Code | null,
-	/**  Set for a job that measures other models together. Its recipe is then that of the first, and is not run. */
-	study: Study_Serialize | null,
 	batch: InBatch | null,
-	/**  Such a job is a study too, of the jobs that it reads or has queued. */
-	inquiry: Inquiry_Serialize | null,
 	/**  Set for a job that a Dask worker runs. */
 	remote: Remote_Serialize | null,
-};
+} & StoredRequest_Serialize;
 
 export type Outline = Outline_Serialize | Outline_Deserialize;
 
@@ -2630,25 +2686,19 @@ export type Step = {
 	alternatives: number,
 };
 
-/**  What a job does that builds nothing, and measures existing models together. */
-export type Study = Study_Serialize | Study_Deserialize;
+/**  A kind's request, under the names that were released. A build has neither field, and a measurement only the first. */
+export type StoredRequest = StoredRequest_Serialize | StoredRequest_Deserialize;
 
-/**  What a job does that builds nothing, and measures existing models together. */
-export type Study_Deserialize = {
-	/**  The jobs that built the models. */
-	jobs: number[],
-	/**  The models' paths. */
-	models: string[],
-	timing: Timing_Deserialize,
+/**  A kind's request, under the names that were released. A build has neither field, and a measurement only the first. */
+export type StoredRequest_Deserialize = {
+	study?: MeasuredModels_Deserialize | null,
+	inquiry?: TaggedRequest_Deserialize | null,
 };
 
-/**  What a job does that builds nothing, and measures existing models together. */
-export type Study_Serialize = {
-	/**  The jobs that built the models. */
-	jobs: number[],
-	/**  The models' paths. */
-	models: string[],
-	timing: Timing_Serialize,
+/**  A kind's request, under the names that were released. A build has neither field, and a measurement only the first. */
+export type StoredRequest_Serialize = {
+	study: MeasuredModels_Serialize | null,
+	inquiry: TaggedRequest_Serialize | null,
 };
 
 export type Survey = Survey_Serialize | Survey_Deserialize;
@@ -2678,6 +2728,16 @@ export type Survey_Serialize = {
 	/**  Some recipes were found in folders, so the user has yet to choose among them. */
 	from_folders: boolean,
 };
+
+export type TaggedRequest = TaggedRequest_Serialize | TaggedRequest_Deserialize;
+
+export type TaggedRequest_Deserialize = {
+	kind: "optimize",
+} & Search_Deserialize | ({ kind: "repair"; job: number; max_quality_drop: number | null }) & { load?: never } | ({ kind: "capacity"; job: number; load: Load_Deserialize }) & { max_quality_drop?: never };
+
+export type TaggedRequest_Serialize = {
+	kind: "optimize",
+} & Search_Serialize | ({ kind: "repair"; job: number; max_quality_drop: number | null }) & { load?: never } | ({ kind: "capacity"; job: number; load: Load_Serialize }) & { max_quality_drop?: never };
 
 /**  Where a model is meant to run. */
 export type Target = {
@@ -2740,40 +2800,6 @@ export type Timing_Serialize = {
 	memory_bytes: number | null,
 	/**  Also time each type of operator. */
 	profile: boolean,
-};
-
-export type Together = Together_Serialize | Together_Deserialize;
-
-export type Together_Deserialize = {
-	/**  One that measured models together stands for all of those. */
-	jobs: number[],
-	/**  ONNX files that join in. */
-	files: string[],
-	/**  Also measure what each job's passes gave on the way. */
-	by_pass: boolean,
-	/**  A job's id or a model's name. By default, what the first job was measured against. */
-	baseline?: string | null,
-	/**  By default, that of the first job which had any. */
-	data?: DataChoice_Deserialize | null,
-	/**  As `doctor` names them. By default, the first job's. */
-	provider?: string | null,
-	timing: Timing_Deserialize,
-};
-
-export type Together_Serialize = {
-	/**  One that measured models together stands for all of those. */
-	jobs: number[],
-	/**  ONNX files that join in. */
-	files: string[],
-	/**  Also measure what each job's passes gave on the way. */
-	by_pass: boolean,
-	/**  A job's id or a model's name. By default, what the first job was measured against. */
-	baseline: string | null,
-	/**  By default, that of the first job which had any. */
-	data: DataChoice_Serialize | null,
-	/**  As `doctor` names them. By default, the first job's. */
-	provider: string | null,
-	timing: Timing_Serialize,
 };
 
 /**  In the order in which they are tried. */

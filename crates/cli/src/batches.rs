@@ -16,11 +16,12 @@ use press_records::{Error, Job, JobId, Result};
 use serde_json::json;
 
 use crate::{
-    arguments::{Following, JobFlags},
+    client::Client,
     cluster::{self, ClusterFlags, one_of},
-    commands::Client,
-    follow, print, recipes,
-    report::{self, table},
+    flags::{Following, JobFlags},
+    follow,
+    print::{self, table},
+    recipes, report,
 };
 
 const TIMELINE_WIDTH: usize = 60;
@@ -153,7 +154,7 @@ impl Client {
         }
         let ended = follow::own_jobs(&self.engine, &unfinished, asked.following).await?;
         for (job, error) in
-            ended.iter().filter(|job| job.options.study.is_some()).filter_map(|job| Some((job, job.error.as_ref()?)))
+            ended.iter().filter(|job| !job.kind().is_build()).filter_map(|job| Some((job, job.error.as_ref()?)))
         {
             print::aside(&format!("Job {} ({}) failed: {error}", job.id, job.name));
         }

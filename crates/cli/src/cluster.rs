@@ -11,7 +11,11 @@ use press_records::{Cluster, ClusterWorker, Context, Manager, Result, Settings};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{amounts, machine::with_chore, print, report::table};
+use crate::{
+    amounts,
+    machine::with_operation,
+    print::{self, table},
+};
 
 #[derive(Subcommand)]
 pub enum ClusterCommand {
@@ -174,7 +178,10 @@ pub async fn run(engine: &Engine, command: ClusterCommand, json: bool) -> Result
         ClusterCommand::Worker { address, name, slots, provider, leave_after, network } => {
             let cluster = Cluster { address: Some(address), ..network.cluster()? };
             let asked = Joining { cluster, name, slots, providers: provider, leave_after_seconds: leave_after };
-            return with_chore(engine, async |chore| engine.work_for_cluster(asked, chore, &print::aside).await).await;
+            return with_operation(engine, async |operation| {
+                engine.work_for_cluster(asked, operation, &print::aside, press_runner::serve).await
+            })
+            .await;
         }
     };
     match action {
@@ -189,14 +196,19 @@ pub async fn run(engine: &Engine, command: ClusterCommand, json: bool) -> Result
                     print::counted(workers as usize, "worker")
                 ));
             };
-            with_chore(engine, async |chore| engine.trial_cluster(port, workers, chore, &ready).await).await?;
+            with_operation(engine, async |operation| engine.trial_cluster(port, workers, operation, &ready).await)
+                .await?;
         }
         ClusterAction::Workers(flags) => {
-            let found = with_chore(engine, async |chore| engine.cluster_workers(flags.cluster()?, chore).await).await?;
+            let found =
+                with_operation(engine, async |operation| engine.cluster_workers(flags.cluster()?, operation).await)
+                    .await?;
             print::either(json, &found, || workers(&found));
         }
         ClusterAction::Script(flags) => {
-            let script = with_chore(engine, async |chore| engine.cluster_script(flags.cluster()?, chore).await).await?;
+            let script =
+                with_operation(engine, async |operation| engine.cluster_script(flags.cluster()?, operation).await)
+                    .await?;
             print::either(json, &json!({ "script": script }), || script.clone());
         }
         ClusterAction::Settings { reset, concurrency, time_limit, flags } => {

@@ -1,18 +1,15 @@
-use press_engine::{EXAMPLES, Engine, JobFilter};
+use press_engine::{EXAMPLES, JobFilter};
 use press_records::{Job, JobId, Result, Status};
-use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    arguments::{ClientCommand, DataFlags, Following, JobFlags, Listing, QueueAction, Recipes},
-    disk, follow, logs, machine_report, print, report,
+    arguments::{ClientCommand, Listing, QueueAction},
+    client::Client,
+    disk,
+    flags::{DataFlags, Following, JobFlags, Recipes},
+    follow, logs, print, report,
     steering::until_stopped,
 };
-
-pub struct Client {
-    pub engine: Engine,
-    pub json: bool,
-}
 
 impl Client {
     /// Whether the work succeeded.
@@ -86,18 +83,6 @@ impl Client {
         self.engine.submit(&recipes.paths, &recipes.submission(urgent)).await.inspect(|jobs| self.say_plans(jobs))
     }
 
-    /// Says which environments will be built, and what may not fit, before the jobs start.
-    pub fn say_plans(&self, jobs: &[Job]) {
-        let plans = jobs.iter().map(|job| &job.options.plan).filter(|plan| !plan.ready);
-        for plan in plans.map(|plan| (&plan.environment, plan)).collect::<std::collections::BTreeMap<_, _>>().values() {
-            print::aside(&format!("{}\n", machine_report::plan(plan)));
-        }
-        let mut warnings = jobs.iter().flat_map(|job| job.notes.iter().map(move |note| (job, note)));
-        if let Some((job, note)) = warnings.find(|(_, note)| note.code == "low-disk") {
-            print::aside(&format!("warning: Job {} ({}). {} {}", job.id, job.name, note.message, note.hint));
-        }
-    }
-
     async fn list(&self, Listing { words, status, degraded, pinned, last }: Listing) -> Result<()> {
         let mut ids =
             self.engine.list(&JobFilter { search: words.join(" "), statuses: status, pinned, degraded }).await?;
@@ -112,20 +97,6 @@ impl Client {
 
     async fn run_recipes(&self, recipes: Recipes, following: Following) -> Result<bool> {
         self.follow_new(&self.submit(&recipes, true).await?, following).await
-    }
-
-    pub async fn follow_new(&self, jobs: &[Job], following: Following) -> Result<bool> {
-        let ids: Vec<JobId> = jobs.iter().map(|job| job.id).collect();
-        let jobs = follow::own_jobs(&self.engine, &ids, following).await?;
-        self.print(&jobs, || report::results(&jobs));
-        Ok(follow::all_completed(&ids, &jobs))
-    }
-
-    /// Follows a job that this command has queued.
-    pub async fn follow_one(&self, job: Job, following: Following) -> Result<Job> {
-        self.say_plans(std::slice::from_ref(&job));
-        follow::own_jobs(&self.engine, &[job.id], following).await?;
-        self.engine.job(job.id).await
     }
 
     async fn wait(&self, ids: &[JobId], following: Following) -> Result<bool> {
@@ -146,9 +117,5 @@ impl Client {
         let is_fine =
             |job: &Job| job.status == Status::Completed || (ids.is_empty() && job.status == Status::Cancelled);
         Ok(jobs.iter().all(is_fine) && (ids.is_empty() || follow::all_completed(ids, &jobs)))
-    }
-
-    pub fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) {
-        print::either(self.json, value, text);
     }
 }

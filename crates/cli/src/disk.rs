@@ -7,7 +7,10 @@ use clap::{
 use press_engine::{Cleaned, Cleaning, DiskKind, DiskUse, Engine, units::bytes};
 use press_records::Result;
 
-use crate::{amounts, print, report::table};
+use crate::{
+    amounts,
+    print::{self, table},
+};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").multiple(true))]

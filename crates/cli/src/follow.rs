@@ -8,7 +8,7 @@ use std::{
 use press_engine::{Engine, JobFilter, LogFilter, LogReader};
 use press_records::{Job, JobId, Result, StageStatus, Status};
 
-use crate::{arguments::Following, print, progress::Progress, report};
+use crate::{flags::Following, print, progress::Progress, report};
 
 pub const TICK: Duration = Duration::from_millis(100);
 
@@ -109,7 +109,7 @@ impl<'a> View<'a> {
 
     fn show_job(&mut self, job: &Job) -> Result<()> {
         // The runs of a batch overlap, so each gets one line when it ends.
-        let (progress, is_run) = (&self.progress, job.batch.is_some() && job.options.study.is_none());
+        let (progress, is_run) = (&self.progress, job.batch.is_some() && job.kind().is_build());
         let log = self.following.verbose.then(|| self.engine.open_log(job.id, &LogFilter::default())).transpose()?;
         let shown = self.shown.entry(job.id).or_insert_with(|| {
             if !is_run {

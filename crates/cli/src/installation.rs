@@ -2,12 +2,17 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory, Subcommand, builder::BoolishValueParser};
+use clap::{Args, Subcommand, builder::BoolishValueParser};
 use press_engine::{About, DataFolder, units};
 use press_records::{Result, Settings, Theme};
 use serde::Serialize;
 
-use crate::{amounts, arguments::Arguments, cluster::one_of, open_engine, print, report::table};
+use crate::{
+    amounts,
+    client::open_engine,
+    cluster::one_of,
+    print::{self, table},
+};
 
 #[derive(Subcommand)]
 pub enum InstallationCommand {
@@ -51,7 +56,7 @@ struct Shown {
     data_folder: DataFolder,
 }
 
-pub async fn run(command: InstallationCommand, json: bool) -> Result<()> {
+pub async fn run(command: InstallationCommand, json: bool, arguments: fn() -> clap::Command) -> Result<()> {
     match command {
         InstallationCommand::Settings(changes) => {
             let shown = change(changes).await?;
@@ -63,7 +68,7 @@ pub async fn run(command: InstallationCommand, json: bool) -> Result<()> {
         }
         InstallationCommand::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "olive-press", &mut script);
+            clap_complete::generate(shell, &mut arguments(), "olive-press", &mut script);
             print::raw(&String::from_utf8_lossy(&script));
         }
     }

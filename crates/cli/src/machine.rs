@@ -6,14 +6,14 @@ use std::{
 };
 
 use clap::{Subcommand, builder::PossibleValuesParser};
-use press_engine::{Chore, Engine, PROVIDERS, Review, target_named};
+use press_engine::{Engine, Operation, PROVIDERS, target_named};
 use press_records::{Context, Error, Result};
-use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    arguments::{SetupFlags, trust},
-    machine_report as report, print,
+    flags::{SetupFlags, trust},
+    machine_report::{self as report, Planned},
+    print,
     progress::Progress,
 };
 
@@ -80,19 +80,11 @@ pub enum TokenAction {
     Forget,
 }
 
-#[derive(Serialize)]
-pub struct Planned {
-    #[serde(flatten)]
-    pub review: Review,
-    /// With `--resolve`.
-    pub packages: Option<Vec<String>>,
-}
-
 /// Whether the work succeeded.
 pub async fn run(engine: &Engine, command: MachineCommand, json: bool) -> Result<bool> {
     match command {
         MachineCommand::Doctor => {
-            let diagnosis = with_chore(engine, async |chore| engine.diagnose(chore).await).await?;
+            let diagnosis = with_operation(engine, async |operation| engine.diagnose(operation).await).await?;
             print::either(json, &diagnosis, || report::diagnosis(&diagnosis));
             Ok(diagnosis.problems.is_empty())
         }
@@ -119,8 +111,10 @@ async fn environments(engine: &Engine, action: EnvironmentAction, json: bool) ->
             for path in &press_engine::recipes::find(&paths)? {
                 let mut planned = Planned { review: engine.review(path, &setup).await?, packages: None };
                 if resolve && planned.review.error.is_none() {
-                    match with_chore(engine, async |chore| engine.resolve_recipe(path, &setup, &trust, chore).await)
-                        .await
+                    match with_operation(engine, async |operation| {
+                        engine.resolve_recipe(path, &setup, &trust, operation).await
+                    })
+                    .await
                     {
                         Ok(packages) => planned.packages = Some(packages),
                         Err(error) if error.is_cancelled() => return Err(error),
@@ -133,15 +127,16 @@ async fn environments(engine: &Engine, action: EnvironmentAction, json: bool) ->
             return Ok(plans.iter().all(|planned| planned.review.error.is_none()));
         }
         EnvironmentAction::Prepare { recipe, provider, trust: given, setup } => {
-            let prepare = async |chore: &Chore<'_>| match &recipe {
-                Some(path) => engine.prepare_recipe(path, &setup.setup(), &trust(given), chore).await,
-                None => engine.prepare_provider(&target_named(&provider)?, chore).await,
+            let prepare = async |operation: &Operation<'_>| match &recipe {
+                Some(path) => engine.prepare_recipe(path, &setup.setup(), &trust(given), operation).await,
+                None => engine.prepare_provider(&target_named(&provider)?, operation).await,
             };
-            let built = with_chore(engine, prepare).await?;
+            let built = with_operation(engine, prepare).await?;
             print::either(json, &built, || built.python.clone());
         }
         EnvironmentAction::Repair { id } => {
-            let built = with_chore(engine, async |chore| engine.repair_environment(&id, chore).await).await?;
+            let built =
+                with_operation(engine, async |operation| engine.repair_environment(&id, operation).await).await?;
             print::either(json, &built, || report::environments(std::slice::from_ref(&built)));
         }
         EnvironmentAction::Remove { ids } => {
@@ -157,12 +152,12 @@ async fn environments(engine: &Engine, action: EnvironmentAction, json: bool) ->
 }
 
 /// With a progress bar, and with Ctrl-C as a cancel that cleans up.
-pub async fn with_chore<T>(engine: &Engine, work: impl AsyncFnOnce(&Chore<'_>) -> Result<T>) -> Result<T> {
+pub async fn with_operation<T>(engine: &Engine, work: impl AsyncFnOnce(&Operation<'_>) -> Result<T>) -> Result<T> {
     let progress = Progress::new();
-    let chore = engine.chore(|done, activity| progress.show("environment", done, activity))?;
-    let cancel = chore.canceller();
+    let operation = engine.operation(|done, activity| progress.show("environment", done, activity))?;
+    let cancel = operation.canceller();
     let listening = tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| cancel()) });
-    let result = work(&chore).await;
+    let result = work(&operation).await;
     listening.abort();
     result
 }

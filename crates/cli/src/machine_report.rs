@@ -1,11 +1,20 @@
 //! The machine, its environments and their plans as text for people.
 
-use press_engine::{Diagnosis, EnvironmentState, ProviderState, TokenSource, units::bytes};
+use press_engine::{Diagnosis, EnvironmentState, ProviderState, Review, TokenSource, units::bytes};
 use press_records::{Gpu, Hardware, Plan, Usage};
+use serde::Serialize;
 
-use crate::{machine::Planned, report::table};
+use crate::print::table;
 
 const MOST_NEEDS: usize = 25;
+
+#[derive(Serialize)]
+pub struct Planned {
+    #[serde(flatten)]
+    pub review: Review,
+    /// With `--resolve`.
+    pub packages: Option<Vec<String>>,
+}
 
 pub fn diagnosis(found: &Diagnosis) -> String {
     let providers = found.providers.iter().map(|provider| {

@@ -4,10 +4,14 @@ mod amounts;
 mod arguments;
 mod batches;
 mod capacity;
+mod capacity_report;
+mod client;
 mod cluster;
 mod commands;
 mod compare;
 mod disk;
+mod findings_report;
+mod flags;
 mod follow;
 mod installation;
 mod logs;
@@ -20,11 +24,12 @@ mod recipes;
 mod report;
 mod steering;
 
-use std::{process::ExitCode, sync::Arc};
+use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use clap::Parser;
-use press_engine::{Engine, Home, runner};
+use clap::{CommandFactory, Parser};
+use client::{Client, open_engine};
+use press_engine::{Home, Program};
 use press_records::Result;
 
 #[tokio::main(flavor = "current_thread")]
@@ -43,17 +48,13 @@ async fn main() -> ExitCode {
 /// Whether the work succeeded.
 async fn run(command: Command, json: bool) -> Result<bool> {
     match command {
-        Command::Runner { detach: true } => runner::start_detached(&Home::locate()?).map(|()| true),
-        Command::Runner { detach: false } => runner::serve(&Home::locate()?).await.map(|()| true),
+        Command::Runner { detach: true } => Program::own()?.start_runner(&Home::locate()?).map(|()| true),
+        Command::Runner { detach: false } => Ok(press_runner::serve_and_log(&Home::locate()?).await),
         Command::Machine(command) => machine::run(&open_engine().await?, command, json).await,
         Command::Cluster(command) => cluster::run(&open_engine().await?, *command, json).await.map(|()| true),
-        Command::Installation(command) => installation::run(command, json).await.map(|()| true),
+        Command::Installation(command) => installation::run(command, json, Arguments::command).await.map(|()| true),
         Command::Recipe(command) => recipes::run(command, json).await,
-        Command::Steering(command) => commands::Client { engine: open_engine().await?, json }.steer(command).await,
-        Command::Client(command) => commands::Client { engine: open_engine().await?, json }.run(command).await,
+        Command::Steering(command) => Client { engine: open_engine().await?, json }.steer(command).await,
+        Command::Client(command) => Client { engine: open_engine().await?, json }.run(command).await,
     }
-}
-
-async fn open_engine() -> Result<Engine> {
-    Engine::open(Home::locate()?, Arc::new(runner::start_detached)).await
 }

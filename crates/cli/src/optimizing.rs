@@ -4,17 +4,16 @@ use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use press_engine::{Optimization, PROVIDERS, units};
-use press_records::{Candidate, Fate, Findings, JobId, Metrics, Repair, Result, Search, SearchGoal, Standing, Status};
+use press_engine::{Optimization, PROVIDERS};
+use press_records::{Findings, JobId, Result, Search, SearchGoal, Status};
+use serde_json::json;
 
 use crate::{
     amounts,
-    arguments::{DataFlags, Following, SetupFlags, trust},
-    commands::Client,
-    report::{self, table},
+    client::Client,
+    flags::{DataFlags, Following, SetupFlags, trust},
+    report,
 };
-
-const MOST_NODES: usize = 12;
 
 #[derive(Args)]
 pub struct Optimize {
@@ -73,7 +72,7 @@ impl Client {
         let optimization = Optimization { model, task, provider, data: asked.data.choice(), search };
         let queued = self.engine.optimize(&optimization, asked.setup.setup(), trust(asked.trust)).await?;
         let own = self.follow_one(queued, asked.following).await?;
-        let Findings { choice, candidates, .. } = own.findings.clone().unwrap_or_default();
+        let Findings { choice, candidates, .. } = own.kind().findings().cloned().unwrap_or_default();
         let mut jobs = self.engine.these_jobs(&Vec::from_iter(candidates.iter().map(|it| it.job))).await?;
         jobs.sort_by_key(|job| candidates.iter().position(|it| it.job == job.id));
         let output = jobs.first().filter(|_| choice.is_some()).and_then(|job| job.output.clone());
@@ -86,75 +85,12 @@ impl Client {
     pub async fn repair(&self, asked: RepairFlags) -> Result<bool> {
         let queued = self.engine.repair(asked.id, asked.max_quality_drop, asked.data.choice().as_ref()).await?;
         let own = self.follow_one(queued, asked.following).await?;
-        let repaired = self.engine.these_jobs(own.findings.as_ref().and_then(|it| it.choice).as_slice()).await?.pop();
-        let shown =
-            repaired.clone().map_or(own.clone(), |job| press_records::Job { findings: own.findings.clone(), ..job });
+        let repaired = self.engine.these_jobs(own.kind().findings().and_then(|it| it.choice).as_slice()).await?.pop();
+        let mut shown = json!(repaired.as_ref().unwrap_or(&own));
+        if repaired.is_some() {
+            shown["findings"] = json!(own.kind().findings());
+        }
         self.print(&shown, || report::results(&Vec::from_iter([own.clone()].into_iter().chain(repaired))));
         Ok(own.status == Status::Completed)
     }
-}
-
-pub fn findings(found: &Findings) -> String {
-    let head =
-        ["Job", "Candidate", "Speed-up", "Size", "Quality drop", "Rows", "Budget", ""].map(str::to_owned).to_vec();
-    let rows = Vec::from_iter([head].into_iter().chain(found.candidates.iter().map(candidate)));
-    let parts = [(found.candidates.len() > 1).then(|| table(&rows)), found.repair.as_ref().map(repair)];
-    String::from_iter(parts.into_iter().flatten().map(|part| format!("\n{part}\n")))
-}
-
-fn candidate(Candidate { job, name, fate, reason, metrics, rows, standing }: &Candidate) -> Vec<String> {
-    let standing = standing.map_or("", |it| match it {
-        Standing::Met => "met",
-        Standing::Missed => "missed",
-        Standing::CannotTell => "cannot tell",
-    });
-    let fate = match fate {
-        Fate::Chosen => "The choice.",
-        Fate::Front => "On the Pareto front. ",
-        _ => "",
-    };
-    let size = metrics.size_bytes.map(units::bytes).unwrap_or_default();
-    let rows = if *rows > 0 { rows.to_string() } else { String::new() };
-    let why = format!("{fate}{}", reason.lines().next().unwrap_or_default());
-    vec![job.to_string(), name.clone(), speedup(metrics), size, quality_drop(metrics), rows, standing.to_owned(), why]
-}
-
-fn repair(Repair { of, pass, nodes, trials, .. }: &Repair) -> String {
-    let row = |cells: &[&str]| Vec::from_iter(cells.iter().map(|cell| (*cell).to_owned()));
-    let mut ranked = vec![row(&["Error", "Operator", "Node", ""])];
-    ranked.extend(nodes.iter().take(MOST_NODES).map(|node| {
-        row(&[&error(node.error), &node.operator, &node.name, if node.excluded { "excluded" } else { "" }])
-    }));
-    let mut tried = vec![row(&["Excluded", "Speed-up", "Quality drop", "Rows", ""])];
-    tried.extend(trials.iter().map(|it| {
-        let (excluded, rows) = (it.excluded.to_string(), it.rows.to_string());
-        row(&[
-            &excluded,
-            &speedup(&it.metrics),
-            &quality_drop(&it.metrics),
-            &rows,
-            if it.within_budget { "enough" } else { "" },
-        ])
-    }));
-    let shown = nodes.len().min(MOST_NODES);
-    format!(
-        "The worst {shown} of the {} nodes that `{pass}` changed in job {of}:\n{}\n\n{}",
-        nodes.len(),
-        table(&ranked),
-        table(&tried)
-    )
-}
-
-/// The launcher cuts errors off at a thousand times the right result.
-fn error(share: f64) -> String {
-    if share > 9.99 { "over 999%".to_owned() } else { units::percent(share) }
-}
-
-fn speedup(of: &Metrics) -> String {
-    of.speedup.map(|speedup| format!("{speedup:.2}×")).unwrap_or_default()
-}
-
-fn quality_drop(of: &Metrics) -> String {
-    let interval = of.quality_drop.zip(of.quality_drop_low.zip(of.quality_drop_high));
-    interval.map(|(drop, (low, high))| format!("{drop:.2} ({low:.2} to {high:.2})")).unwrap_or_default()
 }

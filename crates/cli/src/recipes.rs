@@ -9,12 +9,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use changes::Changes;
 pub use changes::setting;
+use changes::{Changes, here};
 use clap::Subcommand;
 use press_engine::recipes::{self, Draft, PRESETS, Report, catalogue::catalogue};
 use press_records::{Context, Result};
-use serde::Serialize;
 
 use crate::print;
 
@@ -65,12 +64,14 @@ pub async fn run(command: RecipeCommand, json: bool) -> Result<bool> {
         }
         RecipeCommand::Export { path, changes } => changes.carry_out(open(&path)?, json).await?,
         RecipeCommand::Library { action } => return library::run(*action, json).await,
-        RecipeCommand::Passes { name: None } => show(json, &catalogue().passes, || listing::passes(catalogue())),
+        RecipeCommand::Passes { name: None } => {
+            print::either(json, &catalogue().passes, || listing::passes(catalogue()))
+        }
         RecipeCommand::Passes { name: Some(name) } => {
             let pass = catalogue().require_pass(&name)?;
-            show(json, pass, || listing::pass(pass));
+            print::either(json, pass, || listing::pass(pass));
         }
-        RecipeCommand::Presets => show(json, &PRESETS, || listing::presets(&PRESETS)),
+        RecipeCommand::Presets => print::either(json, &PRESETS, || listing::presets(&PRESETS)),
     }
     Ok(true)
 }
@@ -84,7 +85,7 @@ fn check(mut paths: Vec<PathBuf>, json: bool) -> Result<bool> {
         Some(draft) if report.path == STANDARD_INPUT => draft.text.clone(),
         _ => recipes::text_of(report.path.as_ref()).unwrap_or_default(),
     };
-    show(json, &reports, || listing::reports(&reports, text_of));
+    print::either(json, &reports, || listing::reports(&reports, text_of));
     Ok(!reports.iter().any(Report::has_errors))
 }
 
@@ -95,12 +96,4 @@ fn open(path: &Path) -> Result<Draft> {
     let mut bytes = Vec::new();
     std::io::stdin().take(MOST_INPUT_BYTES).read_to_end(&mut bytes).doing("read", "standard input")?;
     Draft::of_text(&bytes, &here()?)
-}
-
-fn here() -> Result<PathBuf> {
-    std::env::current_dir().doing("read", "the current folder")
-}
-
-fn show(json: bool, value: &impl Serialize, text: impl FnOnce() -> String) {
-    if json { print::json(value) } else { print::text(&text()) }
 }

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use console::{Alignment, measure_text_width, pad_str};
 use press_engine::{CapacityReport, Example, units};
-use press_recipe::exclusion::Quantiser;
 use press_records::{
     AgreementKind, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, Stage, StageKind, StageStatus, Status,
     Timestamp,
 };
+
+use crate::{capacity_report, findings_report, machine_report, print::table};
 
 type Figure = fn(&Metrics) -> Option<String>;
 
@@ -19,11 +19,11 @@ pub fn results(jobs: &[Job]) -> String {
 pub fn result(job: &Job) -> String {
     let mut parts = vec![format!("Job {} ({}) {}", job.id, job.name, ended(job))];
     parts.extend(job.summary.clone());
-    parts.extend(job.findings.as_ref().map(crate::optimizing::findings));
-    parts.extend(CapacityReport::of(job.clone()).map(|report| crate::capacity::details(&report)));
-    let is_comparable = job.summary.is_some() && job.options.study.is_some() && job.capacity.is_none();
+    parts.extend(job.kind().findings().map(findings_report::findings));
+    parts.extend(CapacityReport::of(job.clone()).map(|report| capacity_report::details(&report)));
+    let is_comparable = job.can.compare && job.output.is_none() && job.kind().capacity().is_none();
     parts.extend(is_comparable.then(|| format!("Next: olive-press compare {}", job.id)));
-    let is_repairable = job.verdict.quality == Quality::Degraded && Quantiser::of(&job.recipe).is_some();
+    let is_repairable = job.can.repair && job.verdict.quality == Quality::Degraded;
     parts.extend(is_repairable.then(|| format!("Next: olive-press repair {}", job.id)));
     if let Some(error) = &job.error {
         parts.push(format!("{}\n{}", error.message, error.hint).trim_end().to_owned());
@@ -62,7 +62,7 @@ pub fn job(job: &Job, log: &Path) -> String {
     let mut facts = vec![row("Recipe", job.source.clone()), row("Added", time(job.created_at))];
     facts.extend(job.options.data.as_ref().map(|data| row("Data", format!("{} ({} rows)", data.path, data.rows))));
     facts.extend(job.environment.as_ref().map(|it| row("Environment", format!("{}, Python {}", it.id, it.python))));
-    facts.extend(job.peak_usage.as_ref().map(|peak| row("Peak use", crate::machine_report::usage(peak))));
+    facts.extend(job.peak_usage.as_ref().map(|peak| row("Peak use", machine_report::usage(peak))));
     facts.extend(job.time_limit_seconds.map(|limit| row("Time limit", units::duration(limit))));
     let scheduler = job.options.remote.as_ref().and_then(|remote| remote.cluster.address.clone());
     facts.extend(
@@ -208,16 +208,6 @@ fn comparison<'a>(
         lines.push(vec![format!("  {name}"), cell(before), cell(after)]);
     }
     if lines.len() > 1 { table(&lines) } else { String::new() }
-}
-
-pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, &width)| pad_str(cell, width, Alignment::Left, None));
-        cells.collect::<Vec<_>>().join("   ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 pub fn time(at: Timestamp) -> String {

@@ -6,9 +6,9 @@ use press_records::{Job, JobId, Result};
 
 use crate::{
     amounts,
-    arguments::{Following, trust},
+    client::Client,
     cluster::ClusterFlags,
-    commands::Client,
+    flags::{Following, trust},
     follow::{self, TICK},
     print, recipes, report,
 };

@@ -1,11 +1,12 @@
 //! What is installed, and what a first job will download.
 
+use press_home::{DataFolder, Program, data_folder};
 use press_records::{Plan, Result};
 use press_runtime::environment::{Base, Blueprint, Needs, UV_LOCK};
 use serde::Serialize;
 use specta::Type;
 
-use crate::{DataFolder, Engine, data_folder, runner::Program};
+use crate::Engine;
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct About {

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use press_analysis::capacity::{Answer, answer, session_options, triton};
-use press_records::{Capacity, Error, Inquiry, Job, JobId, Load, Metrics, Result, Target};
+use press_records::{Capacity, Error, Job, JobId, Kind, Load, Metrics, Result, Target};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{DataChoice, Engine, inquiries::within};
+use crate::{DataChoice, Engine, follow_up::within};
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct CapacityReport {
@@ -43,8 +43,8 @@ impl CapacityExport {
 
 impl CapacityReport {
     pub fn of(job: Job) -> Option<Self> {
-        let Some(Inquiry::Capacity { job: of, load }) = job.options.inquiry else { return None };
-        let (measured, target) = (job.capacity?, job.options.target);
+        let Kind::LoadTest { job: of, load, capacity } = job.options.kind else { return None };
+        let (measured, target) = (capacity?, job.options.target);
         Some(Self { id: job.id, job: of, answer: answer(&measured, &load), load, target, notes: job.notes, measured })
     }
 
@@ -79,7 +79,7 @@ impl Engine {
             })?;
             load.serving = Some(found.serving);
         }
-        self.inquire_about(&job, "capacity of", Inquiry::Capacity { job: job.id, load }, data).await
+        self.queue_about(&job, "capacity of", Kind::LoadTest { job: job.id, load, capacity: None }, data).await
     }
 
     /// The jobs that measure its capacity, the latest first.

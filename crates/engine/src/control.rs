@@ -7,18 +7,11 @@ use std::{
 
 use press_records::{Error, Queue, QueueState, Result, Settings};
 
-use crate::{Engine, runner};
+use crate::{Engine, engine::Starts};
 
 /// How long a runner has to take its lock before another is started.
 const START_UP: Duration = Duration::from_secs(3);
 const MOST_STARTS: u32 = 10;
-
-/// The runners that this client has started since it last saw one alive.
-#[derive(Default)]
-pub(crate) struct Starts {
-    count: u32,
-    latest: Option<Instant>,
-}
 
 impl Engine {
     pub async fn queue(&self) -> Result<Queue> {
@@ -74,11 +67,5 @@ impl Engine {
             (self.start_runner)(&self.home)?;
         }
         Ok(queue)
-    }
-
-    pub(crate) async fn runner_is_alive(&self) -> Result<bool> {
-        let Some(_no_runner) = runner::lock::absent(&self.home)? else { return Ok(true) };
-        runner::recover(&self.home, &self.store).await?;
-        Ok(false)
     }
 }

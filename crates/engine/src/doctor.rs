@@ -10,22 +10,8 @@ use press_runtime::{
 use serde::Serialize;
 use specta::Type;
 
-use crate::{Chore, Engine, EnvironmentState, TokenSource};
+use crate::{Engine, EnvironmentState, Operation, PROVIDERS, TokenSource, target_named};
 
-/// Each has the name that `--provider` takes. Those after the first five are shown only where they may run.
-pub const PROVIDERS: [(&str, &str, &str); 11] = [
-    ("cpu", "CPU", "cpu"),
-    ("cuda", "CUDA", "gpu"),
-    ("tensorrt", "Tensorrt", "gpu"),
-    ("openvino", "OpenVINO", "cpu"),
-    ("directml", "Dml", "gpu"),
-    ("openvino-gpu", "OpenVINO", "gpu"),
-    ("openvino-npu", "OpenVINO", "npu"),
-    ("tensorrt-rtx", "NvTensorRTRTX", "gpu"),
-    ("qnn", "QNN", "npu"),
-    ("webgpu", "WebGpu", "gpu"),
-    ("migraphx", "MIGraphX", "gpu"),
-];
 const ALWAYS_SHOWN: usize = 5;
 /// About what the first environment takes.
 const LOW_DISK_BYTES: u64 = 8_000_000_000;
@@ -71,16 +57,9 @@ pub struct MachineProblem {
     pub repair: Option<String>,
 }
 
-pub fn target_named(name: &str) -> Result<Target> {
-    let found = PROVIDERS.iter().find(|(short, ..)| short.eq_ignore_ascii_case(name));
-    let (_, provider, device) =
-        found.ok_or_else(|| Error::new("unknown-provider", format!("There is no provider `{name}`.")))?;
-    Ok(Target { provider: format!("{provider}ExecutionProvider"), device: (*device).to_owned() })
-}
-
 impl Engine {
     /// Installs nothing. Each provider that an environment has is tested now.
-    pub async fn diagnose(&self, chore: &Chore<'_>) -> Result<Diagnosis> {
+    pub async fn diagnose(&self, operation: &Operation<'_>) -> Result<Diagnosis> {
         let hardware = hardware::probe(self.home.root());
         let (folder, mut problems) = (self.home.environments(), Vec::new());
         let mut find = |problem: Error, repair: Option<&str>| {
@@ -108,7 +87,7 @@ impl Engine {
             );
         }
 
-        let gpus = usable_gpus(&hardware, None, &chore.scope.variables);
+        let gpus = usable_gpus(&hardware, None, &operation.scope.variables);
         let mut providers = Vec::new();
         for (place, (name, ..)) in PROVIDERS.into_iter().enumerate() {
             let target = target_named(name)?;
@@ -123,7 +102,7 @@ impl Engine {
                 (Some(_), _) if place >= ALWAYS_SHOWN => continue,
                 (Some(reason), _) => (ProviderState::Absent, format!("Not on this machine: {reason}.")),
                 (None, None) => (ProviderState::NotSetUp, "The first job that needs it sets it up.".to_owned()),
-                (None, Some(Listed { id, python, .. })) => match self.prove(python, &target, chore).await {
+                (None, Some(Listed { id, python, .. })) => match self.prove(python, &target, operation).await {
                     Ok(()) => (ProviderState::Working, format!("Ran a convolution in {id}.")),
                     Err(error) if error.is_cancelled() => return Err(error),
                     Err(error) => {
@@ -146,10 +125,10 @@ impl Engine {
         })
     }
 
-    async fn prove(&self, python: &std::path::Path, target: &Target, chore: &Chore<'_>) -> Result<()> {
+    async fn prove(&self, python: &std::path::Path, target: &Target, operation: &Operation<'_>) -> Result<()> {
         let mut launcher = Launcher::new(python, &self.home.environments().launchers)?;
         launcher.provider = Some(target.provider.clone());
         let task = Prove { target, torch_cuda: false };
-        launcher.with_worker(&chore.scope, async |worker| worker.ask(&task, chore).await).await.map(drop)
+        launcher.with_worker(&operation.scope, async |worker| worker.ask(&task, operation).await).await.map(drop)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use press_jobs::planning::Work;
 use press_records::{Environment, Error, Result, StageKind, Target};
 use press_runtime::{
     Log, Scope,
@@ -15,7 +16,6 @@ use specta::Type;
 
 use crate::{
     Engine, Setup, Trust,
-    planning::Work,
     review::{name_of, read},
 };
 
@@ -33,14 +33,14 @@ pub struct EnvironmentState {
 }
 
 /// Slow work that a front does itself, with its progress and a way to cancel it.
-pub struct Chore<'a> {
+pub struct Operation<'a> {
     pub(crate) scope: Scope,
     progress: Box<Progress<'a>>,
 }
 
 type Progress<'a> = dyn Fn(Option<f64>, &str) + 'a;
 
-impl Chore<'_> {
+impl Operation<'_> {
     /// A function that cancels it, from any thread.
     pub fn canceller(&self) -> impl Fn() + Send + Sync + use<> {
         let scope = self.scope.clone();
@@ -53,22 +53,22 @@ impl Engine {
         self.home.environments().list().into_iter().map(state).collect()
     }
 
-    pub fn chore<'a>(&self, progress: impl Fn(Option<f64>, &str) + 'a) -> Result<Chore<'a>> {
+    pub fn operation<'a>(&self, progress: impl Fn(Option<f64>, &str) + 'a) -> Result<Operation<'a>> {
         let variables = self.home.job_variables();
         let log = Log::append_to(&self.home.environment_log(), &variables::secret_values(&variables))?;
-        Ok(Chore { scope: Scope::new(variables, log), progress: Box::new(progress) })
+        Ok(Operation { scope: Scope::new(variables, log), progress: Box::new(progress) })
     }
 
     /// Builds the smallest environment that has a provider.
-    pub async fn prepare_provider(&self, target: &Target, chore: &Chore<'_>) -> Result<EnvironmentState> {
-        let gpus = usable_gpus(self.hardware(), None, &chore.scope.variables);
+    pub async fn prepare_provider(&self, target: &Target, operation: &Operation<'_>) -> Result<EnvironmentState> {
+        let gpus = usable_gpus(self.hardware(), None, &operation.scope.variables);
         if let Some(reason) = absence(target, self.hardware(), &gpus) {
             return Err(Error::new(
                 "provider-absent",
                 format!("{} cannot run on this machine: {reason}.", target.provider),
             ));
         }
-        self.prepare(&Blueprint::new(&Needs::default(), Some(target), None, self.hardware(), &gpus).0, chore).await
+        self.prepare(&Blueprint::new(&Needs::default(), Some(target), None, self.hardware(), &gpus).0, operation).await
     }
 
     /// Builds the environment that a recipe's job would get.
@@ -77,9 +77,9 @@ impl Engine {
         path: &Path,
         setup: &Setup,
         trust: &Trust,
-        chore: &Chore<'_>,
+        operation: &Operation<'_>,
     ) -> Result<EnvironmentState> {
-        self.prepare(&self.blueprint_for(path, setup, trust).await?, chore).await
+        self.prepare(&self.blueprint_for(path, setup, trust).await?, operation).await
     }
 
     /// The packages, as `name==version`, that a recipe's environment would hold. Installs none of them.
@@ -88,20 +88,20 @@ impl Engine {
         path: &Path,
         setup: &Setup,
         trust: &Trust,
-        chore: &Chore<'_>,
+        operation: &Operation<'_>,
     ) -> Result<Vec<String>> {
         let blueprint = self.blueprint_for(path, setup, trust).await?;
         if blueprint.is_locked() {
             let here = blueprint.locked_entries().into_iter().filter(|entry| entry.bytes.is_some());
             return Ok(here.map(|entry| format!("{}=={}", entry.name, entry.version)).collect());
         }
-        let lock = self.home.environments().lock_for(&blueprint, &chore.scope, chore).await?;
+        let lock = self.home.environments().lock_for(&blueprint, &operation.scope, operation).await?;
         let pins = lock.lines().filter(|line| line.starts_with(char::is_alphanumeric));
-        Ok(pins.map(|line| chore.scope.log.redact(line.trim_end_matches([' ', '\\']))).collect())
+        Ok(pins.map(|line| operation.scope.log.redact(line.trim_end_matches([' ', '\\']))).collect())
     }
 
-    pub async fn repair_environment(&self, id: &str, chore: &Chore<'_>) -> Result<EnvironmentState> {
-        self.home.environments().repair(id, &chore.scope, chore).await.map_err(|error| self.with_log(error))?;
+    pub async fn repair_environment(&self, id: &str, operation: &Operation<'_>) -> Result<EnvironmentState> {
+        self.home.environments().repair(id, &operation.scope, operation).await.map_err(|error| self.with_log(error))?;
         self.environment(id)
     }
 
@@ -110,8 +110,8 @@ impl Engine {
         self.home.environments().remove(id)
     }
 
-    async fn prepare(&self, blueprint: &Blueprint, chore: &Chore<'_>) -> Result<EnvironmentState> {
-        let built = self.home.environments().ensure(blueprint, &chore.scope, chore).await;
+    async fn prepare(&self, blueprint: &Blueprint, operation: &Operation<'_>) -> Result<EnvironmentState> {
+        let built = self.home.environments().ensure(blueprint, &operation.scope, operation).await;
         let id = built.map_err(|error| self.with_log(error))?.environment.id;
         self.environment(&id)
     }
@@ -153,7 +153,7 @@ fn state(listed: Listed) -> EnvironmentState {
     EnvironmentState { id, ready: contents.is_some(), busy, purpose: parts.join(", "), python, contents }
 }
 
-impl Observer for Chore<'_> {
+impl Observer for Operation<'_> {
     fn progress(&self, fraction: Option<f64>, activity: &str) {
         (self.progress)(fraction, activity);
     }

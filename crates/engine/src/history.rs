@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use press_records::{Inquiry, Job, JobId, Measurement, Quality, Queue, Result, Settings, Status, Usage};
+use press_jobs::judge;
+use press_records::{Job, JobId, Measurement, Quality, Queue, Result, Settings, Status, Usage};
 use press_store::{Revisions, Selection};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{Engine, diagnosis};
+use crate::Engine;
 
 /// Verdicts are worked out from whole jobs, which are read this many at a time.
 const AT_A_TIME: usize = 200;
@@ -115,38 +116,4 @@ impl Engine {
         let settings = self.settings().await?;
         Ok(self.store.jobs(selection).await?.into_iter().map(|job| judge(job, &settings)).collect())
     }
-}
-
-/// Verdicts are not stored, so that they follow the user's limits.
-pub(crate) fn judge(mut job: Job, settings: &Settings) -> Job {
-    job.remedy = diagnosis::remedy(&job);
-    if job.status != Status::Completed {
-        return job;
-    }
-    if let Some(inquiry) = &job.options.inquiry {
-        job.summary = match (inquiry, &job.capacity) {
-            (Inquiry::Capacity { load, .. }, Some(found)) => {
-                Some(press_analysis::capacity::answer(found, load).sentence)
-            }
-            _ => job.findings.as_ref().map(|findings| findings.sentence.clone()),
-        };
-        return job;
-    }
-    job.notes.extend(job.conditions.as_ref().and_then(press_analysis::disturbance));
-    job.verdict = press_analysis::verdict(&job.metrics, &job.baseline, settings);
-    job.method = job.conditions.as_ref().map(press_analysis::method);
-    let figures = press_analysis::sentence(&job.metrics, &job.baseline, job.verdict, job.conditions.as_ref());
-    let state = match (&job.output, job.verified, &job.conditions) {
-        _ if job.options.study.is_some() => "Measured together, and ready to compare",
-        (None, ..) => "Evaluated, with no model to build",
-        (_, false, _) => "Built, not run here",
-        (_, true, None) => "Verified, not measured",
-        (_, true, Some(_)) => "",
-    };
-    job.summary = Some(match (state, figures.as_str()) {
-        ("", _) => figures,
-        (_, "") => state.to_owned(),
-        _ => format!("{state}: {}", figures.replacen("The ", "the ", 1)),
-    });
-    job
 }

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use press_home::logs;
 use press_records::{JobId, Result, StageStatus};
 use press_runtime::{Log, variables};
 
-use crate::{Engine, logs, units};
+use crate::{Engine, units};
 
 const LOG_BYTES: u64 = 8000;
 const PACKAGES: [&str; 7] = ["olive-ai", "onnx", "torch", "transformers", "datasets", "openvino", "tensorrt"];

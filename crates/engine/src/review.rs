@@ -2,13 +2,13 @@
 
 use std::{path::Path, sync::PoisonError};
 
+use press_jobs::planning::Work;
 use press_recipe::Recipe;
-use press_records::{Code, CodeKind, Error, JobId, Plan, Result};
-use press_runtime::variables;
+use press_records::{Code, CodeKind, Error, Plan, Result};
 use serde::Serialize;
 use specta::Type;
 
-use crate::{Engine, Retry, Runner, Setup, disk::Room, planning::Work};
+use crate::{Engine, Runner, Setup, disk::Room};
 
 const LISTED_ITEMS: usize = 5;
 const SOURCE_LIMIT_MB: u64 = 2;
@@ -68,15 +68,6 @@ impl Engine {
         })
     }
 
-    /// The same for a job that is to be retried, whose code may have changed and whose environment may have gone.
-    pub async fn review_retry(&self, id: JobId, how: &Retry) -> Result<Review> {
-        let job = how.applied_to(self.store.job(id).await?)?;
-        let work = Work::of_retry(&job);
-        let plan = Some(work.plan(&self.home, self.hardware(), &variables::current())?.plan);
-        let code = self.unconsented(work.code(&self.home)?).await?;
-        Ok(Review { path: id.to_string(), name: job.name, code, plan, ..Review::default() })
-    }
-
     /// The text of a script that a review has listed, for the user to read before consenting. No other file is read.
     pub fn source_of(&self, file: &str) -> Result<String> {
         if !self.reviewed.lock().unwrap_or_else(PoisonError::into_inner).contains(file) {
@@ -85,7 +76,7 @@ impl Engine {
         press_text::read(Path::new(file), "a script", SOURCE_LIMIT_MB)
     }
 
-    async fn unconsented(&self, code: Option<Code>) -> Result<Option<Code>> {
+    pub(crate) async fn unconsented(&self, code: Option<Code>) -> Result<Option<Code>> {
         let Some(code) = code else { return Ok(None) };
         if self.store.has_consent(&code).await? {
             return Ok(None);

@@ -2,21 +2,23 @@
 
 use std::{collections::HashSet, fs, path::Path};
 
+use press_home::secrets;
+use press_jobs::{
+    planning::{Work, check_packages},
+    stages::planned_stages,
+};
 use press_recipe::Requirements;
 use press_records::{Cluster, Error, Job, JobId, Options, Result};
+use press_runtime::variables;
 use press_store::{Place, Requeue, unknown_job};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::{
-    DataChoice, Engine, Setup, Trust,
-    planning::{Work, check_packages},
+    DataChoice, Engine, Review, Setup, Trust,
     recipes::Draft,
-    runner::planned_stages,
-    secrets,
+    submit::{job_name, limit_or},
 };
-
-const LONGEST_NAME: usize = 200;
 
 /// What changes for the next attempt.
 #[derive(Debug, Clone, Default, Deserialize, Type)]
@@ -43,7 +45,7 @@ pub struct Rerun {
 }
 
 impl Retry {
-    pub(crate) fn applied_to(&self, mut job: Job) -> Result<Job> {
+    fn applied_to(&self, mut job: Job) -> Result<Job> {
         check_packages(&self.extra_packages)?;
         let options = &mut job.options;
         for package in &self.extra_packages {
@@ -76,6 +78,15 @@ impl Engine {
         Ok(())
     }
 
+    /// A review of a job that is to be retried, whose code may have changed and whose environment may have gone.
+    pub async fn review_retry(&self, id: JobId, how: &Retry) -> Result<Review> {
+        let job = how.applied_to(self.store.job(id).await?)?;
+        let work = Work::of_retry(&job);
+        let plan = Some(work.plan(&self.home, self.hardware(), &variables::current())?.plan);
+        let code = self.unconsented(work.code(&self.home)?).await?;
+        Ok(Review { path: id.to_string(), name: job.name, code, plan, ..Review::default() })
+    }
+
     /// Queues failed, cancelled or interrupted jobs again, with this process's variables. Urgent ones run even if the
     /// queue has not been started.
     pub async fn retry(&self, ids: &[JobId], how: &Retry, trust: &Trust, urgent: bool) -> Result<()> {
@@ -95,8 +106,8 @@ impl Engine {
             requeued.push(Requeue { id, urgent, options, variables, stages, time_limit_seconds });
             secrets.push(own_secrets);
         }
-        let furnish = |index: usize| secrets::save(&self.home.job(requeued[index].id), &secrets[index]);
-        if let Some(id) = self.store.requeue(&requeued, furnish).await? {
+        let write_files = |index: usize| secrets::save(&self.home.job(requeued[index].id), &secrets[index]);
+        if let Some(id) = self.store.requeue(&requeued, write_files).await? {
             return Err(wrong_status(&self.store.job(id).await?, "retried").hint("Rerun it to get a new job."));
         }
         self.tend().await.map(drop)
@@ -104,7 +115,7 @@ impl Engine {
 
     pub async fn rerun_of(&self, id: JobId) -> Result<Rerun> {
         let Job { name, recipe, source, working_folder, options, time_limit_seconds, .. } = self.store.job(id).await?;
-        if options.study.is_some() {
+        if !options.kind.is_build() {
             return Err(Error::new(
                 "no-recipe",
                 format!("Job {id} only measured other models, so it has no recipe to run."),
@@ -184,14 +195,9 @@ impl Engine {
             let folder = Path::new(&job.working_folder);
             let paths = press_recipe::input_paths(&job.recipe).into_iter().map(|path| folder.join(path));
             let real = paths.chain([folder.to_owned()]).filter_map(|path| fs::canonicalize(path).ok());
-            needed.extend(
-                job.options
-                    .study
-                    .iter()
-                    .filter(|_| job.batch.is_none() || job.status.is_active())
-                    .flat_map(|study| &study.jobs)
-                    .map(|&id| (id, job.id)),
-            );
+            if job.batch.is_none() || job.status.is_active() {
+                needed.extend(job.kind().reads().iter().map(|&id| (id, job.id)));
+            }
             needed.extend(real.filter_map(|path| Some((self.home.job_of(&path)?, job.id))));
         }
         Ok(needed)
@@ -205,20 +211,6 @@ impl Engine {
         let mut seen = HashSet::new();
         Ok(ids.iter().copied().filter(|id| seen.insert(*id)).collect())
     }
-}
-
-/// On one line. Nothing, if it is blank.
-pub(crate) fn job_name(given: &str) -> Result<Option<String>> {
-    let name = given.replace(char::is_control, " ").trim().to_owned();
-    if name.chars().count() > LONGEST_NAME {
-        return Err(Error::new("invalid-name", format!("A job's name takes up to {LONGEST_NAME} characters.")));
-    }
-    Ok(Some(name).filter(|name| !name.is_empty()))
-}
-
-/// A time limit that was asked for, where 0 is none, or else the usual one.
-pub(crate) fn limit_or(asked: Option<u32>, usual: Option<u32>) -> Option<u32> {
-    asked.or(usual).filter(|&seconds| seconds > 0)
 }
 
 fn wrong_status(job: &Job, done: &str) -> Error {

@@ -2,12 +2,13 @@
 
 use std::{
     collections::BTreeMap,
-    fs,
     path::{Path, PathBuf},
 };
 
+use press_home::secrets;
+use press_jobs::{planning::Work, stages::planned_stages};
 use press_recipe::Recipe;
-use press_records::{Code, Context, DataSummary, Error, Job, JobId, Options, Remote, Result};
+use press_records::{Code, DataSummary, Error, Job, JobId, Options, Remote, Result};
 use press_runtime::{
     hub::{HubModel, token},
     variables::Variables,
@@ -19,12 +20,10 @@ use crate::{
     DataChoice, Engine, Setup,
     cluster::resources_for,
     disk::Room,
-    planning::Work,
     review::{name_of, needs_consent, read},
-    runner::planned_stages,
-    secrets,
-    steering::{job_name, limit_or},
 };
+
+const LONGEST_NAME: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct Submission {
@@ -111,13 +110,12 @@ impl Engine {
             self.store.remember_consent(code).await?;
         }
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
-        let furnish = |index: usize, id: JobId| {
-            let folder = self.home.job(id);
-            self.home.make_room(id)?;
-            rows.iter().try_for_each(|rows| fs::write(folder.data(), rows)).doing("write", folder.data())?;
+        let write_files = |index: usize, id: JobId| {
+            let folder = self.home.make_room(id)?;
+            folder.write_data(rows.as_deref())?;
             secrets::save(&folder, &secrets[index])
         };
-        let ids = self.store.add(&jobs, furnish).await?;
+        let ids = self.store.add(&jobs, write_files).await?;
         self.tend().await?;
         self.select(Selection::These(&ids)).await
     }
@@ -210,4 +208,18 @@ pub(crate) fn together(faults: Vec<Error>) -> Option<Error> {
         }
         all
     })
+}
+
+/// On one line. Nothing, if it is blank.
+pub(crate) fn job_name(given: &str) -> Result<Option<String>> {
+    let name = given.replace(char::is_control, " ").trim().to_owned();
+    if name.chars().count() > LONGEST_NAME {
+        return Err(Error::new("invalid-name", format!("A job's name takes up to {LONGEST_NAME} characters.")));
+    }
+    Ok(Some(name).filter(|name| !name.is_empty()))
+}
+
+/// A time limit that was asked for, where 0 is none, or else the usual one.
+pub(crate) fn limit_or(asked: Option<u32>, usual: Option<u32>) -> Option<u32> {
+    asked.or(usual).filter(|&seconds| seconds > 0)
 }

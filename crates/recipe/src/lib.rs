@@ -10,6 +10,7 @@ mod confine;
 pub mod digests;
 pub mod document;
 mod edit;
+mod editing;
 pub mod exclusion;
 mod export;
 mod external_data;
@@ -20,6 +21,7 @@ mod outline;
 mod paths;
 mod pointer;
 pub mod presets;
+mod reading;
 mod report;
 mod requirements;
 mod shape;
@@ -27,12 +29,13 @@ mod target;
 mod upgrade;
 pub mod walk;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use catalogue::catalogue;
 pub use code::code_of;
 pub use confine::{confine, take_token};
-pub use edit::{Edit, edit, edit_text};
+pub use edit::Edit;
+pub use editing::{edit, edit_text};
 pub use export::export;
 pub use find::{check, find};
 pub use finding::{Finding, Fix, Severity, nearest};
@@ -40,8 +43,9 @@ pub use model::names_a_model;
 pub use outline::{Outline, outline};
 pub use paths::input_paths;
 pub use pointer::Pointer;
-use press_records::{Error, Result};
-pub use report::{Checked, Kind, Report, check_file, check_text, text_of};
+use press_records::Error;
+pub use reading::{check_file, check_text, read, read_with};
+pub use report::{Checked, Kind, Report, text_of};
 pub use requirements::Requirements;
 use serde_json::Value;
 pub use shape::{Pass, passes};
@@ -57,15 +61,4 @@ pub struct Recipe {
     pub provider: String,
     /// The checks' warnings, but for `runs-code`.
     pub notes: Vec<Error>,
-}
-
-/// Fails, naming each of them, if the checks find errors.
-pub fn read(path: &Path) -> Result<Recipe> {
-    read_with(path, None)
-}
-
-/// `other_olive` says whether another Olive than the pinned one will run it. With `None` its requirements file says.
-pub fn read_with(path: &Path, other_olive: Option<bool>) -> Result<Recipe> {
-    let text = text_of(path)?;
-    check_text(&text, document::Syntax::of(path, &text), path, other_olive).into_recipe()
 }

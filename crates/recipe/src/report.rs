@@ -56,15 +56,8 @@ pub fn text_of(path: &Path) -> Result<String> {
     press_text::read(path, "a recipe", LIMIT_MB)
 }
 
-pub fn check_file(path: &Path, other_olive: Option<bool>) -> Checked {
-    match text_of(path) {
-        Ok(text) => check_text(&text, Syntax::of(path, &text), path, other_olive),
-        Err(error) => Checked::without_recipe(path, Kind::Other, error.into()),
-    }
-}
-
-/// Checks a text as if it were saved at `path`.
-pub fn check_text(text: &str, syntax: Syntax, path: &Path, other_olive: Option<bool>) -> Checked {
+/// Checks a text as if it were saved at `path`. A batch file is recognised, and not looked into.
+pub(crate) fn check_recipe(text: &str, syntax: Syntax, path: &Path, other_olive: Option<bool>) -> Checked {
     let unreadable = if text.contains("input_model") { Kind::Recipe } else { Kind::Other };
     if text.len() as u64 > LIMIT_MB * 1_000_000 {
         let message = format!("It is larger than {LIMIT_MB} MB, the limit for a recipe.");
@@ -76,11 +69,8 @@ pub fn check_text(text: &str, syntax: Syntax, path: &Path, other_olive: Option<b
     };
     let mut value = document.value.take();
     if value.get("input_model").is_none() {
-        let mut checked = Checked::without_recipe(path, Kind::Other, document.locate(not_a_recipe(&value)));
-        if crate::batch::holds_batches(&value) {
-            (checked.report.kind, checked.report.problems) = (Kind::Batch, crate::batch::check(text, path));
-        }
-        return checked;
+        let kind = if holds_batches(&value) { Kind::Batch } else { Kind::Other };
+        return Checked::without_recipe(path, kind, document.locate(not_a_recipe(&value)));
     }
 
     let mut findings = Vec::new();
@@ -130,6 +120,12 @@ pub(crate) fn settle(recipe: &mut Value, source: &Path, other_olive: Option<bool
     Setting { working_folder, requirements, other_olive }
 }
 
+pub(crate) fn holds_batches(value: &Value) -> bool {
+    let is_batch =
+        |batch: &Value| !batch["inputs"].is_null() || (batch["matrix"].is_object() && !batch["configs"].is_null());
+    value.as_object().is_some_and(|fields| fields.values().any(is_batch) || value["aliases"].is_object())
+}
+
 fn not_a_recipe(value: &Value) -> Finding {
     let fields = || value.as_object().into_iter().flatten();
     let root = Pointer::default();
@@ -154,7 +150,7 @@ impl Report {
 }
 
 impl Checked {
-    fn without_recipe(path: &Path, kind: Kind, finding: Finding) -> Self {
+    pub(crate) fn without_recipe(path: &Path, kind: Kind, finding: Finding) -> Self {
         let (path, problems) = (path.display().to_string(), vec![finding]);
         let report = Report { path, kind, passes: vec![], model: None, provider: None, working_folder: None, problems };
         Self { report, recipe: None }

@@ -1,18 +1,13 @@
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 use specta::Type;
 
 use crate::{
-    Capacity, Code, Conditions, Error, Findings, InBatch, Inquiry, Metrics, Plan, Remedy, Remote, Stage, Study, Target,
-    Usage, Verdict,
+    Capacity, Code, Conditions, Error, Findings, InBatch, JobId, Kind, Metrics, Plan, Remedy, Remote, Stage, Target,
+    Timestamp, Usage, Verdict, kind::StoredRequest,
 };
-
-pub type JobId = i64;
-
-/// Milliseconds since the Unix epoch.
-pub type Timestamp = i64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "snake_case")]
@@ -50,7 +45,7 @@ impl Status {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Type)]
 pub struct Job {
     pub id: JobId,
     pub name: String,
@@ -64,6 +59,8 @@ pub struct Job {
     pub error: Option<Error>,
     /// What Olive Press can do about the error.
     pub remedy: Option<Remedy>,
+    /// What can be asked of it next.
+    pub can: Actions,
     /// What the user should know about a result: what was not measured, and why.
     pub notes: Vec<Error>,
     pub verdict: Verdict,
@@ -75,11 +72,6 @@ pub struct Job {
     pub evaluator: Vec<EvaluatorMetric>,
     /// What a search tried.
     pub trials: Vec<Trial>,
-    /// The answer to its inquiry.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub findings: Option<Findings>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub capacity: Option<Capacity>,
     /// The highest sampled value of each figure, over the whole job.
     pub peak_usage: Option<Usage>,
     /// The main result.
@@ -111,6 +103,8 @@ pub struct Job {
     pub source: String,
     /// The folder that the recipe's paths are relative to.
     pub working_folder: String,
+    #[serde(flatten, serialize_with = "with_result")]
+    #[specta(type = OptionsAndResult<'static>)]
     pub options: Options,
     pub created_at: Timestamp,
     pub started_at: Option<Timestamp>,
@@ -120,10 +114,38 @@ pub struct Job {
 }
 
 impl Job {
+    pub fn kind(&self) -> &Kind {
+        &self.options.kind
+    }
+
     /// It has measured the runs of a batch, which show its figures, so it is of no interest itself.
     pub fn is_spent_measurement(&self) -> bool {
-        self.status == Status::Completed && self.batch.is_some() && self.options.study.is_some()
+        self.status == Status::Completed && self.batch.is_some() && !self.kind().is_build()
     }
+}
+
+/// What a job is offered for. A request may still be refused, as when a file has gone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Type)]
+pub struct Actions {
+    pub compare: bool,
+    pub explain: bool,
+    pub repair: bool,
+    pub load_test: bool,
+    pub rerun: bool,
+}
+
+/// The result of a job's kind stands beside its options in the JSON, not among them.
+#[derive(Serialize, Type)]
+struct OptionsAndResult<'a> {
+    options: &'a Options,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    findings: Option<&'a Findings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    capacity: Option<&'a Capacity>,
+}
+
+fn with_result<S: Serializer>(options: &Options, to: S) -> Result<S::Ok, S::Error> {
+    OptionsAndResult { options, findings: options.kind.findings(), capacity: options.kind.capacity() }.serialize(to)
 }
 
 /// What was asked for beside the recipe.
@@ -152,14 +174,11 @@ pub struct Options {
     pub plan: Plan,
     /// The code that the user consented to.
     pub code: Option<Code>,
-    /// Set for a job that measures other models together. Its recipe is then that of the first, and is not run.
-    #[serde(default)]
-    pub study: Option<Study>,
+    #[serde(flatten)]
+    #[specta(type = StoredRequest)]
+    pub kind: Kind,
     #[serde(default)]
     pub batch: Option<InBatch>,
-    /// Such a job is a study too, of the jobs that it reads or has queued.
-    #[serde(default)]
-    pub inquiry: Option<Inquiry>,
     /// Set for a job that a Dask worker runs.
     #[serde(default)]
     pub remote: Option<Remote>,

@@ -9,14 +9,16 @@ mod cluster;
 mod code;
 mod error;
 mod hardware;
+mod ids;
 mod job;
+mod kind;
+mod lineage;
 mod measurement;
 mod plan;
 mod queue;
 mod remedy;
 mod search;
 mod stage;
-mod study;
 
 pub use batch::{BatchId, InBatch};
 pub use capacity::{Capacity, GridPoint, Load, LoadTrial, Serving};
@@ -24,7 +26,10 @@ pub use cluster::{Cluster, ClusterWorker, Manager, Remote};
 pub use code::{Code, CodeItem, CodeKind};
 pub use error::{Context, Error, Result};
 pub use hardware::{Driver, Gpu, GpuUsage, Hardware, Usage};
-pub use job::{DataKind, DataSummary, Environment, EvaluatorMetric, Job, JobId, Options, Status, Timestamp, Trial};
+pub use ids::{JobId, Timestamp};
+pub use job::{Actions, DataKind, DataSummary, Environment, EvaluatorMetric, Job, Options, Status, Trial};
+pub use kind::{Kind, MeasuredModels, Timing};
+pub use lineage::{Baseline, Lineage, Step};
 pub use measurement::{
     AgreementKind, BaselineOrigin, Conditions, Generation, Inputs, InputsOrigin, Machine, Measurement, Metrics, Model,
     ModelFormat, OperatorTime, Quality, Samples, Speed, Subject, Verdict,
@@ -32,6 +37,5 @@ pub use measurement::{
 pub use plan::{Need, Plan, Target};
 pub use queue::{Queue, QueueState, Settings, Theme};
 pub use remedy::Remedy;
-pub use search::{Candidate, Fate, Findings, Inquiry, NodeError, Repair, RepairTrial, Search, SearchGoal, Standing};
+pub use search::{Candidate, Fate, Findings, NodeError, Repair, RepairTrial, Search, SearchGoal, Standing};
 pub use stage::{Stage, StageKind, StageStatus};
-pub use study::{Baseline, Lineage, Step, Study, Timing};

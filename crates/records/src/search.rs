@@ -1,16 +1,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{JobId, Load, Metrics};
-
-/// A question that a job answers, in place of running a recipe.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Inquiry {
-    Optimize(Search),
-    Repair { job: JobId, max_quality_drop: f64 },
-    Capacity { job: JobId, load: Load },
-}
+use crate::{JobId, Metrics};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
 pub struct Search {

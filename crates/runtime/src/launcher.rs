@@ -18,10 +18,10 @@ use tokio::{
 };
 
 use crate::{
-    Preload, Scope, Turn, Warmth,
+    MachineLock, Scope,
     process::{Pipes, Tree, was_killed},
     protocol::{Event, Message, Observer, Task, VERSION},
-    warm::Life,
+    warm::life::Life,
 };
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../python/launcher");
@@ -104,22 +104,7 @@ impl Launcher {
         self.work_with(Life::Own(tree), pipes, scope, work).await
     }
 
-    /// The same with a process that has done its imports, or is about to finish them.
-    pub async fn with_warm_worker<T>(
-        &self,
-        (warmth, preload): (&Warmth, Preload),
-        scope: &Scope,
-        work: impl AsyncFnOnce(&mut Worker) -> Result<T>,
-    ) -> Result<T> {
-        // The user's own packages can change between one job and the next.
-        if !self.isolated {
-            return self.with_worker(scope, work).await;
-        }
-        let (life, pipes) = warmth.worker(self, scope, preload)?;
-        self.work_with(life, pipes, scope, work).await
-    }
-
-    async fn work_with<T>(
+    pub(crate) async fn work_with<T>(
         &self,
         life: Life,
         pipes: Pipes,
@@ -162,7 +147,7 @@ impl Worker<'_> {
 
     async fn follow(&mut self, task: &impl Task, request: &Value, observer: &dyn Observer) -> Result<Value> {
         self.send(request).await;
-        let mut turn = None;
+        let mut machine_lock = None;
         while let Some(line) = self.next_line().await {
             // The launcher's last word on a worker that was killed may follow half a line from that worker.
             let line = line.rsplit(FRESH_START).next().unwrap_or_default();
@@ -174,7 +159,7 @@ impl Worker<'_> {
                     observer.started(kind, &name, &detail);
                     let waiting = || observer.progress(None, "Waiting for another job on this machine");
                     let asked = Instant::now();
-                    turn = Some(Turn::take(alone, waiting).await?);
+                    machine_lock = Some(MachineLock::take(alone, waiting).await?);
                     observer.waited(asked.elapsed());
                     self.send(&json!({})).await;
                 }
@@ -183,7 +168,7 @@ impl Worker<'_> {
                 Event::Progress { fraction, detail } => observer.progress(fraction, &detail),
                 Event::Sampled { latency_ns } => self.send(&json!({ "enough": task.is_enough(&latency_ns) })).await,
                 Event::StageFinished { cached, failed } => {
-                    drop(turn.take());
+                    drop(machine_lock.take());
                     observer.finished(cached, failed);
                 }
                 Event::Note { note } => observer.note(note),

@@ -1,6 +1,6 @@
 //! Batches, and the jobs that they queued or found done.
 
-use press_records::{BatchId, Error, JobId, Result, Timestamp};
+use press_records::{BatchId, Error, JobId, Kind, Result, Timestamp};
 use serde_json::to_string;
 use sqlx::Row;
 
@@ -34,12 +34,12 @@ pub struct StoredBatch {
 }
 
 impl Store {
-    /// Adds all of them or none. `furnish` gets a batch's place, a new job's among its runs and then its measurements,
+    /// Adds all of them or none. `write_files` gets a batch's place, a new job's among its runs and then its measurements,
     /// and that job's id, before any runner can see it.
     pub async fn add_batches(
         &self,
         batches: Vec<NewBatch>,
-        mut furnish: impl FnMut(usize, usize, JobId) -> Result<()>,
+        mut write_files: impl FnMut(usize, usize, JobId) -> Result<()>,
     ) -> Result<Vec<BatchId>> {
         let (mut transaction, mut ids) = (self.write().await?, Vec::new());
         for (at, NewBatch { name, file, urgent, runs, measurements }) in batches.into_iter().enumerate() {
@@ -57,10 +57,9 @@ impl Store {
                 });
             }
             for (mut job, places) in measurements {
-                job.options
-                    .study
-                    .iter_mut()
-                    .for_each(|study| study.jobs = places.iter().map(|&place| members[place].0).collect());
+                if let Kind::Measurement(models) = &mut job.options.kind {
+                    models.jobs = places.iter().map(|&place| members[place].0).collect();
+                }
                 members.push((insert(&mut transaction, &job, None).await?, "measurement"));
             }
             for (place, (job, role)) in members.into_iter().enumerate() {
@@ -70,7 +69,7 @@ impl Store {
                     .bind(role);
                 join.execute(&mut *transaction).await.stored()?;
                 if role != "skipped" {
-                    furnish(at, place, job)?;
+                    write_files(at, place, job)?;
                 }
             }
             ids.push(id);

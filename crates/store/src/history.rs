@@ -1,7 +1,8 @@
 //! Reads jobs.
 
 use press_records::{
-    Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Options, Result, Stage, StageKind, Trial, Usage, Verdict,
+    Actions, Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Options, Result, Stage, StageKind, Trial, Usage,
+    Verdict,
 };
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Row, sqlite::SqliteRow};
@@ -99,10 +100,11 @@ fn job(row: &SqliteRow) -> Result<Job> {
     let outcome: Outcome = json(row, "outcome")?;
     let mut notes: Vec<Error> = json(row, "recipe_notes")?;
     notes.extend(outcome.notes);
-    let (options, stages): (Options, Vec<Stage>) = (json(row, "options")?, json(row, "stages")?);
-    let seat = stages.iter().rfind(|stage| stage.kind == StageKind::Dispatch);
+    let (mut options, stages): (Options, Vec<Stage>) = (json(row, "options")?, json(row, "stages")?);
+    options.kind.take_result(outcome.findings, outcome.capacity);
+    let dispatch = stages.iter().rfind(|stage| stage.kind == StageKind::Dispatch);
     Ok(Job {
-        worker: seat.map(|stage| stage.detail.clone()).filter(|name| !name.is_empty()),
+        worker: dispatch.map(|stage| stage.detail.clone()).filter(|name| !name.is_empty()),
         batch: options.batch.as_ref().map(|batch| batch.name.clone()),
         id: row.try_get("id").stored()?,
         name: row.try_get("name").stored()?,
@@ -111,6 +113,7 @@ fn job(row: &SqliteRow) -> Result<Job> {
         method: None,
         error: json(row, "error")?,
         remedy: None,
+        can: Actions::default(),
         notes,
         verdict: Verdict::default(),
         metrics: json::<Option<_>>(row, "metrics")?.unwrap_or(outcome.metrics),
@@ -118,8 +121,6 @@ fn job(row: &SqliteRow) -> Result<Job> {
         conditions: json(row, "conditions")?,
         evaluator: outcome.evaluator,
         trials: outcome.trials,
-        findings: outcome.findings,
-        capacity: outcome.capacity,
         peak_usage: outcome.peak_usage,
         output: outcome.outputs.first().cloned(),
         outputs: outcome.outputs,

@@ -7,26 +7,32 @@ mod batches;
 mod columns;
 mod consents;
 mod history;
-mod inquiries;
 pub mod library;
 mod lifecycle;
 mod listing;
 mod measurements;
 mod open;
 mod queue;
+mod related;
 mod remote;
 mod steering;
 mod usage;
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::{
+    collections::BTreeMap,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 pub use batches::{NewBatch, NewRun, StoredBatch};
 pub use history::{Outcome, Selection, unknown_job};
-pub use lifecycle::{NewJob, Orders, Requeue, Variables};
+pub use lifecycle::{NewJob, Orders, Requeue};
 pub use listing::{Listed, Revisions};
 use press_records::Timestamp;
 use sqlx::SqlitePool;
 pub use steering::Place;
+
+/// The submitter's environment variables that bear on a job. Never a secret.
+pub type Variables = BTreeMap<String, String>;
 
 #[derive(Debug, Clone)]
 pub struct Store {

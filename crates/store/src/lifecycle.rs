@@ -1,20 +1,15 @@
 //! Every change of a job's status. Each names the statuses that it starts from, so that no race can undo another.
 
-use std::collections::BTreeMap;
-
 use press_records::{Error, JobId, Measurement, Options, Remote, Result, Stage, StageStatus, Status};
 use serde_json::{Value, to_string};
 use sqlx::SqliteConnection;
 
 use crate::{
-    Outcome, Store,
+    Outcome, Store, Variables,
     columns::{Stored, json, name_of},
     measurements, now,
     queue::rest_if_done,
 };
-
-/// The submitter's environment variables that bear on a job. Never a secret.
-pub type Variables = BTreeMap<String, String>;
 
 #[derive(Debug, Clone)]
 pub struct NewJob {
@@ -51,13 +46,13 @@ pub struct Orders {
 }
 
 impl Store {
-    /// Adds all of the jobs or none. `furnish` writes a job's files before any runner can see it.
-    pub async fn add(&self, jobs: &[NewJob], furnish: impl Fn(usize, JobId) -> Result<()>) -> Result<Vec<JobId>> {
+    /// Adds all of the jobs or none. `write_files` writes a job's files before any runner can see it.
+    pub async fn add(&self, jobs: &[NewJob], write_files: impl Fn(usize, JobId) -> Result<()>) -> Result<Vec<JobId>> {
         let mut transaction = self.write().await?;
         let mut ids = Vec::new();
         for (index, job) in jobs.iter().enumerate() {
             let id = insert(&mut transaction, job, None).await?;
-            furnish(index, id)?;
+            write_files(index, id)?;
             ids.push(id);
         }
         transaction.commit().await.stored()?;
@@ -65,7 +60,7 @@ impl Store {
     }
 
     /// Queues jobs that ended without completing. Returns one that is in any other state, and then queues none.
-    pub async fn requeue(&self, jobs: &[Requeue], furnish: impl Fn(usize) -> Result<()>) -> Result<Option<JobId>> {
+    pub async fn requeue(&self, jobs: &[Requeue], write_files: impl Fn(usize) -> Result<()>) -> Result<Option<JobId>> {
         let mut transaction = self.write().await?;
         for job in jobs {
             let position = next_position(&mut transaction, job.urgent).await?;
@@ -91,12 +86,12 @@ impl Store {
             }
             forget_usage(&mut transaction, job.id).await?;
         }
-        (0..jobs.len()).try_for_each(furnish)?;
+        (0..jobs.len()).try_for_each(write_files)?;
         transaction.commit().await.map(|()| None).stored()
     }
 
     /// Returns a job whose attempt was stopped to the head of the queue. False if it is to be cancelled instead.
-    pub async fn put_back(&self, id: JobId, stages: &[Stage], furnish: impl Fn() -> Result<()>) -> Result<bool> {
+    pub async fn put_back(&self, id: JobId, stages: &[Stage], write_files: impl Fn() -> Result<()>) -> Result<bool> {
         let mut transaction = self.write().await?;
         let changed = sqlx::query(
             "UPDATE jobs SET status = 'queued', urgent = 0, stop_requested = 0, round = NULL, outcome = '{}',
@@ -108,7 +103,7 @@ impl Store {
             return Ok(false);
         }
         forget_usage(&mut transaction, id).await?;
-        furnish()?;
+        write_files()?;
         transaction.commit().await.map(|()| true).stored()
     }
 

@@ -6,7 +6,7 @@ use std::{
     process::{Command, ExitCode},
 };
 
-use press_engine::runner::TO_COMMAND_LINE;
+use press_engine::TO_COMMAND_LINE;
 
 const USAGE: &str = "Usage: olive-press-desktop [FILE]...   Opens the window, and hands it these files
        olive-press-desktop --cli ...   The command line, as `olive-press`";

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { Button } from "react-aria-components";
 import { commands, type Manager } from "../bindings";
 import { asProblem, type Settings } from "../engine/records";
-import type { Chore } from "../machine/MachineScreen";
+import type { Operation } from "../machine/MachineScreen";
 import { FormSheet } from "../parts/FormSheet";
 import { Notice } from "../parts/Notice";
 import { Table } from "../parts/Table";
@@ -15,11 +15,11 @@ const MANAGERS: Record<Manager, string> = { slurm: "Slurm", lsf: "LSF" };
 interface Props {
   shown: boolean;
   settings: Settings;
-  onChore?(chore: Chore): void;
+  onOperation?(operation: Operation): void;
 }
 
 /** The Machine screen's part about a cluster. Nothing connects until one is set or started. */
-export function Workers({ shown, settings, onChore }: Props) {
+export function Workers({ shown, settings, onOperation }: Props) {
   const [isEditing, setEditing] = useState(false);
   const { cluster } = settings;
   const hosting = useQuery({ queryKey: ["hosting"], queryFn: commands.hosting, enabled: shown }).data;
@@ -38,7 +38,7 @@ export function Workers({ shown, settings, onChore }: Props) {
     refetchOnWindowFocus: false,
   });
   const script = useQuery({ queryKey: ["job script", cluster], queryFn: commands.clusterScript, enabled: false });
-  const host = (trial: boolean, title: string) => onChore?.({ title, run: () => commands.host(trial) });
+  const host = (trial: boolean, title: string) => onOperation?.({ title, run: () => commands.host(trial) });
   const failure = workers.error ?? script.error;
   const listed = failure || workers.isFetching ? undefined : workers.data;
 
@@ -63,15 +63,15 @@ export function Workers({ shown, settings, onChore }: Props) {
         )}
         {cluster.manager && <Button onPress={() => script.refetch()}>Show the job script</Button>}
         {hosting ? (
-          <Button onPress={() => onChore?.({ title: "Stopping", run: commands.stopHosting, brief: true })}>
+          <Button onPress={() => onOperation?.({ title: "Stopping", run: commands.stopHosting, brief: true })}>
             {hosting.trial_address ? "Stop the trial cluster" : "Stop working for it"}
           </Button>
         ) : address ? (
-          <Button isDisabled={!onChore} onPress={() => host(false, "Joining the cluster")}>
+          <Button isDisabled={!onOperation} onPress={() => host(false, "Joining the cluster")}>
             Join as a worker
           </Button>
         ) : (
-          <Button isDisabled={!onChore} onPress={() => host(true, "Starting a trial cluster")}>
+          <Button isDisabled={!onOperation} onPress={() => host(true, "Starting a trial cluster")}>
             Start a trial cluster
           </Button>
         )}

@@ -11,9 +11,9 @@ import { counted, fileName } from "../parts/units";
 import { Findings } from "./Findings";
 import { JobPicker } from "./JobPicker";
 import { MeasureSheet } from "./MeasureSheet";
+import { MeasuringProgress } from "./MeasuringProgress";
 import { QuestionBar } from "./QuestionBar";
 import type { ExportFormat } from "./records";
-import { StudyProgress } from "./StudyProgress";
 import type { Comparing } from "./useComparing";
 
 const FORMATS: Record<ExportFormat, string> = {
@@ -30,7 +30,7 @@ const FORMATS: Record<ExportFormat, string> = {
 
 export function CompareScreen({ overview, comparing }: { overview: Overview; comparing: Comparing }) {
   const attempt = useAttempt();
-  const { picks, question, axes, study } = comparing;
+  const { picks, question, axes, measuring } = comparing;
   const [sheet, setSheet] = useState<"jobs" | "measure">();
   const [saved, setSaved] = useState<string | null>(null);
   const isEmpty = picks.jobs.length + picks.exports.length === 0;
@@ -98,13 +98,13 @@ export function CompareScreen({ overview, comparing }: { overview: Overview; com
         </QuestionBar>
       )}
       <div className="compare">
-        {study && <StudyProgress job={study} onDismiss={comparing.dismissStudy} />}
+        {measuring && <MeasuringProgress job={measuring} onDismiss={comparing.dismissMeasuring} />}
         {found.error && (
           <Notice tone="error" problem={asProblem(found.error)}>
             <Button onPress={() => comparing.pick({ jobs: [], exports: [] })}>Start afresh</Button>
           </Notice>
         )}
-        {isEmpty && !study && (
+        {isEmpty && !measuring && (
           <div className="compare-empty stack">
             <h2>Choose the models to compare</h2>
             <p className="quiet">
@@ -122,7 +122,7 @@ export function CompareScreen({ overview, comparing }: { overview: Overview; com
           <Findings
             shown={shown}
             onAxes={comparing.setAxes}
-            onMeasure={picks.jobs.length > 0 && !study ? () => setSheet("measure") : undefined}
+            onMeasure={picks.jobs.length > 0 && !measuring ? () => setSheet("measure") : undefined}
             onSave={(job) => save(commands.saveModel(picks, question, job))}
           />
         )}

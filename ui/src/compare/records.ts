@@ -4,9 +4,9 @@ export type {
   Comparison_Serialize as Comparison,
   ExportFormat,
   Goal,
+  MeasureRequest_Deserialize as MeasureRequest,
   Picks,
   Question_Serialize as Question,
   Shown_Serialize as Shown,
   Timing_Serialize as Timing,
-  Together_Deserialize as Together,
 } from "../bindings";

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { commands } from "../bindings";
 import { useJob } from "../engine/useJobs";
-import type { Axes, Picks, Question, Timing, Together } from "./records";
+import type { Axes, MeasureRequest, Picks, Question, Timing } from "./records";
 
 export type Comparing = ReturnType<typeof useComparing>;
 
@@ -32,25 +32,25 @@ export function useComparing(onShow: () => void) {
   const [picks, setPicks] = useState<Picks>({ jobs: [], exports: [] });
   const [question, setQuestion] = useState(OPEN_QUESTION);
   const [axes, setAxes] = useState<Axes>({ x: null, y: null });
-  const [studyId, setStudyId] = useState<number>();
-  const { data: study } = useJob(studyId);
+  const [measuringId, setMeasuringId] = useState<number>();
+  const { data: measuring } = useJob(measuringId);
 
   // A measurement that was asked for here takes the place of its jobs when it ends.
-  const measured = study?.status === "completed" ? study.id : undefined;
+  const measured = measuring?.status === "completed" ? measuring.id : undefined;
   useEffect(() => {
     if (measured === undefined) return;
     setPicks((was) => ({ ...was, jobs: [measured] }));
     setQuestion((was) => ({ ...was, baseline: null }));
-    setStudyId(undefined);
+    setMeasuringId(undefined);
   }, [measured]);
 
   function pick(changes: Partial<Picks>) {
     setPicks((was) => ({ ...was, ...changes }));
     setQuestion((was) => ({ ...was, baseline: null }));
-    setStudyId(undefined);
+    setMeasuringId(undefined);
     onShow();
   }
-  async function measure(together: Partial<Together>) {
+  async function measure(together: Partial<MeasureRequest>) {
     const usual = {
       jobs: picks.jobs,
       files: [],
@@ -60,7 +60,7 @@ export function useComparing(onShow: () => void) {
       provider: null,
       timing: USUAL_TIMING,
     };
-    setStudyId(await commands.measureTogether({ ...usual, ...together }));
+    setMeasuringId(await commands.measureTogether({ ...usual, ...together }));
   }
 
   return {
@@ -70,8 +70,8 @@ export function useComparing(onShow: () => void) {
     axes,
     setAxes,
     /** The job that is measuring them again, until it completes. */
-    study,
-    dismissStudy: () => setStudyId(undefined),
+    measuring,
+    dismissMeasuring: () => setMeasuringId(undefined),
     pick,
     measure,
     addExports: (files: string[]) => pick({ exports: [...new Set([...picks.exports, ...files])] }),

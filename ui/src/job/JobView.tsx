@@ -5,9 +5,9 @@ import { Button, type Key, Tab, TabList, TabPanel, Tabs } from "react-aria-compo
 import { TimeView } from "../batches/TimeView";
 import { commands } from "../bindings";
 import type { Job } from "../engine/records";
-import { CapacityView } from "../inquiry/CapacityView";
-import { FindingsView } from "../inquiry/FindingsView";
 import type { Errand } from "../machine/MachineScreen";
+import { CapacityView } from "../optimize/CapacityView";
+import { FindingsView } from "../optimize/FindingsView";
 import { JobStatus } from "../parts/JobStatus";
 import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
@@ -68,12 +68,12 @@ export function JobView({ job, steering, onErrand, onShow }: Props) {
       <Tabs className="tabs" selectedKey={chosenTab ?? (completed ? "result" : "stages")} onSelectionChange={setTab}>
         <TabList aria-label="About this job">
           {(completed || job.findings) && <Tab id="result">Result</Tab>}
-          {completed && job.verified && <Tab id="capacity">Capacity</Tab>}
+          {job.can.load_test && <Tab id="capacity">Capacity</Tab>}
           <Tab id="stages">Stages</Tab>
           <Tab id="log">Log</Tab>
           {job.started_at !== null && <Tab id="time">Time</Tab>}
           <Tab id="usage">Resources</Tab>
-          {!job.options.study && <Tab id="recipe">Recipe</Tab>}
+          {job.can.rerun && <Tab id="recipe">Recipe</Tab>}
         </TabList>
         <TabPanel id="result" className="panel">
           <ResultView job={job}>{job.findings && <FindingsView findings={job.findings} onShow={onShow} />}</ResultView>

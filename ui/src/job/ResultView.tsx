@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Job, Metrics } from "../engine/records";
-import { CapacityAnswer } from "../inquiry/CapacityView";
+import { CapacityAnswer } from "../optimize/CapacityView";
 import { Notice, Prose } from "../parts/Notice";
 import { bytes, milliseconds, percent, threeFigures } from "../parts/units";
 import { Facts } from "./Facts";

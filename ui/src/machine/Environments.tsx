@@ -3,19 +3,19 @@ import { Button } from "react-aria-components";
 import { commands } from "../bindings";
 import type { EnvironmentState } from "../engine/records";
 import { Sheet } from "../parts/Sheet";
-import type { Chore } from "./MachineScreen";
+import type { Operation } from "./MachineScreen";
 
 interface Props {
   environments: EnvironmentState[];
-  repair(id: string): Chore;
-  onChore?(chore: Chore): void;
+  repair(id: string): Operation;
+  onOperation?(operation: Operation): void;
 }
 
-export function Environments({ environments, repair, onChore }: Props) {
+export function Environments({ environments, repair, onOperation }: Props) {
   const [removing, setRemoving] = useState<string>();
   if (environments.length === 0) return <p className="quiet">None yet. A job builds the one that it needs.</p>;
   const remove = (id: string) => {
-    onChore?.({ title: `Removing ${id}`, run: () => commands.removeEnvironment(id), brief: true });
+    onOperation?.({ title: `Removing ${id}`, run: () => commands.removeEnvironment(id), brief: true });
     setRemoving(undefined);
   };
 
@@ -33,10 +33,14 @@ export function Environments({ environments, repair, onChore }: Props) {
               {purpose}
             </span>
             <div className="buttons">
-              <Button aria-label={`Repair ${id}`} isDisabled={busy || !onChore} onPress={() => onChore?.(repair(id))}>
+              <Button
+                aria-label={`Repair ${id}`}
+                isDisabled={busy || !onOperation}
+                onPress={() => onOperation?.(repair(id))}
+              >
                 Repair
               </Button>
-              <Button aria-label={`Remove ${id}`} isDisabled={busy || !onChore} onPress={() => setRemoving(id)}>
+              <Button aria-label={`Remove ${id}`} isDisabled={busy || !onOperation} onPress={() => setRemoving(id)}>
                 Remove…
               </Button>
             </div>

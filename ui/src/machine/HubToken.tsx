@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { Button, Form, Input } from "react-aria-components";
 import { commands, type TokenSource } from "../bindings";
-import type { Chore } from "./MachineScreen";
+import type { Operation } from "./MachineScreen";
 
 const SOURCES = {
   variable: "The token in HF_TOKEN is used.",
@@ -9,10 +9,16 @@ const SOURCES = {
   login: "Your Hugging Face login is used.",
 };
 
-export function HubToken({ source, onChore }: { source: TokenSource | null; onChore?(chore: Chore): void }) {
+export function HubToken({
+  source,
+  onOperation,
+}: {
+  source: TokenSource | null;
+  onOperation?(operation: Operation): void;
+}) {
   const [token, setToken] = useState("");
   const save = (value: string | null) => {
-    onChore?.({ title: "Waiting for the system keyring", run: () => commands.saveToken(value), brief: true });
+    onOperation?.({ title: "Waiting for the system keyring", run: () => commands.saveToken(value), brief: true });
     setToken("");
   };
   return (
@@ -36,11 +42,11 @@ export function HubToken({ source, onChore }: { source: TokenSource | null; onCh
           value={token}
           onChange={(event) => setToken(event.target.value)}
         />
-        <Button type="submit" isDisabled={!token || !onChore}>
+        <Button type="submit" isDisabled={!token || !onOperation}>
           Save token
         </Button>
         {source === "keyring" && (
-          <Button isDisabled={!onChore} onPress={() => save(null)}>
+          <Button isDisabled={!onOperation} onPress={() => save(null)}>
             Forget token
           </Button>
         )}

@@ -16,7 +16,7 @@ import { Environments } from "./Environments";
 import { HubToken } from "./HubToken";
 import { Providers } from "./Providers";
 
-export interface Chore {
+export interface Operation {
   title: string;
   run(): Promise<unknown>;
   /** It is over too soon to be worth cancelling. */
@@ -38,23 +38,23 @@ export function MachineScreen({ shown, settings, errand }: { shown: boolean; set
     refetchOnWindowFocus: false,
   });
   const [progress, setProgress] = useState<{ done: number | null; activity: string }>();
-  const chore = useMutation({
-    mutationFn: ({ run }: Chore) => run(),
+  const operation = useMutation({
+    mutationFn: ({ run }: Operation) => run(),
     onMutate: () => setProgress(undefined),
     onSettled: () => void queries.invalidateQueries(),
     networkMode: "always",
   });
-  useEvent(events.choreProgress, setProgress);
+  useEvent(events.operationProgress, setProgress);
   const found = diagnosis.data;
-  const start = chore.isPending ? undefined : chore.mutate;
-  const repair = (id: string): Chore => ({ title: `Repairing ${id}`, run: () => commands.repairEnvironment(id) });
+  const start = operation.isPending ? undefined : operation.mutate;
+  const repair = (id: string): Operation => ({ title: `Repairing ${id}`, run: () => commands.repairEnvironment(id) });
   const onErrand = useEffectEvent((id?: string) => id && start?.(repair(id)));
   useEffect(() => void onErrand(errand?.repair), [errand]);
   const isLoaded = Boolean(found);
   useEffect(() => {
     if (errand && isLoaded) document.getElementById(errand.section)?.scrollIntoView();
   }, [errand, isLoaded]);
-  const failures = [diagnosis.error, chore.error].filter(Boolean).map(asProblem);
+  const failures = [diagnosis.error, operation.error].filter(Boolean).map(asProblem);
 
   return (
     <>
@@ -71,16 +71,16 @@ export function MachineScreen({ shown, settings, errand }: { shown: boolean; set
           </Button>
         </div>
       </header>
-      {chore.isPending && (
-        <div className="chore" role="status">
+      {operation.isPending && (
+        <div className="operation" role="status">
           <span className="status busy">
             <LoaderCircle size={14} aria-hidden />
-            {chore.variables.title}
+            {operation.variables.title}
           </span>
           <span className="quiet one-line">{progress?.activity}</span>
           {progress?.done != null && <Meter label={progress.activity} done={progress.done} />}
           <div className="buttons">
-            {!chore.variables.brief && <Button onPress={commands.cancelChore}>Cancel</Button>}
+            {!operation.variables.brief && <Button onPress={commands.cancelOperation}>Cancel</Button>}
           </div>
         </div>
       )}
@@ -102,15 +102,15 @@ export function MachineScreen({ shown, settings, errand }: { shown: boolean; set
             <h2>Hardware</h2>
             <Facts facts={describe(found.hardware, found.data_folder)} />
             <h2>Providers</h2>
-            <Providers providers={found.providers} onChore={start} />
+            <Providers providers={found.providers} onOperation={start} />
             <h2 id="environments">Environments</h2>
-            <Environments environments={found.environments} repair={repair} onChore={start} />
+            <Environments environments={found.environments} repair={repair} onOperation={start} />
             <h2>Cluster</h2>
-            <Workers shown={shown} settings={settings} onChore={start} />
+            <Workers shown={shown} settings={settings} onOperation={start} />
             <h2 id="disk">Disk</h2>
             <Disk shown={shown} onCleaned={() => void queries.invalidateQueries()} />
             <h2 id="token">Hugging Face</h2>
-            <HubToken source={found.hub_token} onChore={start} />
+            <HubToken source={found.hub_token} onOperation={start} />
           </>
         )}
       </div>

@@ -3,7 +3,7 @@ import { Button } from "react-aria-components";
 import { commands } from "../bindings";
 import type { Provider } from "../engine/records";
 import { bytes } from "../parts/units";
-import type { Chore } from "./MachineScreen";
+import type { Operation } from "./MachineScreen";
 
 const LOOKS = {
   working: ["Working", CircleCheck, "good"],
@@ -14,7 +14,13 @@ const LOOKS = {
 
 const TITLES: Record<string, string> = { Tensorrt: "TensorRT", Dml: "DirectML", NvTensorRTRTX: "TensorRT for RTX" };
 
-export function Providers({ providers, onChore }: { providers: Provider[]; onChore?(chore: Chore): void }) {
+export function Providers({
+  providers,
+  onOperation,
+}: {
+  providers: Provider[];
+  onOperation?(operation: Operation): void;
+}) {
   return (
     <ul className="entries">
       {providers.map(({ name, provider, device, state, detail, download_bytes: download }) => {
@@ -35,8 +41,8 @@ export function Providers({ providers, onChore }: { providers: Provider[]; onCho
             {state === "not_set_up" && (
               <Button
                 aria-label={`Set up now: ${title}`}
-                isDisabled={!onChore}
-                onPress={() => onChore?.({ title: `Setting up ${title}`, run: () => commands.setUpProvider(name) })}
+                isDisabled={!onOperation}
+                onPress={() => onOperation?.({ title: `Setting up ${title}`, run: () => commands.setUpProvider(name) })}
               >
                 Set up now
               </Button>

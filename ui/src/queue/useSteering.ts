@@ -41,7 +41,6 @@ export function useSteering(
   const single = selected.length === 1 ? selected : [];
   const completed = among(useJobIds(overview, { statuses: ["completed"] }).data ?? [], selected);
   const { data: job } = useJob(single[0]);
-  const hasNoModel = job && !job.output && !job.options.study;
 
   async function retry(ids: number[], changes: Partial<Retry> = {}) {
     const how = { ...RESUME, ...changes };
@@ -64,14 +63,14 @@ export function useSteering(
     cancel: action(single.length > 0 ? "Cancel job" : "Cancel jobs", [...active, ...queued], commands.cancel),
     retry: action("Retry", oldestFirst, retry),
     rebuild: action("Retry without cache", oldestFirst, (ids) => retry(ids, { no_cache: true })),
-    compare: action("Compare", hasNoModel ? [] : completed.toSorted((a, b) => a - b), (jobs) =>
+    compare: action("Compare", job?.can.compare === false ? [] : completed.toSorted((a, b) => a - b), (jobs) =>
       comparing.pick({ jobs, exports: [] }),
     ),
-    explain: action("Where the gain came from", job?.output ? completed : [], ([id]) =>
+    explain: action("Where the gain came from", job?.can.explain ? single : [], ([id]) =>
       comparing.explain(id as number),
     ),
-    repair: action("Repair…", job?.verified && (job.metrics.quality_drop ?? 0) > 0 ? completed : [], ask("repair")),
-    rerun: action("Edit and rerun", job?.options.study ? [] : single, ([id]) => onRerun(id as number)),
+    repair: action("Repair…", job?.can.repair ? single : [], ask("repair")),
+    rerun: action("Edit and rerun", job?.can.rerun === false ? [] : single, ([id]) => onRerun(id as number)),
     first: move("Run next", queued.some((id, place) => queue[place] !== id) ? "first" : undefined),
     up: move("Move up", up, "Alt+↑"),
     down: move("Move down", down, "Alt+↓"),

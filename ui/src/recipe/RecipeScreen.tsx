@@ -44,7 +44,7 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
   useEffect(() => begin(), []);
   const edit = (...edits: Edit[]) => attempt(() => desk.edit(...edits));
   const save = () => attempt(desk.save);
-  const duplicate = () => attempt(() => desk.inTurn(async (it) => replace(await commands.duplicateDraft(it))));
+  const duplicate = () => attempt(() => desk.inOrder(async (it) => replace(await commands.duplicateDraft(it))));
   const exportIt = async (current: Draft) => {
     const file = await commands.exportDraft(current);
     if (file) setExported({ text: current.text, file });
@@ -74,7 +74,7 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
           <Button isDisabled={!isRecipe} onPress={duplicate}>
             Duplicate
           </Button>
-          <Button isDisabled={!isRecipe} onPress={() => attempt(() => desk.inTurn(exportIt))}>
+          <Button isDisabled={!isRecipe} onPress={() => attempt(() => desk.inOrder(exportIt))}>
             Export…
           </Button>
           <Button isDisabled={!isRecipe || !outline?.passes.length} onPress={() => setSweeping(true)}>
@@ -87,7 +87,7 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
             className="primary"
             aria-label="Queue this recipe"
             isDisabled={!isRecipe || problems.some(isError)}
-            onPress={() => attempt(() => desk.inTurn(intake.takeDraft))}
+            onPress={() => attempt(() => desk.inOrder(intake.takeDraft))}
           >
             <Play size={13} aria-hidden />
             Queue

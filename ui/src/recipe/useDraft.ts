@@ -15,7 +15,7 @@ export function useDraft() {
   const [opened, setOpened] = useState(0);
   const [inLibrary, setInLibrary] = useState(false);
   const latest = useRef<Draft>(undefined);
-  const turn = useRef<Promise<unknown>>(Promise.resolve());
+  const pending = useRef<Promise<unknown>>(Promise.resolve());
   const isDirty = (["name", "text", "folder"] as const).some((key) => draft?.[key] !== clean?.[key]);
 
   function change(changes: Partial<Draft>) {
@@ -32,9 +32,9 @@ export function useDraft() {
   }
 
   /** Leaving a field edits the recipe, and the click that left it must see that edit. */
-  function inTurn<T>(action: (current: Draft) => Promise<T>): Promise<T | undefined> {
-    const result = turn.current.then(() => latest.current && action(latest.current));
-    turn.current = result.catch(() => {});
+  function inOrder<T>(action: (current: Draft) => Promise<T>): Promise<T | undefined> {
+    const result = pending.current.then(() => latest.current && action(latest.current));
+    pending.current = result.catch(() => {});
     return result;
   }
 
@@ -47,7 +47,7 @@ export function useDraft() {
     setInLibrary,
     change,
     replace,
-    inTurn,
+    inOrder,
     async begin() {
       const blank = await commands.startDraft("");
       if (!latest.current) replace(blank);
@@ -55,13 +55,13 @@ export function useDraft() {
     open: (next: Draft) => (isDirty ? setWaiting(next) : replace(next)),
     stay: () => setWaiting(undefined),
     edit: (...edits: Edit[]) =>
-      inTurn(async (current) => {
+      inOrder(async (current) => {
         const text = await commands.editDraft(current, edits);
         // What was typed meanwhile wins.
         if (latest.current?.text === current.text) change({ text });
       }),
     save: () =>
-      inTurn(async (current) => {
+      inOrder(async (current) => {
         const { id } = await commands.saveDraft(current);
         change({ id });
         setClean({ ...current, id });

@@ -5,14 +5,14 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use press_engine::{
-    Axes, ExportFormat, PROVIDERS, Together,
+    Axes, ExportFormat, MeasureRequest, PROVIDERS,
     compare::{Budgets, Goal},
 };
 use press_records::{JobId, Timing};
 
 use crate::{
     amounts,
-    arguments::{DataFlags, Following},
+    flags::{DataFlags, Following},
 };
 
 #[derive(Args)]
@@ -164,7 +164,7 @@ impl BudgetFlags {
 
 impl Measuring {
     /// With no models yet.
-    pub fn together(&self) -> Together {
+    pub fn together(&self) -> MeasureRequest {
         let timing = Timing {
             batch_size: self.batch_size,
             shapes: self.shape.iter().cloned().collect(),
@@ -173,11 +173,16 @@ impl Measuring {
             memory_bytes: self.memory,
             profile: self.profile,
         };
-        Together { data: self.data.choice(), provider: self.provider.clone(), timing, ..Together::default() }
+        MeasureRequest {
+            data: self.data.choice(),
+            provider: self.provider.clone(),
+            timing,
+            ..MeasureRequest::default()
+        }
     }
 
     pub fn is_given(&self) -> bool {
-        let Together { data, provider, timing, .. } = self.together();
+        let MeasureRequest { data, provider, timing, .. } = self.together();
         data.is_some() || provider.is_some() || timing != Timing::default()
     }
 }

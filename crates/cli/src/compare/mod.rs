@@ -7,13 +7,17 @@ use std::io::{IsTerminal, Write, stdout};
 pub use flags::{Compare, Explain};
 use flags::{Measuring, Output};
 use press_engine::{
-    Compared, ExportFormat, Picks, Together,
+    Compared, ExportFormat, GateResult, MeasureRequest, Picks,
     compare::{Gate, Question},
 };
 use press_records::{Context, Error, JobId, Result};
 use serde_json::json;
 
-use crate::{commands::Client, follow, print, report::table};
+use crate::{
+    client::Client,
+    follow,
+    print::{self, table},
+};
 
 const MOST_OPERATORS: usize = 12;
 const MOST_METHODS: usize = 6;
@@ -43,29 +47,29 @@ impl Client {
         let mut question =
             Question { baseline: asked.baseline.clone(), goal: asked.goal, budgets: asked.budgets.budgets() };
         if asked.measure || !files.is_empty() || asked.measuring.is_given() {
-            let together =
-                Together { jobs: picks.jobs, files, baseline: question.baseline.clone(), ..asked.measuring.together() };
+            let together = MeasureRequest {
+                jobs: picks.jobs,
+                files,
+                baseline: question.baseline.clone(),
+                ..asked.measuring.together()
+            };
             picks.jobs = vec![self.measure(&together, &asked.measuring).await?];
             question.baseline = question.baseline.filter(|_| !picks.exports.is_empty());
         }
         let compared = self.engine.compare(&picks, &question).await?;
-        let gate = match &asked.against {
-            Some(earlier) => Some(self.engine.regressions(&compared, earlier, asked.tolerance).await?),
-            None => None,
-        };
+        let GateResult { passed, gate } =
+            self.engine.gate(&compared, asked.against.as_deref(), asked.tolerance).await?;
         if let Some(folder) = &asked.save {
             let saved = self.engine.save_model(&compared, asked.choose.as_deref(), folder).await?;
             print::aside(&format!("Saved the model, its recipe and its results in {}.", saved.display()));
         }
-        let passed =
-            compared.comparison.meets_budgets() && gate.as_ref().is_none_or(|gate| gate.regressions.is_empty());
         self.show_comparison(&compared, &asked.output, asked.differences, gate.as_ref(), passed)?;
         Ok(passed)
     }
 
     pub async fn explain(&self, asked: Explain) -> Result<bool> {
         asked.output.format(self.json)?;
-        let mut together = Together { jobs: vec![asked.id], by_pass: true, ..asked.measuring.together() };
+        let mut together = MeasureRequest { jobs: vec![asked.id], by_pass: true, ..asked.measuring.together() };
         together.timing.profile = true;
         let picks = Picks { jobs: vec![self.measure(&together, &asked.measuring).await?], ..Picks::default() };
         self.show_comparison(
@@ -78,7 +82,7 @@ impl Client {
         .map(|()| true)
     }
 
-    async fn measure(&self, together: &Together, flags: &Measuring) -> Result<JobId> {
+    async fn measure(&self, together: &MeasureRequest, flags: &Measuring) -> Result<JobId> {
         let job = self.engine.measure_together(together, true).await?;
         self.say_plans(std::slice::from_ref(&job));
         let ended = follow::own_jobs(&self.engine, &[job.id], flags.following).await?;

@@ -7,11 +7,11 @@ use press_engine::{
     DataChoice,
     recipes::{Draft, Edit, Pointer},
 };
-use press_records::Result;
+use press_records::{Context, Result};
 use serde_json::Value;
 
-use super::{here, listing, show};
-use crate::{open_engine, print};
+use super::listing;
+use crate::{client::open_engine, print};
 
 #[derive(Args)]
 pub struct Changes {
@@ -87,10 +87,10 @@ impl Changes {
         if let Some(name) = self.save {
             let id = draft.id.filter(|_| draft.name == name);
             let entry = open_engine().await?.save_draft(&Draft { id, name, ..draft }).await?;
-            show(json, &entry, || listing::entries(std::slice::from_ref(&entry)));
+            print::either(json, &entry, || listing::entries(std::slice::from_ref(&entry)));
         } else if let Some(file) = self.output {
             draft.export(&file)?;
-            show(json, &serde_json::json!({ "path": file }), || format!("Wrote {}.", file.display()));
+            print::either(json, &serde_json::json!({ "path": file }), || format!("Wrote {}.", file.display()));
         } else {
             print::raw(&draft.exported(&here()?)?);
         }
@@ -105,4 +105,8 @@ pub fn setting(written: &str) -> std::result::Result<Edit, &'static str> {
         Value::Null => Edit::Remove { at },
         value => Edit::Set { at, value },
     })
+}
+
+pub fn here() -> Result<PathBuf> {
+    std::env::current_dir().doing("read", "the current folder")
 }

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use press_records::{Job, Result};
 
-use super::{Changes, listing, show};
+use super::{changes::Changes, listing};
 use crate::{
-    arguments::{Following, Recipes},
-    commands::Client,
-    open_engine, print, report,
+    client::{Client, open_engine},
+    flags::{Following, Recipes},
+    print, report,
 };
 
 #[derive(Subcommand)]
@@ -64,17 +64,17 @@ pub async fn run(action: Action, json: bool) -> Result<bool> {
     match action {
         Action::List { words } => {
             let entries = engine.library(&words.join(" ")).await?;
-            show(json, &entries, || listing::entries(&entries));
+            print::either(json, &entries, || listing::entries(&entries));
         }
         Action::Import { paths } => {
             let entries = engine.import(&paths).await?;
-            show(json, &entries, || listing::entries(&entries));
+            print::either(json, &entries, || listing::entries(&entries));
         }
         Action::Export { recipe, changes } => changes.carry_out(engine.open_entry(&recipe).await?, json).await?,
         Action::Duplicate { recipe } => {
             let copy = engine.duplicate_draft(&engine.open_entry(&recipe).await?).await?;
             let entry = engine.save_draft(&copy).await?;
-            show(json, &entry, || listing::entries(std::slice::from_ref(&entry)));
+            print::either(json, &entry, || listing::entries(std::slice::from_ref(&entry)));
         }
         Action::Remove { recipes } => {
             let mut ids = Vec::new();
@@ -84,14 +84,14 @@ pub async fn run(action: Action, json: bool) -> Result<bool> {
             for &id in &ids {
                 engine.remove_entry(id).await?;
             }
-            show(json, &ids, || format!("Removed {}.", print::counted(ids.len(), "recipe")));
+            print::either(json, &ids, || format!("Removed {}.", print::counted(ids.len(), "recipe")));
         }
         Action::Run { recipes, following } => {
             return client.follow_new(&submit(&client, &recipes, true).await?, following).await;
         }
         Action::Add(recipes) => {
             let (jobs, queue) = (submit(&client, &recipes, false).await?, engine.queue().await?);
-            show(json, &jobs, || report::added(&jobs, &queue));
+            print::either(json, &jobs, || report::added(&jobs, &queue));
         }
     }
     Ok(true)

@@ -7,4 +7,3 @@ mod queuing;
 pub use draft::{BatchDraft, BatchInspection, sweep};
 pub use progress::BatchProgress;
 pub use queuing::BatchRequest;
-pub(crate) use queuing::usual_concurrency;

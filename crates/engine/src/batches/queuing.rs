@@ -6,19 +6,20 @@ use std::{
     path::PathBuf,
 };
 
+use press_home::secrets;
+use press_jobs::{planning::usual_concurrency, stages::planned_stages};
 use press_recipe::batch::Batch;
-use press_records::{BatchId, Context, Error, InBatch, Job, JobId, Options, Remote, Result, Status, Study, Timing};
-use press_runtime::{hardware, hub::HubModel, protocol::Stamp, variables::Variables};
+use press_records::{
+    BatchId, Context, Error, InBatch, Job, JobId, Kind, MeasuredModels, Options, Remote, Result, Status,
+};
+use press_runtime::{hub::HubModel, protocol::Stamp, variables::Variables};
 use press_store::{NewBatch, NewJob, NewRun};
 use serde_json::json;
 
 use crate::{
     DataChoice, Dispatch, Engine, Setup, Submission,
     disk::Room,
-    runner::planned_stages,
-    secrets,
-    steering::limit_or,
-    submit::{Answers, together},
+    submit::{Answers, limit_or, together},
 };
 
 /// One fault that a thousand runs share need not be told a thousand times.
@@ -45,7 +46,7 @@ struct Shared {
 }
 
 /// What a batch's new jobs get in their folders.
-struct Furnishing {
+struct JobFiles {
     /// For each run, and then each measurement.
     secrets: Vec<Variables>,
     rows: Option<Vec<u8>>,
@@ -63,11 +64,11 @@ impl Engine {
             faults: Vec::new(),
             asked_at: press_store::now(),
         };
-        let (mut new, mut furnishings) = (Vec::new(), Vec::new());
+        let (mut new, mut all_files) = (Vec::new(), Vec::new());
         for batch in batches {
-            let (batch, furnishing) = self.prepare_batch(batch, asked, &mut shared).await?;
+            let (batch, files) = self.prepare_batch(batch, asked, &mut shared).await?;
             new.push(batch);
-            furnishings.push(furnishing);
+            all_files.push(files);
         }
         if let Some(error) = together(shared.faults) {
             return Err(error);
@@ -79,8 +80,8 @@ impl Engine {
         for code in BTreeMap::from_iter(jobs.map(|code| (&code.digest, code))).values() {
             self.store.remember_consent(code).await?;
         }
-        let furnish = |batch: usize, place: usize, id: JobId| {
-            let (Furnishing { secrets: all, rows, written }, folder) = (&mut furnishings[batch], self.home.job(id));
+        let write_files = |batch: usize, place: usize, id: JobId| {
+            let (JobFiles { secrets: all, rows, written }, folder) = (&mut all_files[batch], self.home.job(id));
             self.home.make_room(id)?;
             if let Some(rows) = rows
                 .as_ref()
@@ -90,7 +91,7 @@ impl Engine {
             }
             secrets::save(&folder, &all[place])
         };
-        let ids = self.store.add_batches(new, furnish).await?;
+        let ids = self.store.add_batches(new, write_files).await?;
         self.tend().await.map(|_| ids)
     }
 
@@ -111,7 +112,7 @@ impl Engine {
         batch: Batch,
         asked: &BatchRequest,
         shared: &mut Shared,
-    ) -> Result<(NewBatch, Furnishing)> {
+    ) -> Result<(NewBatch, JobFiles)> {
         let (settings, given) = (self.settings().await?, &asked.submission);
         let remote = self.remote_for(&batch, asked).await?;
         let own_data = batch.data.map(|path| DataChoice { path: path.display().to_string(), ..DataChoice::default() });
@@ -192,7 +193,7 @@ impl Engine {
         let file = batch.file.display().to_string();
         Ok((
             NewBatch { name: batch.name, file, urgent: given.urgent, runs, measurements },
-            Furnishing { secrets, rows, written: None },
+            JobFiles { secrets, rows, written: None },
         ))
     }
 
@@ -217,13 +218,6 @@ impl Engine {
         }
         Ok(None)
     }
-}
-
-/// Passes use several threads themselves, so a job for every core would gain nothing on a large machine.
-pub(crate) fn usual_concurrency() -> u32 {
-    let cores =
-        hardware::threads().max(std::thread::available_parallelism().map_or(1, |count| count.get().min(2) as u32));
-    (cores / 4).clamp(2, 8).min(cores)
 }
 
 /// A job for each family of variants of which any is new or unmeasured: all of that family are then timed together.
@@ -254,11 +248,8 @@ fn measurements(batch: &str, runs: Vec<(usize, NewJob, bool)>) -> Vec<(NewJob, V
             None => families.push((job, vec![place], is_due)),
         }
     }
-    let study = |(lead, places, _): (NewJob, Vec<usize>, bool)| {
-        let options = Options {
-            study: Some(Study { jobs: Vec::new(), models: Vec::new(), timing: Timing::default() }),
-            ..lead.options
-        };
+    let measurement = |(lead, places, _): (NewJob, Vec<usize>, bool)| {
+        let options = Options { kind: Kind::Measurement(MeasuredModels::default()), ..lead.options };
         let stages = planned_stages(&lead.recipe, lead.working_folder.as_ref(), &options);
         (
             NewJob {
@@ -272,5 +263,5 @@ fn measurements(batch: &str, runs: Vec<(usize, NewJob, bool)>) -> Vec<(NewJob, V
             places,
         )
     };
-    families.into_iter().filter(|(_, _, is_due)| *is_due).map(study).collect()
+    families.into_iter().filter(|(_, _, is_due)| *is_due).map(measurement).collect()
 }

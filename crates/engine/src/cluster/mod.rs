@@ -1,66 +1,37 @@
-//! Jobs on other machines. Dask grants a job a seat on a worker and carries the messages; the worker runs it as an
-//! ordinary job of a data folder of its own. `runner/remote` is the submitter's end of that.
+//! Sends batches to a cluster, lists its workers, and joins this machine to one.
 
-pub(crate) mod depot;
-mod hosting;
-pub(crate) mod link;
-pub(crate) mod parcel;
-pub(crate) mod protocol;
 mod routing;
 mod trial;
 mod worker;
+mod worker_queue;
 
-use std::{fs, path::PathBuf};
+use std::fs;
 
+use press_cluster::{
+    Link,
+    dask::{address_note, order_for, scope_for},
+};
 use press_records::{Cluster, ClusterWorker, Error, Result};
-use press_runtime::{Launcher, Log, Scope, dask::Line, variables};
+use press_runtime::dask::Line;
+pub(crate) use routing::resources_for;
 pub use routing::{Dispatch, Runner};
-pub(crate) use routing::{resources_for, unplanned};
-use serde_json::{Value, json};
 pub use worker::Joining;
 
-use crate::{Chore, Engine, Home, runner::Program};
-
-/// Followed by a version, it is the Dask resource that only workers of that version have.
-const OURS: &str = "olive-press-";
-const PROVIDER: &str = "provider-";
-const GPU: &str = "GPU";
-
-/// Builds between two releases differ too, where what they run does.
-fn version() -> String {
-    format!("{}+{}", env!("CARGO_PKG_VERSION"), &Launcher::digest()[..6])
-}
-
-/// What the Dask side prints is no job's, since jobs share it.
-fn scope_for(home: &Home, variables: &variables::Variables) -> Result<Scope> {
-    Ok(Scope::new(variables.clone(), Log::append_to(&home.cluster_log(), &variables::secret_values(variables))?))
-}
-
-fn order_for(role: &str, cluster: &Cluster, home: &Home) -> Result<Value> {
-    let program = cluster.program.clone().map_or_else(|| Program::own().map(|own| own.words()), |it| Ok(vec![it]))?;
-    let count = cluster.concurrency.unwrap_or(routing::USUAL_WORKERS);
-    Ok(json!({ "role": role, "cluster": cluster, "program": program, "count": count, "folder": home.manager_logs() }))
-}
-
-/// Where the runner tells other processes the address of the scheduler that it has started for a manager's workers.
-fn address_note(home: &Home, cluster: &Cluster) -> Option<PathBuf> {
-    let digest = blake3::hash(json!(cluster).to_string().as_bytes()).to_hex();
-    cluster.manager.map(|_| home.manager_logs().join(format!("scheduler-{}.txt", &digest[..12])))
-}
+use crate::{Engine, Operation};
 
 impl Engine {
     /// Those of a scheduler that is running.
-    pub async fn cluster_workers(&self, given: Cluster, chore: &Chore<'_>) -> Result<Vec<ClusterWorker>> {
+    pub async fn cluster_workers(&self, given: Cluster, operation: &Operation<'_>) -> Result<Vec<ClusterWorker>> {
         let cluster = self.with_address(given).await?;
-        let scope = scope_for(&self.home, &chore.scope.variables)?;
-        let link = chore.scope.unless_cancelled(link::Link::open(&self.home, &cluster, &scope, chore)).await?;
+        let scope = scope_for(&self.home, &operation.scope.variables)?;
+        let link = operation.scope.unless_cancelled(Link::open(&self.home, &cluster, &scope, operation)).await?;
         let workers = link.workers();
         link.close().await;
         Ok(workers)
     }
 
     /// What Slurm or LSF would be given for each worker.
-    pub async fn cluster_script(&self, given: Cluster, chore: &Chore<'_>) -> Result<String> {
+    pub async fn cluster_script(&self, given: Cluster, operation: &Operation<'_>) -> Result<String> {
         let cluster = given.over(self.settings().await?.cluster);
         cluster.validate()?;
         if cluster.manager.is_none() {
@@ -69,7 +40,7 @@ impl Engine {
             );
         }
         let order = order_for("jobqueue", &cluster, &self.home)?;
-        let (_, first) = Line::open(&self.home.environments(), &order, &chore.scope, chore).await?;
+        let (_, first) = Line::open(&self.home.environments(), &order, &operation.scope, operation).await?;
         Ok(first["ready"].as_str().unwrap_or_default().to_owned())
     }
 

@@ -1,19 +1,14 @@
 //! Decides, as a batch is queued, where its jobs go and what a worker must have to take each.
 
+use press_cluster::dask::{GPU, PROVIDER};
+use press_jobs::planning::{Work, is_nvidia};
 use press_recipe::batch::Runners;
-use press_records::{Cluster, Error, Manager, Plan, Remote, Result, Settings};
+use press_records::{Cluster, Error, Manager, Remote, Result, Settings};
 use press_runtime::environment::Needs;
 use serde::Deserialize;
 use specta::Type;
 
-use super::{GPU, PROVIDER};
-use crate::{
-    PROVIDERS,
-    planning::{Planned, Work, is_nvidia},
-};
-
-/// That a manager starts, where no concurrency is given.
-pub(super) const USUAL_WORKERS: u32 = 2;
+use crate::PROVIDERS;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Type)]
 #[serde(rename_all = "snake_case")]
@@ -81,20 +76,6 @@ pub(crate) fn resources_for(work: &Work, build_only: bool) -> Vec<String> {
     all.dedup();
     all.extend((has_gpu_pass || (!build_only && is_nvidia(&work.target))).then(|| GPU.to_owned()));
     all
-}
-
-/// In place of a plan, which only the worker can make.
-pub(crate) fn unplanned() -> Planned {
-    let environment = "the worker's".to_owned();
-    let plan = Plan {
-        environment,
-        ready: true,
-        locked: false,
-        needs: Vec::new(),
-        download_bytes: 0,
-        download_is_partial: false,
-    };
-    Planned { plan, blueprint: None, absent: None, needs_torch_cuda: false, gpus: Vec::new() }
 }
 
 #[cfg(test)]

@@ -6,16 +6,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures_util::{StreamExt, stream::FuturesUnordered};
-use press_records::{Cluster, Error, Result, Settings};
-use press_runtime::{
-    dask::{Line, Message, Sender},
-    hardware::usable_gpus,
+use press_cluster::{
+    Host,
+    dask::{GPU, OURS, PROVIDER, scope_for, version},
 };
-use serde_json::{Value, json};
+use press_home::Home;
+use press_jobs::planning::usual_concurrency;
+use press_records::{Cluster, Error, Result, Settings};
+use press_runtime::{dask::Line, hardware::usable_gpus};
+use serde_json::json;
 
-use super::{GPU, OURS, PROVIDER, hosting::Host, scope_for, version};
-use crate::{Chore, Engine, ProviderState, batches::usual_concurrency, runner, target_named};
+use super::worker_queue::OwnQueue;
+use crate::{Engine, Operation, ProviderState, target_named};
 
 const PAUSE: Duration = Duration::from_secs(2);
 /// What starts the line that says so.
@@ -35,8 +37,15 @@ pub struct Joining {
 }
 
 impl Engine {
-    /// Until the chore is cancelled. Call it on a thread that lasts as long as the work.
-    pub async fn work_for_cluster(&self, asked: Joining, chore: &Chore<'_>, say: &dyn Fn(&str)) -> Result<()> {
+    /// Until the operation is cancelled. Call it on a thread that lasts as long as the work.
+    /// `run_queue` is the runner of the worker's own data folder, which lives in the same process.
+    pub async fn work_for_cluster(
+        &self,
+        asked: Joining,
+        operation: &Operation<'_>,
+        say: &dyn Fn(&str),
+        run_queue: impl AsyncFn(&Home) -> Result<()>,
+    ) -> Result<()> {
         let cluster =
             Cluster { listen: asked.cluster.listen.clone(), ..self.with_address(asked.cluster.clone()).await? };
         let machine = &self.hardware().machine;
@@ -44,8 +53,8 @@ impl Engine {
         let own = Self::open(home, Arc::new(|_| Ok(()))).await?;
         own.save_settings(&Settings { notify: false, ..Settings::default() }).await?;
 
-        let gpus = usable_gpus(self.hardware(), None, &chore.scope.variables);
-        let (providers, slots) = (self.proven(&asked.providers, !gpus.is_empty(), chore, say).await?, asked.slots);
+        let gpus = usable_gpus(self.hardware(), None, &operation.scope.variables);
+        let (providers, slots) = (self.proven(&asked.providers, !gpus.is_empty(), operation, say).await?, asked.slots);
         let slots = slots.or(self.settings().await?.concurrency).unwrap_or_else(usual_concurrency);
         let names = providers.iter().map(|name| format!("{PROVIDER}{name}")).chain([format!("{OURS}{}", version())]);
         let mut resources = BTreeMap::from_iter(names.map(|name| (name, slots)));
@@ -58,15 +67,18 @@ impl Engine {
             "facts": { "machine": machine, "providers": providers, "gpus": Vec::from_iter(gpus.iter().map(|gpu| &gpu.name)) },
         });
 
-        let (host, scope) = (Host::new(&own, slots, say), scope_for(&self.home, &chore.scope.variables)?);
+        let (host, scope) = (
+            Host::new(&own.home, &own.store, OwnQueue { engine: &own, slots }, say),
+            scope_for(&self.home, &operation.scope.variables)?,
+        );
         let membership = async {
             let (mut lost, environments) = (None::<Instant>, own.home.environments());
             loop {
                 host.clear().await?;
-                match chore.scope.unless_cancelled(Line::open(&environments, &order, &scope, chore)).await {
+                match operation.scope.unless_cancelled(Line::open(&environments, &order, &scope, operation)).await {
                     Ok((mut line, first)) => {
                         say(&format!("{JOINED}{} {joined}", first["ready"].as_str().unwrap_or_default()));
-                        let ended = chore.scope.unless_cancelled(attend(&host, &mut line)).await;
+                        let ended = operation.scope.unless_cancelled(host.serve(&mut line)).await;
                         line.close().await;
                         if ended.is_err_and(|error| error.is_cancelled()) {
                             return host.clear().await;
@@ -88,7 +100,7 @@ impl Engine {
         };
         let queue = async {
             loop {
-                runner::serve(&own.home).await?;
+                run_queue(&own.home).await?;
                 // It returns at once while another process has the lock.
                 tokio::time::sleep(PAUSE / 20).await;
             }
@@ -103,20 +115,20 @@ impl Engine {
         &self,
         wanted: &[String],
         has_gpu: bool,
-        chore: &Chore<'_>,
+        operation: &Operation<'_>,
         say: &dyn Fn(&str),
     ) -> Result<Vec<&'static str>> {
         let required = || ["cpu"].into_iter().chain(wanted.iter().map(String::as_str));
         for name in required() {
-            self.prepare_provider(&target_named(name)?, chore).await?;
+            self.prepare_provider(&target_named(name)?, operation).await?;
         }
         if has_gpu {
-            match self.prepare_provider(&target_named("cuda")?, chore).await {
+            match self.prepare_provider(&target_named("cuda")?, operation).await {
                 Err(error) if error.is_cancelled() => return Err(error),
                 prepared => prepared.err().into_iter().for_each(|error| say(&format!("CUDA is not offered. {error}"))),
             }
         }
-        let reports = self.diagnose(chore).await?.providers;
+        let reports = self.diagnose(operation).await?.providers;
         for report in reports.iter().filter(|it| it.state == ProviderState::Broken) {
             if required().any(|name| name.eq_ignore_ascii_case(report.name)) {
                 return Err(Error::new("provider-broken", &report.detail).hint("`olive-press doctor` names the fix."));
@@ -125,29 +137,4 @@ impl Engine {
         }
         Ok(reports.iter().filter(|it| it.state == ProviderState::Working).map(|it| it.name).collect())
     }
-}
-
-/// Until the line ends.
-async fn attend(host: &Host<'_>, line: &mut Line) -> Result<()> {
-    let sender = line.sender.clone();
-    let mut answering = FuturesUnordered::new();
-    loop {
-        tokio::select! {
-            received = line.receive() => answering.push(reply(host, &sender, received?)),
-            Some(()) = answering.next() => {}
-        }
-    }
-}
-
-async fn reply(host: &Host<'_>, sender: &Sender, (mut message, chunk): Message) {
-    if let Some(ticket) = message["left"].as_str() {
-        // What is left behind goes when the worker next joins.
-        let _ = host.leave(ticket).await;
-        return;
-    }
-    let question = serde_json::from_value(message["question"].take());
-    let answered = async { host.answer(message["ticket"].as_str().unwrap_or_default(), question?, chunk).await };
-    let (answer, body): (Result<Value>, _) =
-        answered.await.map_or_else(|error| (Err(error), Vec::new()), |(it, body)| (Ok(it), body));
-    sender.send(json!({ "id": message["id"], "answer": answer }), body);
 }

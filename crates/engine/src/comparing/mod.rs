@@ -10,7 +10,7 @@ use press_analysis::{
     compare::{Entry, Gate, Question, Session, compare, regressions},
     export::{Compared, json},
 };
-use press_records::{Error, Inquiry, Job, JobId, Measurement, Result, Samples, Status, Subject};
+use press_records::{Error, Findings, Job, JobId, Kind, Measurement, Result, Samples, Status, Subject};
 use serde::Deserialize;
 use serde_json::Value;
 use specta::Type;
@@ -26,6 +26,14 @@ pub struct Picks {
     pub jobs: Vec<JobId>,
     /// JSON exports.
     pub exports: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct GateResult {
+    /// Every model meets the budgets, and none has regressed.
+    pub passed: bool,
+    /// What has changed since the earlier export, if one was given.
+    pub gate: Option<Gate>,
 }
 
 impl Engine {
@@ -50,9 +58,13 @@ impl Engine {
         })
     }
 
-    /// `tolerance` is the percentage by which speed and size may worsen.
-    pub async fn regressions(&self, compared: &Compared, earlier: &Path, tolerance: f64) -> Result<Gate> {
-        regressions(&compared.sessions, &read_export(earlier)?, tolerance, &self.settings().await?)
+    /// Holds models to their budgets and to an earlier export, since which speed and size may worsen by `tolerance` percent.
+    pub async fn gate(&self, compared: &Compared, earlier: Option<&Path>, tolerance: f64) -> Result<GateResult> {
+        let settings = self.settings().await?;
+        let since = |file| regressions(&compared.sessions, &read_export(file)?, tolerance, &settings);
+        let gate = earlier.map(since).transpose()?;
+        let passed = compared.comparison.meets_budgets() && gate.as_ref().is_none_or(|it| it.regressions.is_empty());
+        Ok(GateResult { passed, gate })
     }
 
     /// Whether a dropped file says, at its start, that it is an export.
@@ -69,9 +81,11 @@ impl Engine {
         for &id in ids.iter().filter(|id| seen.insert(**id)) {
             let mut job = self.store.job(id).await?;
             // These two stand for the one model that they are about.
-            match (&job.options.inquiry, job.findings.as_ref().and_then(|findings| findings.choice)) {
-                (Some(Inquiry::Capacity { job: of, .. }), _) => job = self.store.job(*of).await?,
-                (Some(Inquiry::Repair { .. }), Some(repaired)) => job = self.store.job(repaired).await?,
+            match *job.kind() {
+                Kind::LoadTest { job: of, .. }
+                | Kind::Repair { findings: Some(Findings { choice: Some(of), .. }), .. } => {
+                    job = self.store.job(of).await?
+                }
                 _ => {}
             }
             if jobs.iter().any(|other: &Job| other.id == job.id) {
@@ -83,7 +97,7 @@ impl Engine {
                     format!("Job {id} is {}, so it has no model to compare.", job.status.label()),
                 ));
             }
-            if job.output.is_none() && job.options.study.is_none() {
+            if job.output.is_none() && job.kind().is_build() {
                 return Err(Error::new(
                     "no-model",
                     format!("Job {id} only evaluated a model, so it has none to compare."),
@@ -95,13 +109,14 @@ impl Engine {
     }
 
     async fn sessions_of(&self, ids: &[JobId]) -> Result<Vec<Session>> {
-        let (studies, mut builds): (Vec<Job>, Vec<Job>) =
-            self.completed(ids).await?.into_iter().partition(|job| job.options.study.is_some());
+        let (mut builds, others): (Vec<Job>, Vec<Job>) =
+            self.completed(ids).await?.into_iter().partition(|job| job.kind().is_build());
         let mut sessions = Vec::new();
-        for study in studies {
-            let mut measurements = self.store.measurements(study.id).await?;
+        for job in others {
+            let mut measurements = self.store.measurements(job.id).await?;
             // Of a search, only the last round counts.
-            measurements.drain(..if study.findings.is_some() { measurements.len().saturating_sub(1) } else { 0 });
+            measurements
+                .drain(..if job.kind().findings().is_some() { measurements.len().saturating_sub(1) } else { 0 });
             for measurement in measurements {
                 builds.retain(|job| {
                     !measurement.baseline.iter().chain(&measurement.candidates).any(|it| it.job == Some(job.id))

@@ -33,7 +33,7 @@ impl Engine {
         })?;
         let (job, output) = (self.job(id).await?, self.home.job(id).output());
         if job.output_removed || !output.is_dir() {
-            return Err(crate::entrants::removed(&job));
+            return Err(press_jobs::model_set::removed(&job));
         }
         let folder = std::path::absolute(folder).doing("write", folder)?;
         if folder.exists() && !fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()) {

@@ -123,8 +123,8 @@ impl Engine {
         let mut jobs = self.store.jobs(Selection::Unfinished).await?;
         let running = jobs.iter().filter_map(|job| job.started_at).min();
         let pinned = self.store.jobs(Selection::Pinned).await?;
-        let studied = jobs.iter().filter_map(|job| job.options.study.as_ref()).flat_map(|study| &study.models);
-        let mut models = Vec::from_iter(studied.map(PathBuf::from));
+        let measured = jobs.iter().filter_map(|job| job.kind().measured_models()).flat_map(|it| &it.models);
+        let mut models = Vec::from_iter(measured.map(PathBuf::from));
         for job in &pinned {
             let baselines = self.store.measurements(job.id).await?.into_iter().filter_map(|it| it.baseline);
             models.extend(baselines.map(|baseline| PathBuf::from(baseline.model.path)));

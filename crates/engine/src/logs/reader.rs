@@ -83,7 +83,7 @@ impl LogReader {
         self.end = self.scan(self.end, |after, level, text, passes| {
             match level {
                 Level::Error => first_error = first_error.or(Some(after.lines)),
-                Level::Stage if super::starts_an_attempt(text) => first_error = None,
+                Level::Stage if press_home::logs::starts_an_attempt(text) => first_error = None,
                 _ => {}
             }
             if passes {

@@ -73,7 +73,7 @@ fn kept(draft: &Draft, edited: bool) -> Result<Kept> {
     checked.report.path = draft.source.clone().unwrap_or(checked.report.path);
     let report = checked.report.clone();
     let mut recipe = checked.into_draft()?;
-    crate::secrets::take_from(&mut recipe.value);
+    press_home::secrets::take_from(&mut recipe.value);
     Ok(Kept {
         id: draft.id,
         name: super::draft::plain_name(&draft.name),

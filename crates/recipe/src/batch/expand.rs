@@ -6,19 +6,48 @@ use std::{
 };
 
 use serde_json::{Map, Value};
+use std::path::PathBuf;
 
 use super::{
-    Batch, BatchFile, MOST_RUNS, Overrides, Run,
+    BatchFile, Runners,
     configs::{Configs, Layer, label},
     file::{Problems, Settings, local_path},
     inputs::{Input, Inputs, entries},
     matrix::{Combination, Matrix, matrices},
 };
-use crate::{Finding, Pointer, Recipe, check_text, document::Syntax, edit};
+use crate::{Edit, Finding, Pointer, Recipe, document::Syntax, editing::edit, report::check_recipe};
 
 /// Of all the recipes of one request, as text.
 const MOST_BYTES: usize = 200_000_000;
 const LONGEST_NAME: usize = 190;
+/// Of one request, counted before `exclude` and before equal runs are dropped.
+pub const MOST_RUNS: usize = 50_000;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Batch {
+    pub name: String,
+    pub file: PathBuf,
+    /// Each once, in the order of the runs.
+    pub inputs: Vec<String>,
+    pub runs: Vec<Run>,
+    pub data: Option<PathBuf>,
+    pub runners: Runners,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Run {
+    /// Its batch's, and what sets it apart from the other runs.
+    pub name: String,
+    pub recipe: Recipe,
+}
+
+/// What applies to every run of a request.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Overrides<'a> {
+    pub edits: &'a [Edit],
+    /// As for `read_with`.
+    pub other_olive: Option<bool>,
+}
 
 /// What one request has used of the limits.
 #[derive(Default)]
@@ -186,7 +215,7 @@ fn built(one: &Planned, overrides: Overrides, room: &mut Room, problems: &mut Pr
     }
     let text = value.to_string();
     room.bytes += text.len();
-    let checked = check_text(&text, Syntax::Json, &one.input.source, overrides.other_olive);
+    let checked = check_recipe(&text, Syntax::Json, &one.input.source, overrides.other_olive);
     for finding in checked.report.problems.into_iter().filter(|finding| finding.code != "runs-code") {
         let (pointer, message) = match one.layers.iter().rev().find_map(|layer| layer.place_of(&finding.pointer)) {
             Some(place) => (place, finding.message.clone()),

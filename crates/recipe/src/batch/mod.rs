@@ -11,39 +11,19 @@ mod sweep;
 
 use std::path::{Path, PathBuf};
 
+pub use expand::{Batch, MOST_RUNS, Overrides, Run};
 pub use file::BatchFile;
 use press_records::{Error, Result};
 pub use runners::{Runners, length_of_time};
-use serde_json::Value;
 pub use sweep::sweep;
 
 use crate::{
-    Edit, Finding, Recipe,
+    Finding,
     document::{Document, Syntax},
-    report::refusal,
+    report::{holds_batches, refusal},
 };
 
-/// Of one request, counted before `exclude` and before equal runs are dropped.
-pub const MOST_RUNS: usize = 50_000;
 pub const SCHEMA: &str = include_str!("../../batch.schema.json");
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Batch {
-    pub name: String,
-    pub file: PathBuf,
-    /// Each once, in the order of the runs.
-    pub inputs: Vec<String>,
-    pub runs: Vec<Run>,
-    pub data: Option<PathBuf>,
-    pub runners: Runners,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Run {
-    /// Its batch's, and what sets it apart from the other runs.
-    pub name: String,
-    pub recipe: Recipe,
-}
 
 #[derive(Debug, Default)]
 pub struct Expansion {
@@ -51,14 +31,6 @@ pub struct Expansion {
     pub batches: Vec<Batch>,
     /// For each file, in the order of its lines.
     pub problems: Vec<(PathBuf, Vec<Finding>)>,
-}
-
-/// What applies to every run of a request.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Overrides<'a> {
-    pub edits: &'a [Edit],
-    /// As for `read_with`.
-    pub other_olive: Option<bool>,
 }
 
 /// The batches and aliases with these names, which may hold wildcards. With no name, every batch.
@@ -95,12 +67,6 @@ impl Expansion {
 pub fn is_batch_file(text: &str, path: &Path) -> bool {
     Document::parse(text, Syntax::of(path, text))
         .is_ok_and(|it| it.value.get("input_model").is_none() && holds_batches(&it.value))
-}
-
-pub(crate) fn holds_batches(value: &Value) -> bool {
-    let is_batch =
-        |batch: &Value| !batch["inputs"].is_null() || (batch["matrix"].is_object() && !batch["configs"].is_null());
-    value.as_object().is_some_and(|fields| fields.values().any(is_batch) || value["aliases"].is_object())
 }
 
 /// Every mistake in every batch of a text, as if it were saved at `path`.

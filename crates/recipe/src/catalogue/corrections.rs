@@ -1,6 +1,8 @@
 //! What Olive's own metadata leaves out or gets wrong, from reading each pass's source.
 
-use super::PassKind;
+use std::sync::LazyLock;
+
+use super::{Catalogue, PassKind};
 
 /// (pass, takes, gives), where the pass's type annotations are absent, too wide or too narrow.
 const FORMATS: [(&str, &[&str], &[&str]); 6] = [
@@ -41,7 +43,18 @@ const TARGETS: [(&str, &[&str]); 1] = [(
     &["CUDAExecutionProvider", "DmlExecutionProvider", "NvTensorRTRTXExecutionProvider", "TensorrtExecutionProvider"],
 )];
 
-pub(super) fn apply(pass: &mut PassKind) {
+static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    let mut catalogue: Catalogue =
+        serde_json::from_str(include_str!("../../catalogue.json")).expect("the catalogue is generated in this shape");
+    catalogue.passes.iter_mut().for_each(apply);
+    catalogue
+});
+
+pub fn catalogue() -> &'static Catalogue {
+    &CATALOGUE
+}
+
+fn apply(pass: &mut PassKind) {
     let owned = |names: &[&str]| names.iter().map(ToString::to_string).collect();
     let name = pass.name.as_str();
     if let Some((_, takes, gives)) = FORMATS.iter().find(|row| row.0 == name) {
@@ -59,7 +72,6 @@ pub(super) fn apply(pass: &mut PassKind) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::catalogue;
 
     #[test]
     fn every_correction_names_a_pass_and_every_pass_has_formats() {

@@ -2,18 +2,10 @@
 
 mod corrections;
 
-use std::sync::LazyLock;
-
+pub use corrections::catalogue;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
-
-static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
-    let mut catalogue: Catalogue =
-        serde_json::from_str(include_str!("../../catalogue.json")).expect("the catalogue is generated in this shape");
-    catalogue.passes.iter_mut().for_each(corrections::apply);
-    catalogue
-});
 
 #[derive(Debug, Serialize, Deserialize, Type)]
 pub struct Catalogue {
@@ -88,10 +80,6 @@ pub enum Shape {
         choices: Vec<Value>,
         any_case: bool,
     },
-}
-
-pub fn catalogue() -> &'static Catalogue {
-    &CATALOGUE
 }
 
 impl Catalogue {

@@ -1,6 +1,6 @@
 //! A Windows path pasted between double quotes. Left alone, `"C:\models"` is refused and `".\tiny"` holds a tab.
 
-use super::Reading;
+use super::node::Reading;
 use crate::{Finding, Pointer, paths::names_a_path};
 
 /// Turns the lone backslashes of such paths into slashes, which keeps every position.

@@ -5,7 +5,7 @@ use jsonc_parser::{
 };
 use serde_json::Value;
 
-use super::{Fault, Node, Reading};
+use super::node::{Fault, Node, Reading};
 
 pub(super) fn read(text: &str, reading: &mut Reading) -> Result<Option<Node>, Fault> {
     // A missing comma may be a lost line, and an unknown escape a regular expression that would lose its backslash.

@@ -2,18 +2,16 @@
 
 mod backslashes;
 mod json;
+mod node;
 mod yaml;
 
-use std::{collections::HashMap, ops::Range, path::Path};
+use std::{ops::Range, path::Path};
 
-use serde_json::{Map, Value};
+use node::{Fault, Node, Place, Reading};
+pub use node::{MOST_NESTING, MOST_VALUES};
+use serde_json::Value;
 
-use crate::{Finding, Pointer};
-
-/// Far beyond any real recipe, and within what the database's JSON reader takes back.
-pub const MOST_NESTING: usize = 64;
-/// Counted with YAML's aliases expanded.
-pub const MOST_VALUES: usize = 200_000;
+use crate::Finding;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
@@ -44,33 +42,6 @@ pub struct Document {
     pub findings: Vec<Finding>,
     places: Place,
     lines: Lines,
-}
-
-/// Byte ranges in the text.
-#[derive(Debug, Clone, Default)]
-struct Place {
-    key: Option<Range<usize>>,
-    value: Range<usize>,
-    inner: HashMap<String, Place>,
-}
-
-#[derive(Clone)]
-struct Node {
-    value: Value,
-    place: Place,
-}
-
-/// Why a text cannot be read, and the byte at which that shows.
-struct Fault {
-    at: usize,
-    finding: Box<Finding>,
-}
-
-/// What both readers collect on their way.
-#[derive(Default)]
-struct Reading {
-    values: usize,
-    remarks: Vec<(Range<usize>, Finding)>,
 }
 
 impl Document {
@@ -104,73 +75,6 @@ impl Document {
         let start = place.value.start;
         let whole = if place.inner.is_empty() { place.value.clone() } else { start..start };
         self.lines.place(finding, &place.key.clone().filter(|_| on_key).unwrap_or(whole))
-    }
-}
-
-impl Node {
-    fn new(value: Value, range: Range<usize>) -> Self {
-        Self { value, place: Place { key: None, value: range, inner: HashMap::new() } }
-    }
-
-    fn list(items: Vec<Self>, range: Range<usize>) -> Self {
-        let (values, inner) =
-            items.into_iter().enumerate().map(|(index, item)| (item.value, (index.to_string(), item.place))).unzip();
-        Self { value: Value::Array(values), place: Place { key: None, value: range, inner } }
-    }
-
-    /// Of two equal keys the last gives the value and the first the position, as in Python.
-    fn object(fields: Vec<(String, Self)>, range: Range<usize>) -> Self {
-        let (mut values, mut inner) = (Map::new(), HashMap::new());
-        for (key, field) in fields {
-            values.insert(key.clone(), field.value);
-            inner.insert(key, field.place);
-        }
-        Self { value: Value::Object(values), place: Place { key: None, value: range, inner } }
-    }
-
-    fn keyed(mut self, key: Range<usize>) -> Self {
-        self.place.key = Some(key);
-        self
-    }
-}
-
-impl Fault {
-    fn syntax(at: usize, message: impl Into<String>, hint: &str) -> Self {
-        Self { at, finding: Box::new(Finding::error("syntax", &Pointer::default(), message).hint(hint)) }
-    }
-
-    fn too_large(at: usize, message: String) -> Self {
-        let finding = Finding::error("too-large", &Pointer::default(), message);
-        Self { at, finding: Box::new(finding.hint("Check that it is the right file.")) }
-    }
-
-    fn too_deep(at: usize) -> Self {
-        Self::too_large(at, format!("It nests more than {MOST_NESTING} levels deep, the limit."))
-    }
-
-    fn not_finite(at: usize, written: &str) -> Self {
-        Self::syntax(at, format!("{written} is not a finite number."), "Write a large number in its place.")
-    }
-}
-
-impl Reading {
-    fn count(&mut self, values: usize, depth: usize, at: usize) -> Result<(), Fault> {
-        self.values += values;
-        if self.values > MOST_VALUES {
-            return Err(Fault::too_large(at, format!("It expands to more than {MOST_VALUES} values, the limit.")));
-        }
-        if depth > MOST_NESTING { Err(Fault::too_deep(at)) } else { Ok(()) }
-    }
-
-    fn note_duplicates(&mut self, fields: &[(String, Node)]) {
-        let mut seen = std::collections::HashSet::new();
-        for (key, field) in fields.iter().filter(|(key, _)| !seen.insert(key)) {
-            let message = format!("`{key}` is given twice here, and only this later one counts.");
-            let finding = Finding::warning("duplicate-key", &Pointer::default(), message)
-                .hint("Remove one of them, or rename one if both are meant.")
-                .fix("Keep the later one", []);
-            self.remarks.push((field.place.key.clone().unwrap_or_default(), finding));
-        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::{collections::HashMap, ops::Range};
 use serde_json::{Number, Value};
 use serde_saphyr::granit_parser::{Event, Marker, Parser, ScalarStyle};
 
-use super::{Fault, Node, Reading};
+use super::node::{Fault, Node, Reading};
 
 /// An alias of a long string is one value, so it is counted as one for each so many bytes.
 const BYTES_A_VALUE: usize = 64;

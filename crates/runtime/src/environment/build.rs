@@ -17,7 +17,7 @@ impl Environments {
         if blueprint.is_locked() {
             return Ok(blueprint.locked_entries().iter().map(|entry| format!("{}\n", entry.text)).collect());
         }
-        let uv = Uv::obtain(self, scope, observer).await?;
+        let uv = Uv::obtain(&self.folder, &self.tools, scope, observer).await?;
         observer.progress(None, "Resolving packages");
         let scratch = tempfile::tempdir().doing("write to", std::env::temp_dir())?;
         resolve(blueprint, &uv, &uv.python().await?.0, scratch.path()).await
@@ -53,7 +53,7 @@ impl Environments {
         scope: &Scope,
         observer: &dyn Observer,
     ) -> Result<()> {
-        let uv = Uv::obtain(self, scope, observer).await?;
+        let uv = Uv::obtain(&self.folder, &self.tools, scope, observer).await?;
         uv.create(folder, observer).await?;
         let python = python_in(folder);
         let lock = self.lock_for(blueprint, scope, observer).await?;

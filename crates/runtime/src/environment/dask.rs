@@ -36,7 +36,8 @@ impl Environments {
         let what = versions.get("distributed").map_or("Dask".to_owned(), |it| format!("the scheduler's Dask {it}"));
         observer.progress(None, &format!("Installing {what}"));
         press_files::remove(&folder)?;
-        let (uv, file) = (Uv::obtain(self, scope, observer).await?, folder.join("requirements.txt"));
+        let (uv, file) =
+            (Uv::obtain(&self.folder, &self.tools, scope, observer).await?, folder.join("requirements.txt"));
         uv.create(&folder, observer).await?;
         fs::write(&file, wanted).doing("write", &file)?;
         let mut command = uv.command();

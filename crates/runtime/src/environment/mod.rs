@@ -24,7 +24,7 @@ use press_records::{Environment, Error, Need, Plan, Result};
 
 use self::uv::Uv;
 use crate::{
-    Scope, Turn,
+    MachineLock, Scope,
     lock::{RETRY, attempt},
     protocol::Observer,
 };
@@ -100,7 +100,7 @@ impl Environments {
             }
             match attempt(&self.lock_of(&id), false)? {
                 Some(_changing) if self.contents(&id).is_none() => {
-                    let _turn = scope.unless_cancelled(Turn::take(false, waiting)).await?;
+                    let _machine = scope.unless_cancelled(MachineLock::take(false, waiting)).await?;
                     self.build(blueprint, &id, scope, observer).await?;
                     reused = false;
                 }
@@ -151,9 +151,9 @@ impl Environments {
         let damaged = self.damaged(id);
         if !damaged.is_empty() {
             // Its files are links into uv's cache, which an edit has damaged too.
-            Uv::obtain(self, scope, observer).await?.forget(&damaged).await?;
+            Uv::obtain(&self.folder, &self.tools, scope, observer).await?.forget(&damaged).await?;
         }
-        let _turn = scope.unless_cancelled(Turn::take(false, || {})).await?;
+        let _machine = scope.unless_cancelled(MachineLock::take(false, || {})).await?;
         self.build(&blueprint, id, scope, observer).await
     }
 

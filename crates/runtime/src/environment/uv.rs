@@ -9,7 +9,7 @@ use std::{
 use press_records::{Context, Error, Result};
 use tokio::process::Command;
 
-use super::{Environments, base::UV_LOCK as LOCK};
+use super::base::UV_LOCK as LOCK;
 use crate::{
     Scope,
     process::{Finished, run},
@@ -32,9 +32,14 @@ pub struct Uv<'a> {
 }
 
 impl<'a> Uv<'a> {
-    pub async fn obtain(folders: &'a Environments, scope: &'a Scope, observer: &dyn Observer) -> Result<Self> {
-        let with = |program| Self { program, working_folder: &folders.folder, scope };
-        let private = folders.tools.join(LOCK.split_whitespace().next().unwrap_or("uv").replace("==", "-"));
+    pub async fn obtain(
+        working_folder: &'a Path,
+        tools: &Path,
+        scope: &'a Scope,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let with = |program| Self { program, working_folder, scope };
+        let private = tools.join(LOCK.split_whitespace().next().unwrap_or("uv").replace("==", "-"));
         let own = private.join("bin").join(format!("uv{EXE_SUFFIX}"));
         for program in on_path("uv", scope).into_iter().chain(packaged()).chain([own.clone()]) {
             if version_of(&program, scope).await?.is_some_and(|version| version >= OLDEST_UV) {
@@ -42,7 +47,7 @@ impl<'a> Uv<'a> {
             }
         }
         observer.progress(None, "Installing uv");
-        install_privately(&private, &folders.tools, scope).await?;
+        install_privately(&private, tools, scope).await?;
         Ok(with(own))
     }
 

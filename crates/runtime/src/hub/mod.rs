@@ -13,6 +13,7 @@ use press_recipe::walk::{setting, type_of};
 use press_records::{Error, Result};
 use serde::Serialize;
 use serde_json::Value;
+pub use token::home;
 use ureq::{
     Body,
     config::RedirectAuthHeaders,
@@ -140,13 +141,6 @@ impl HubModel {
 
 fn endpoint(variables: &Variables) -> &str {
     variables.get("HF_ENDPOINT").map_or("https://huggingface.co", |it| it.trim_end_matches('/'))
-}
-
-/// The hub client's own folder, which holds the user's cache and login.
-pub fn home(variables: &Variables) -> PathBuf {
-    let caches =
-        || variables.get("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cache")));
-    variables.get("HF_HOME").map_or_else(|| caches().unwrap_or_default().join("huggingface"), PathBuf::from)
 }
 
 fn agent(endpoint: &str, variables: &Variables) -> ureq::Agent {

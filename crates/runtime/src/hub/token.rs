@@ -20,7 +20,7 @@ pub fn from_variables(variables: &Variables) -> Option<String> {
 
 /// As `hf auth login` leaves it.
 pub fn from_login(variables: &Variables) -> Option<String> {
-    let file = variables.get("HF_TOKEN_PATH").map_or_else(|| super::home(variables).join("token"), PathBuf::from);
+    let file = variables.get("HF_TOKEN_PATH").map_or_else(|| home(variables).join("token"), PathBuf::from);
     trimmed(&fs::read_to_string(file).ok()?)
 }
 
@@ -59,4 +59,11 @@ fn trimmed(text: &str) -> Option<String> {
 fn unavailable(cause: keyring::Error) -> Error {
     Error::new("no-keyring", format!("The system keyring cannot be used: {cause}."))
         .hint("Unlock it, or use HF_TOKEN or `hf auth login`, which need no keyring.")
+}
+
+/// The hub client's own folder, which holds the user's cache and login.
+pub fn home(variables: &Variables) -> PathBuf {
+    let caches =
+        || variables.get("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cache")));
+    variables.get("HF_HOME").map_or_else(|| caches().unwrap_or_default().join("huggingface"), PathBuf::from)
 }

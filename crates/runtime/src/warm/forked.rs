@@ -1,4 +1,4 @@
-//! Workers that a warm parent forks. We never signal one, since it is not ours to reap: its warden does that.
+//! Workers that a warm parent forks. We never signal one, since it is not ours to reap: its reaper does that.
 
 use std::{
     io::{self, Read, Write},
@@ -24,7 +24,7 @@ pub struct Parent {
 }
 
 pub struct Child {
-    /// Its warden writes the worker's exit code here, and takes any byte as the order to ask the worker to end.
+    /// Its reaper writes the worker's exit code here, and takes any byte as the order to ask the worker to end.
     line: UnixStream,
     said: Vec<u8>,
 }
@@ -62,12 +62,12 @@ impl Child {
         self.wait_briefly().await;
     }
 
-    /// Until its warden has gone, which is after every process below it.
+    /// Until its reaper has gone, which is after every process below it.
     pub async fn wait(&mut self) -> Option<ExitStatus> {
         while self.line.read_to_end(&mut self.said).is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock) {
             tokio::time::sleep(PAUSE).await;
         }
-        // A warden that says nothing was killed.
+        // A reaper that says nothing was killed.
         let code: i32 = String::from_utf8_lossy(&self.said).parse().unwrap_or(-libc::SIGKILL);
         Some(ExitStatus::from_raw(if code < 0 { -code } else { code << 8 }))
     }

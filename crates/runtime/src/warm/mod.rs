@@ -2,13 +2,15 @@
 
 #[cfg(target_os = "linux")]
 mod forked;
+pub(crate) mod life;
 
-use std::{cell::RefCell, process::ExitStatus, rc::Rc};
+use std::{cell::RefCell, rc::Rc};
 
+use life::Life;
 use press_records::Result;
 
 use crate::{
-    Launcher, Scope,
+    Launcher, Scope, Worker,
     process::{Pipes, Tree},
 };
 
@@ -25,7 +27,7 @@ pub enum Preload {
 
 /// Keeps warm processes for as long as it lives, on a thread that lasts as long.
 #[derive(Default, Clone)]
-pub struct Warmth {
+pub struct WarmPool {
     /// The one that was used last comes last.
     kept: Rc<RefCell<Vec<(blake3::Hash, Source)>>>,
 }
@@ -38,14 +40,7 @@ enum Source {
     Spare(Tree, Pipes),
 }
 
-/// The processes of one worker.
-pub(crate) enum Life {
-    Own(Tree),
-    #[cfg(target_os = "linux")]
-    Forked(forked::Child),
-}
-
-impl Warmth {
+impl WarmPool {
     /// Starts the imports, and returns at once.
     pub fn prepare(&self, launcher: &Launcher, scope: &Scope, preload: Preload) -> Result<()> {
         let (key, source) = self.take(launcher, scope, preload)?;
@@ -100,26 +95,19 @@ impl Warmth {
     }
 }
 
-macro_rules! either {
-    ($life:expr, $own:ident => $call:expr) => {
-        match $life {
-            Self::Own($own) => $call,
-            #[cfg(target_os = "linux")]
-            Self::Forked($own) => $call,
+impl Launcher {
+    /// As `with_worker`, with a process that has done its imports, or is about to finish them.
+    pub async fn with_warm_worker<T>(
+        &self,
+        (warm_pool, preload): (&WarmPool, Preload),
+        scope: &Scope,
+        work: impl AsyncFnOnce(&mut Worker) -> Result<T>,
+    ) -> Result<T> {
+        // The user's own packages can change between one job and the next.
+        if !self.isolated {
+            return self.with_worker(scope, work).await;
         }
-    };
-}
-
-impl Life {
-    pub async fn ask_to_end(&mut self) {
-        either!(self, it => it.ask_to_end().await);
-    }
-
-    pub async fn wait(&mut self) -> Option<ExitStatus> {
-        either!(self, it => it.wait().await)
-    }
-
-    pub async fn wait_briefly(&mut self) -> Option<ExitStatus> {
-        either!(self, it => it.wait_briefly().await)
+        let (life, pipes) = warm_pool.worker(self, scope, preload)?;
+        self.work_with(life, pipes, scope, work).await
     }
 }

@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent } from "react";
 import { Button } from "react-aria-components";
 import { commands, events } from "../../bindings";
 import { useEvent } from "../../engine/useEvent";
-import { OptimizeSheet } from "../../inquiry/OptimizeSheet";
+import { OptimizeSheet } from "../../optimize/OptimizeSheet";
 import { useAttempt } from "../../parts/trouble";
 import { DataPicker, useDataReading } from "../../queue/DataPicker";
 import { ReviewSheet } from "../../queue/ReviewSheet";

@@ -58,7 +58,7 @@ async fn install(mut blueprint: Blueprint, makers_answer: bool) -> Result<Vec<St
         .with("OLIVE_PRESS_TORCH_INDEX", &format!("{makers}/torch"))
         .with("OLIVE_PRESS_NVIDIA_INDEX", &format!("{makers}/nvidia"));
     let environments = Environments { folder: root.into(), tools: root.into(), launchers: root.into() };
-    let uv = Uv::obtain(&environments, &scope, &Unwatched).await?;
+    let uv = Uv::obtain(&environments.folder, &environments.tools, &scope, &Unwatched).await?;
     let (folder, python) = (root.join("env"), python_in(&root.join("env")));
     uv.create(&folder, &Unwatched).await?;
     // These wheels have no hashes, which only a recipe's own requirements may lack.

@@ -1,0 +1,76 @@
+//! What the requests for a search, a repair and a load test share.
+
+use press_home::secrets;
+use press_jobs::{model_set::removed, planning::Work, stages::planned_stages};
+use press_records::{Error, Job, JobId, Kind, Options, Result};
+use press_runtime::variables::Variables;
+use press_store::NewJob;
+
+use crate::{DataChoice, Engine};
+
+impl Engine {
+    /// A completed job that has one model, which is still there.
+    pub(crate) async fn with_a_model(&self, id: JobId) -> Result<Job> {
+        let job = self.store.job(id).await?;
+        let job =
+            self.completed(&[job.kind().findings().and_then(|found| found.choice).unwrap_or(id)]).await?.remove(0);
+        if job.output_removed {
+            return Err(removed(&job));
+        }
+        if !self.home.job(job.id).lineage().exists() || !job.verified {
+            return Err(Error::new("no-model", format!("Job {id} has no single model that runs here.")));
+        }
+        Ok(job)
+    }
+
+    pub(crate) async fn queue_about(&self, of: &Job, verb: &str, kind: Kind, data: Option<&DataChoice>) -> Result<Job> {
+        let (data, rows) = self.data_for(data, std::slice::from_ref(of))?.unzip();
+        let work = Work { data: data.as_ref().map(|data| data.kind), ..Work::of_job(of) };
+        let (variables, secrets) = self.variables_for(&of.recipe, work.working_folder).await?;
+        let planned = work.plan(&self.home, self.hardware(), &variables)?;
+        planned.absent.map_or(Ok(()), Err)?;
+        let job = NewJob {
+            name: format!("{verb} {}", of.name),
+            urgent: true,
+            source: of.source.clone(),
+            working_folder: of.working_folder.clone(),
+            recipe: of.recipe.clone(),
+            options: Options { data, code: of.options.code.clone(), ..work.options(planned.plan) },
+            variables,
+            notes: Vec::new(),
+            machine: self.hardware().machine.name.clone(),
+            stages: Vec::new(),
+            time_limit_seconds: None,
+        };
+        self.queue_as(kind, job, rows, &secrets).await
+    }
+
+    /// It runs even if the queue has not been started.
+    pub(crate) async fn queue_as(
+        &self,
+        kind: Kind,
+        job: NewJob,
+        rows: Option<Vec<u8>>,
+        secret: &Variables,
+    ) -> Result<Job> {
+        let options = Options { kind, ..job.options };
+        let stages = planned_stages(&job.recipe, job.working_folder.as_ref(), &options);
+        let time_limit_seconds = self.settings().await?.time_limit_seconds;
+        let write_files = |_, id: JobId| {
+            let own = self.home.make_room(id)?;
+            own.write_data(rows.as_deref())?;
+            secrets::save(&own, secret)
+        };
+        let ids =
+            self.store.add(&[NewJob { urgent: true, options, stages, time_limit_seconds, ..job }], write_files).await?;
+        self.tend().await?;
+        self.job(ids[0]).await
+    }
+}
+
+pub(crate) fn within(what: &str, value: f64, least: f64, most: f64) -> Result<()> {
+    if (least..=most).contains(&value) {
+        return Ok(());
+    }
+    Err(Error::new("invalid-setting", format!("{what} is from {least} to {most}, not {value}.")))
+}

@@ -1,0 +1,71 @@
+//! Queues a search for a model's best variant.
+
+use std::path::Path;
+
+use press_recipe::{Edit, Pointer, walk::type_of};
+use press_records::{Error, Job, Kind, Result, Search};
+use press_runtime::hardware::{absence, usable_gpus};
+use serde::Deserialize;
+use serde_json::json;
+use specta::Type;
+
+use crate::{
+    DataChoice, Engine, Setup, Submission, Trust, follow_up::within, recipes::Draft, submit::Answers, target_named,
+};
+
+#[derive(Debug, Clone, Deserialize, Type)]
+pub struct Optimization {
+    /// An ONNX file, a model's folder or `hf:org/name`.
+    pub model: String,
+    /// By default it follows from the model's architecture.
+    pub task: Option<String>,
+    /// As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU.
+    pub provider: Option<String>,
+    pub data: Option<DataChoice>,
+    pub search: Search,
+}
+
+impl Engine {
+    /// It runs even if the queue has not been started.
+    pub async fn optimize(&self, asked: &Optimization, setup: Setup, trust: Trust) -> Result<Job> {
+        let Search { max_quality_drop, max_latency_ms, .. } = asked.search;
+        within("The quality drop", max_quality_drop, 0.0, 100.0)?;
+        max_latency_ms.map_or(Ok(()), |most| within("The latency in ms", most, 1e-3, 1e9))?;
+        let draft = self.draft_for(asked)?;
+        let mut recipe = draft.check().into_recipe()?;
+        if !["hfmodel", "onnxmodel"].contains(&type_of(&recipe.value["input_model"]).as_str()) {
+            return Err(Error::new("wrong-input", "Only an ONNX model or a Transformers model can be optimized.")
+                .hint("Convert it with a recipe, and optimize the result."));
+        }
+        // The warnings were about those passes. The search writes its own, and finds the task for itself.
+        (recipe.value["passes"], recipe.notes) = (json!({}), Vec::new());
+        let data = asked.data.as_ref().map(DataChoice::read).transpose()?;
+        let submission =
+            Submission { name: Some(format!("optimize {}", draft.name)), setup, trust, ..Submission::default() };
+        let summary = data.as_ref().map(|data| &data.summary);
+        let (job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
+        let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
+        self.queue_as(Kind::Search { request: asked.search, jobs: Vec::new(), findings: None }, job, rows, &secrets)
+            .await
+    }
+
+    /// With a pass, since the checks refuse a recipe that does nothing.
+    fn draft_for(&self, asked: &Optimization) -> Result<Draft> {
+        let given = asked.model.trim().trim_matches('"');
+        if !press_recipe::names_a_model(given) {
+            let reason =
+                if Path::new(given).exists() { "is not a model that can be optimized" } else { "does not exist" };
+            return Err(Error::new("invalid-model", format!("{given} {reason}."))
+                .hint("Give an .onnx file, the folder of a Transformers model, or hf:org/name."));
+        }
+        let model = dunce::canonicalize(given).map_or_else(|_| given.to_owned(), |path| path.display().to_string());
+        let (cuda, gpus) = (target_named("cuda")?, usable_gpus(self.hardware(), None, &self.home.job_variables()));
+        let usual = if absence(&cuda, self.hardware(), &gpus).is_none() { "cuda" } else { "cpu" };
+        let provider = target_named(asked.provider.as_deref().unwrap_or(usual))?.provider;
+        let task =
+            asked.task.as_ref().map(|task| Edit::Set { at: Pointer::to(&["input_model", "task"]), value: json!(task) });
+        let mut draft = Draft::for_model(&model, &self.drafts()?)?;
+        let edits = [Edit::SetProvider { provider }, Edit::ApplyPreset { name: "int4".to_owned() }];
+        draft.edit(&Vec::from_iter(task.into_iter().chain(edits))).map(|()| draft)
+    }
+}

@@ -1,0 +1,57 @@
+//! Fills in what the fronts show of a job and no row stores: its verdict, its sentences and what it is offered for.
+
+use press_recipe::exclusion::Quantiser;
+use press_records::{Actions, Job, Kind, Quality, Settings, Status};
+
+use crate::diagnosis;
+
+/// Verdicts are not stored, so that they follow the user's limits.
+pub fn judge(mut job: Job, settings: &Settings) -> Job {
+    job.remedy = diagnosis::remedy(&job);
+    if job.status == Status::Completed {
+        job.summary = match job.kind() {
+            Kind::Build | Kind::Measurement(_) => Some(judge_figures(&mut job, settings)),
+            Kind::Search { findings, .. } | Kind::Repair { findings, .. } => {
+                findings.as_ref().map(|it| it.sentence.clone())
+            }
+            Kind::LoadTest { load, capacity, .. } => {
+                capacity.as_ref().map(|it| press_analysis::capacity::answer(it, load).sentence)
+            }
+        };
+    }
+    Job { can: actions(&job), ..job }
+}
+
+fn actions(job: &Job) -> Actions {
+    let (is_completed, is_build) = (job.status == Status::Completed, job.kind().is_build());
+    let (has_output, runs_here) = (is_completed && job.output.is_some(), is_completed && job.verified);
+    let has_lost_quality =
+        job.verdict.quality == Quality::Degraded || job.metrics.quality_drop.is_some_and(|drop| drop > 0.0);
+    Actions {
+        compare: has_output || (is_completed && !is_build),
+        explain: has_output,
+        repair: runs_here && has_lost_quality && Quantiser::of(&job.recipe).is_some(),
+        load_test: runs_here,
+        rerun: is_build,
+    }
+}
+
+/// Returns the summary.
+fn judge_figures(job: &mut Job, settings: &Settings) -> String {
+    job.notes.extend(job.conditions.as_ref().and_then(press_analysis::disturbance));
+    job.verdict = press_analysis::verdict(&job.metrics, &job.baseline, settings);
+    job.method = job.conditions.as_ref().map(press_analysis::method);
+    let figures = press_analysis::sentence(&job.metrics, &job.baseline, job.verdict, job.conditions.as_ref());
+    let state = match (&job.output, job.verified, &job.conditions) {
+        _ if !job.kind().is_build() => "Measured together, and ready to compare",
+        (None, ..) => "Evaluated, with no model to build",
+        (_, false, _) => "Built, not run here",
+        (_, true, None) => "Verified, not measured",
+        (_, true, Some(_)) => "",
+    };
+    match (state, figures.as_str()) {
+        ("", _) => figures,
+        (_, "") => state.to_owned(),
+        _ => format!("{state}: {}", figures.replacen("The ", "the ", 1)),
+    }
+}

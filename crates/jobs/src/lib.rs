@@ -1,0 +1,9 @@
+//! What the engine and the runner both work out about a job. Queues nothing and runs nothing.
+
+pub mod diagnosis;
+mod judging;
+pub mod model_set;
+pub mod planning;
+pub mod stages;
+
+pub use judging::judge;

@@ -1,0 +1,25 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{BaselineOrigin, Model};
+
+/// A job's result, and the models that it came from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lineage {
+    pub baseline: Option<Baseline>,
+    /// What each pass but the last gave.
+    pub steps: Vec<Step>,
+    pub result: Model,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    #[serde(flatten)]
+    pub origin: BaselineOrigin,
+    pub model: Model,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub pass: String,
+    pub model: Model,
+}

@@ -1,0 +1,127 @@
+//! The builds that a search or a repair queues, and waits for.
+
+use std::{fs, time::Instant};
+
+use press_home::secrets;
+use press_jobs::{
+    planning::{Work, usual_concurrency},
+    stages::planned_stages,
+};
+use press_recipe::candidates::Proposal;
+use press_records::{Context, Error, InBatch, Job, JobId, Options, Result, Status};
+use press_runtime::protocol::Observer;
+use press_store::{NewBatch, NewJob, NewRun, Selection};
+
+use crate::{running::RunningJob, state::TICK};
+
+/// How they are to be run.
+#[derive(Clone, Copy)]
+pub enum RunAs {
+    /// As a batch, and measured later. Those that have not started by then are cancelled.
+    Candidates { model_bytes: u64, start_by: Option<Instant> },
+    /// Alone, and measured like any job.
+    Single,
+}
+
+impl RunningJob<'_> {
+    /// Returns them when they have ended, however they have. One that was deleted meanwhile is left out.
+    pub async fn build_children(self, proposals: Vec<Proposal>, run_as: RunAs) -> Result<Vec<Job>> {
+        let (attempt, store) = (self.attempt, self.attempt.runner.store);
+        let ids = self.queue(proposals, run_as).await?;
+        store.adopt(attempt.job.id, &ids).await?;
+        let until_ended = async |start_by: Option<Instant>| loop {
+            let left = store.unfinished_among(&ids).await?;
+            if left.is_empty() {
+                return Ok(());
+            }
+            if start_by.is_some_and(|by| Instant::now() > by) && left.len() < ids.len() {
+                self.cancel(&Vec::from_iter(left.iter().filter(|(_, is_queued)| *is_queued).map(|it| it.0))).await?;
+            }
+            let done = ids.len() - left.len();
+            attempt.tracker.progress(Some(done as f64 / ids.len() as f64), &format!("{done} of {} built", ids.len()));
+            tokio::time::sleep(TICK).await;
+        };
+        let waiting = async {
+            let start_by = if let RunAs::Candidates { start_by, .. } = run_as { start_by } else { None };
+            let waited = attempt.scope.unless_cancelled(until_ended(start_by)).await;
+            if waited.is_err() {
+                self.cancel(&ids).await?;
+                until_ended(None).await?;
+            }
+            waited
+        };
+        attempt.runner.lend(attempt.job.id, &ids, waiting).await?;
+        store.jobs(Selection::These(&ids)).await
+    }
+
+    async fn cancel(self, ids: &[JobId]) -> Result<()> {
+        let ended = if ids.is_empty() { Vec::new() } else { self.attempt.runner.store.cancel(ids).await? };
+        ended.into_iter().for_each(|id| self.attempt.home.job(id).tidy());
+        Ok(())
+    }
+
+    async fn queue(self, proposals: Vec<Proposal>, run_as: RunAs) -> Result<Vec<JobId>> {
+        let (attempt, store) = (self.attempt, self.attempt.runner.store);
+        let (parent, folder) = (&attempt.job, attempt.job.working_folder.as_ref());
+        let (variables, secret) = secrets::split(attempt.scope.variables.clone());
+        let concurrency = store.settings().await?.concurrency.unwrap_or_else(usual_concurrency);
+        let mut jobs = Vec::new();
+        for Proposal { name, recipe } in proposals {
+            let work = Work { name: &name, recipe: &recipe, ..Work::of_job(parent) };
+            let planned = work.plan(attempt.home, &self.runtime.hardware, &variables)?;
+            let batch = match run_as {
+                RunAs::Candidates { model_bytes, .. } => {
+                    let (name, gpus) = (parent.name.clone(), planned.gpus);
+                    Some(InBatch { name, concurrency, measured_later: true, model_bytes, gpus })
+                }
+                RunAs::Single => None,
+            };
+            // The code that the user consented to, which is checked again when the job starts.
+            let (data, code) = (parent.options.data.clone(), parent.options.code.clone());
+            let options = Options { data, code, batch, ..work.options(planned.plan) };
+            jobs.push(NewJob {
+                stages: planned_stages(&recipe, folder, &options),
+                urgent: true,
+                source: parent.source.clone(),
+                working_folder: parent.working_folder.clone(),
+                variables: variables.clone(),
+                notes: Vec::new(),
+                machine: parent.machine.clone(),
+                time_limit_seconds: None,
+                name,
+                recipe,
+                options,
+            });
+        }
+        let write_files = |id: JobId| {
+            let (own, rows) = (attempt.home.make_room(id)?, attempt.folder.data());
+            if parent.options.data.is_some() {
+                fs::hard_link(&rows, own.data())
+                    .or_else(|_| fs::copy(&rows, own.data()).map(drop))
+                    .doing("write", own.data())?;
+            }
+            secrets::save(&own, &secret)
+        };
+        if matches!(run_as, RunAs::Single) {
+            return store.add(&jobs, |_, id| write_files(id)).await;
+        }
+        // No later batch is to take one of them for a run of its own.
+        let runs = jobs.into_iter().map(|job| NewRun::Job(Box::new(job), format!("of job {}", parent.id))).collect();
+        let batch =
+            NewBatch { name: parent.name.clone(), file: String::new(), urgent: true, runs, measurements: Vec::new() };
+        let id = store.add_batches(vec![batch], |_, _, id| write_files(id)).await?[0];
+        Ok(store.batch(&id.to_string()).await?.runs)
+    }
+}
+
+/// The one job that was waited for, if it has completed.
+pub fn completed(mut jobs: Vec<Job>, otherwise: &str) -> Result<Job> {
+    match jobs.pop() {
+        Some(job) if job.status == Status::Completed => Ok(job),
+        Some(Job { id, error: Some(error), .. }) => {
+            Err(Error::new("candidate-failed", format!("{otherwise} Job {id} failed: {}", error.message))
+                .hint(error.hint))
+        }
+        _ => Err(Error::new("candidate-failed", format!("{otherwise} Its job was cancelled."))),
+    }
+}

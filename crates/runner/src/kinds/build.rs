@@ -1,0 +1,117 @@
+//! A build: runs the recipe's passes, verifies the result and measures it.
+
+use std::fs;
+
+use press_jobs::{
+    model_set::{ModelSet, original_of, result_of},
+    stages::{LOAD, measures_itself},
+};
+use press_records::{Context, Error, Lineage, Measurement, ModelFormat, Result, StageKind};
+use press_runtime::{
+    Preload, Worker,
+    protocol::{Built, Observer, Verify},
+};
+use serde_json::Value;
+
+use crate::{
+    attempt::Attempt,
+    measuring::{self, PreparedModels, Round},
+    running::RunningJob,
+    setting_up::JobRuntime,
+};
+
+pub async fn run(running: RunningJob<'_>) -> Result<Vec<Measurement>> {
+    let (RunningJob { attempt, runtime, .. }, recipe) = (running, running.confined_recipe());
+    let build = async |worker: &mut Worker<'_>| {
+        let built = run_passes(running, worker, &recipe).await?;
+        let loaded = verify(attempt, &built, runtime).await?;
+        let lineage = keep_lineage(attempt, built)?;
+        if !loaded || !measures_itself(&attempt.job.options) {
+            return Ok(None);
+        }
+        let Some(Lineage { baseline, result, .. }) = optional(attempt, lineage)? else { return Ok(None) };
+        let (origin, baseline) = baseline.map(|it| (it.origin, original_of(&attempt.job, it.model))).unzip();
+        let model_set = ModelSet { baseline, candidates: vec![result_of(&attempt.job, result)] };
+        // Here, since this process has imported what loading data needs.
+        optional(attempt, PreparedModels::prepare(attempt, worker, &recipe, model_set, origin, Round::default()).await)
+    };
+    attempt.tracker.started(StageKind::Startup, LOAD, "");
+    match runtime.launcher.with_warm_worker((&attempt.runner.warm_pool, Preload::Olive), &runtime.scope, build).await? {
+        Some(prepared) => optional(attempt, measuring::measure(attempt, runtime, prepared).await).map(Vec::from_iter),
+        None => Ok(Vec::new()),
+    }
+}
+
+async fn run_passes(running: RunningJob<'_>, worker: &mut Worker<'_>, recipe: &Value) -> Result<Built> {
+    let attempt = running.attempt;
+    let built = running.run_passes(worker, recipe, &attempt.folder.output()).await?;
+    let sources = attempt.folder.sources();
+    fs::write(&sources, serde_json::to_vec(&built.sources)?).doing("write", sources)?;
+    let baseline_bytes = built.baseline.as_ref().and_then(|baseline| baseline.model.size_bytes);
+    attempt.tracker.record(|outcome| {
+        outcome.evaluator = built.evaluator.clone();
+        outcome.trials = built.trials.clone();
+        outcome.baseline.size_bytes = baseline_bytes;
+        outcome.metrics.size_bytes = built.size_bytes;
+        outcome.metrics.compression = press_analysis::compression(baseline_bytes, built.size_bytes);
+    });
+    Ok(built)
+}
+
+/// Whether there are outputs, and they were loaded.
+async fn verify(attempt: &Attempt<'_>, built: &Built, runtime: &JobRuntime<'_>) -> Result<bool> {
+    if built.outputs.is_empty() {
+        return Ok(false);
+    }
+    let options = &attempt.job.options;
+    let models: Vec<_> = built.outputs.iter().chain(&built.alternatives).collect();
+    let paths = models.iter().map(|model| model.path.clone()).chain(built.adapters.clone()).collect();
+    let task = Verify { models, on: (!options.build_only).then_some(&runtime.on) };
+    // Another process: a model must load without whatever the build has imported.
+    let verify = async |worker: &mut Worker<'_>| worker.ask(&task, &attempt.tracker).await;
+    attempt.tracker.started(StageKind::Verification, "verify", "");
+    let loaded = runtime
+        .launcher
+        .with_warm_worker((&attempt.runner.warm_pool, Preload::Runtime), &runtime.scope, verify)
+        .await?
+        .loaded;
+    if !loaded {
+        let reason = if options.build_only { &options.target.provider } else { "a runtime for its format" };
+        let message = format!("The model's files were checked, but it was not loaded: that takes {reason}.");
+        attempt.tracker.note(Error::new("not-run-here", message));
+    }
+    attempt.tracker.record(|outcome| {
+        outcome.outputs = paths;
+        outcome.verified = loaded;
+    });
+    Ok(loaded)
+}
+
+/// Inside is the reason, where the result is not one model that can be measured.
+fn keep_lineage(attempt: &Attempt<'_>, Built { outputs, baseline, steps, .. }: Built) -> Result<Result<Lineage>> {
+    let count = outputs.len();
+    let Some([result]) = <[_; 1]>::try_from(outputs).ok().filter(|[model]| model.format != ModelFormat::Other) else {
+        return Ok(Err(Error::new(
+            "not-measured",
+            format!("It has {count} components, which only its application can join."),
+        )));
+    };
+    let lineage = Lineage { baseline, steps, result };
+    fs::write(attempt.folder.lineage(), serde_json::to_vec(&lineage)?).doing("write", attempt.folder.lineage())?;
+    Ok(Ok(lineage))
+}
+
+/// A verified model is kept when its measurement fails, unless the failure shows that the model is broken.
+fn optional<T>(attempt: &Attempt<'_>, result: Result<T>) -> Result<Option<T>> {
+    attempt.tracker.settle(&result);
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.is_cancelled() || error.code == "output-does-not-run" => Err(error),
+        Err(Error { message, hint, .. }) => {
+            attempt
+                .tracker
+                .note(Error::new("not-measured", format!("The model was not measured. {message}")).hint(hint));
+            Ok(None)
+        }
+    }
+}

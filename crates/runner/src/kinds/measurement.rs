@@ -1,0 +1,116 @@
+//! A measurement of several models: the models that the user chose, or the variants of a batch.
+
+use std::fs;
+
+use press_jobs::model_set::{Gathering, ModelSet, Wanted};
+use press_records::{BaselineOrigin, Error, Job, JobId, Lineage, MeasuredModels, Measurement, Result, Status};
+use press_runtime::protocol::Entrant;
+use press_store::Selection;
+use serde_json::Value;
+
+use crate::{
+    attempt::Attempt,
+    measuring::{self, MEMORY_A_BYTE, PreparedModels, Round},
+    running::RunningJob,
+    setting_up::JobRuntime,
+};
+
+/// With more, the calls of one round lie too far apart to share a moment.
+const MOST_IN_A_WAVE: usize = 24;
+
+pub async fn run(running: RunningJob<'_>, models: &MeasuredModels) -> Result<Vec<Measurement>> {
+    let (RunningJob { attempt, runtime, .. }, recipe) = (running, &running.confined_recipe());
+    if attempt.job.batch.is_some() {
+        return variants(attempt, runtime, recipe, &models.jobs).await;
+    }
+    Ok(vec![together(attempt, runtime, recipe, ModelSet::read(&attempt.folder)?, None).await?])
+}
+
+async fn together(
+    attempt: &Attempt<'_>,
+    runtime: &JobRuntime<'_>,
+    recipe: &Value,
+    model_set: ModelSet,
+    origin: Option<BaselineOrigin>,
+) -> Result<Measurement> {
+    let prepared =
+        PreparedModels::prepare_apart((attempt, runtime), recipe, model_set, origin, Round::default()).await?;
+    measuring::measure(attempt, runtime, prepared).await
+}
+
+/// In waves that fit in memory, each with the one baseline. A variant that spoils its wave costs the others nothing.
+async fn variants(
+    attempt: &Attempt<'_>,
+    runtime: &JobRuntime<'_>,
+    recipe: &Value,
+    wanted: &[JobId],
+) -> Result<Vec<Measurement>> {
+    let (home, store) = (attempt.home, attempt.runner.store);
+    let mut runs = store.jobs(Selection::These(wanted)).await?;
+    runs.retain(|job| job.status == Status::Completed && job.verified && !job.output_removed);
+    let lineage = |job: &Job| serde_json::from_slice::<Lineage>(&fs::read(home.job(job.id).lineage()).ok()?).ok();
+    for job in Vec::from_iter(runs.extract_if(.., |job| lineage(job).is_none())) {
+        store
+            .add_notes(job.id, &[not_measured("It has several components, which only its application can join.")])
+            .await?;
+    }
+    if runs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let ModelSet { baseline, mut candidates } =
+        Gathering { home, store }.gather(&runs, runs.first(), &Wanted::default()).await?;
+    let (built, baseline) = baseline.into_iter().partition::<Vec<_>, _>(|it| it.job.is_some());
+    candidates.splice(0..0, built);
+    let baseline = baseline.into_iter().next();
+    let origins = runs.iter().filter_map(|job| lineage(job)?.baseline);
+    let origin = origins
+        .into_iter()
+        .find(|it| baseline.as_ref().is_some_and(|own| own.model.path == it.model.path))
+        .map(|it| it.origin);
+
+    let (mut waves, mut found) = (waves(baseline.as_ref(), candidates, runtime.room()), Vec::new());
+    waves.reverse();
+    while let Some(candidates) = waves.pop() {
+        attempt.tracker.record(|outcome| outcome.notes.clear());
+        let model_set = ModelSet { baseline: baseline.clone(), candidates: candidates.clone() };
+        let result = together(attempt, runtime, recipe, model_set, origin.clone()).await;
+        attempt.tracker.settle(&result);
+        let mut notes = attempt.tracker.report().outcome.notes;
+        match result {
+            Ok(measurement) => found.push(measurement),
+            Err(error) if error.is_cancelled() => return Err(error),
+            Err(error) if candidates.len() == 1 => notes.push(not_measured(&error.message).hint(error.hint)),
+            Err(error) => {
+                attempt.scope.log.say(&format!("These are measured in two halves instead. {error}"));
+                let (first, second) = candidates.split_at(candidates.len() / 2);
+                waves.extend([second.to_vec(), first.to_vec()]);
+                continue;
+            }
+        }
+        let notes = Vec::from_iter(notes.into_iter().map(|note| attempt.tracker.redacted(note)));
+        for id in candidates.iter().filter_map(|it| it.job) {
+            store.add_notes(id, &notes).await?;
+        }
+    }
+    Ok(found)
+}
+
+fn not_measured(reason: &str) -> Error {
+    Error::new("not-measured", format!("The model was not measured. {reason}"))
+}
+
+fn waves(baseline: Option<&Entrant>, candidates: Vec<Entrant>, room: Option<u64>) -> Vec<Vec<Entrant>> {
+    let bytes = |it: &Entrant| MEMORY_A_BYTE * it.model.size_bytes.unwrap_or(0);
+    let room = room.unwrap_or(u64::MAX).saturating_sub(baseline.map_or(0, bytes));
+    let mut waves: Vec<Vec<Entrant>> = Vec::new();
+    for next in candidates {
+        match waves
+            .last_mut()
+            .filter(|wave| wave.len() < MOST_IN_A_WAVE && wave.iter().chain([&next]).map(bytes).sum::<u64>() <= room)
+        {
+            Some(wave) => wave.push(next),
+            None => waves.push(vec![next]),
+        }
+    }
+    waves
+}

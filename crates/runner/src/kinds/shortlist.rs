@@ -1,0 +1,161 @@
+//! Keeps the candidates of a search as they go from one round to the next.
+
+use press_analysis::search;
+use press_jobs::model_set::result_of;
+use press_records::{Candidate, Error, Fate, Job, Measurement, Metrics, Result, Search, StageKind, Status};
+use press_runtime::protocol::Entrant;
+
+use crate::{
+    measuring::Round,
+    running::{Reference, RunningJob},
+};
+
+pub struct Shortlist<'a> {
+    running: RunningJob<'a>,
+    reference: &'a Reference,
+    asked: &'a Search,
+    entries: Vec<Entry>,
+    measurements: Vec<Measurement>,
+}
+
+struct Entry {
+    job: Job,
+    /// Its model, while it is in the running.
+    named: Option<Entrant>,
+    record: Candidate,
+}
+
+impl Entry {
+    fn leave(&mut self, fate: Fate, reason: String) {
+        (self.named, self.record.fate, self.record.reason) = (None, fate, reason);
+    }
+}
+
+impl<'a> Shortlist<'a> {
+    pub fn new(running: RunningJob<'a>, reference: &'a Reference, asked: &'a Search) -> Self {
+        Self { running, reference, asked, entries: Vec::new(), measurements: Vec::new() }
+    }
+
+    pub fn enter(&mut self, job: Job) {
+        let model = match (job.status, &job.error) {
+            (Status::Completed, _) => self.running.lineage_of(&job).map_err(|error| error.message),
+            (_, Some(error)) => Err(error.message.clone()),
+            _ => Err("It was cancelled, or there was no time left for it.".to_owned()),
+        };
+        let record = Candidate {
+            job: job.id,
+            name: job.name.split_once(": ").map_or(job.name.as_str(), |(_, own)| own).to_owned(),
+            fate: if model.is_ok() { Fate::Front } else { Fate::NotBuilt },
+            reason: model.as_ref().err().cloned().unwrap_or_default(),
+            metrics: Metrics::default(),
+            rows: 0,
+            standing: None,
+        };
+        self.entries.push(Entry { named: model.ok().map(|it| result_of(&job, it.result)), record, job });
+    }
+
+    pub fn remaining(&self) -> Vec<Entrant> {
+        self.entries.iter().filter_map(|it| it.named.clone()).collect()
+    }
+
+    /// Measures those that remain, together. If that fails, each is tried alone, and the rest go on without the one at fault.
+    pub async fn round(&mut self, name: &str, round: Round) -> Result<()> {
+        let Self { running, reference, .. } = *self;
+        let work = async {
+            let mut fault = match self.measure(self.remaining(), round).await {
+                Err(error) if !error.is_cancelled() => error,
+                measured => return measured,
+            };
+            let before = self.remaining().len();
+            for entry in &mut self.entries {
+                let Some(named) = entry.named.clone() else { continue };
+                match running.measure(reference, vec![named], Round { brief_seconds: Some(1), ..round }).await {
+                    Err(error) if error.is_cancelled() => return Err(error),
+                    Err(error) => {
+                        entry.leave(Fate::NotBuilt, error.message.clone());
+                        fault = error;
+                    }
+                    Ok(_) => {}
+                }
+            }
+            if [0, before].contains(&self.remaining().len()) {
+                Err(fault)
+            } else {
+                self.measure(self.remaining(), round).await
+            }
+        };
+        running.attempt.tracker.within(StageKind::Measurement, name, work).await
+    }
+
+    async fn measure(&mut self, candidates: Vec<Entrant>, round: Round) -> Result<()> {
+        if candidates.is_empty() {
+            return Ok(());
+        }
+        let found = self.running.measure(self.reference, candidates, round).await?;
+        for Entry { record, .. } in &mut self.entries {
+            if let Some(own) = found.candidates.iter().find(|it| it.job == Some(record.job)) {
+                record.standing = search::standing(&own.metrics, self.asked.max_quality_drop);
+                (record.metrics, record.rows) = (own.metrics.clone(), found.conditions.inputs.count);
+            }
+        }
+        self.measurements.push(found);
+        Ok(())
+    }
+
+    /// "Nothing beat the original" must not stand for "nothing could be tried".
+    pub fn require_a_result(&self) -> Result<()> {
+        if self.entries.iter().any(|it| it.record.metrics.quality_drop.is_some()) {
+            return Ok(());
+        }
+        let reason = self.entries.iter().map(|it| it.record.reason.as_str()).find(|reason| !reason.is_empty());
+        let reason = reason.unwrap_or("Their outputs cannot be compared with the original's.");
+        Err(Error::new("candidate-failed", format!("No candidate could be judged. {reason}"))
+            .hint("Each has a job, with its log."))
+    }
+
+    pub fn drop_clear_losers(&mut self) {
+        let (all, asked) = (self.figures(), self.asked);
+        for entry in self.entries.iter_mut().filter(|it| it.named.is_some()) {
+            if let Some(reason) = search::clear_loss(&entry.record.metrics, &Vec::from_iter(&all), asked) {
+                entry.leave(Fate::OutInScreening, reason);
+            }
+        }
+    }
+
+    pub fn worth_repairing(&self) -> Option<Job> {
+        let (remaining, all) = (self.figures(), Vec::from_iter(self.entries.iter().map(|it| &it.record.metrics)));
+        let choice = search::choose(&Vec::from_iter(&remaining), self.asked).map(|at| &remaining[at]);
+        search::worth_repairing(&all, choice, self.asked).map(|at| self.entries[at].job.clone())
+    }
+
+    /// Leaves the choice and the rest of the Pareto front.
+    pub fn choose(&mut self) {
+        let (figures, asked) = (self.figures(), self.asked);
+        let all = Vec::from_iter(&figures);
+        let choice = search::choose(&all, asked);
+        for (at, entry) in self.entries.iter_mut().filter(|it| it.named.is_some()).enumerate() {
+            let obstacle = search::obstacle(all[at], asked);
+            if choice == Some(at) {
+                entry.record.fate = Fate::Chosen;
+            } else if search::is_on_front(all[at], &all) {
+                entry.record.reason = obstacle.unwrap_or_default();
+            } else {
+                entry.leave(
+                    Fate::OutInSelection,
+                    obstacle.unwrap_or("Another is as fast, as small and as good.".into()),
+                );
+            }
+        }
+    }
+
+    pub fn finish(self) -> (Vec<Candidate>, Vec<Measurement>) {
+        let mut records = Vec::from_iter(self.entries.into_iter().map(|it| it.record));
+        let speedup = |of: &Candidate| of.metrics.speedup.unwrap_or(0.0);
+        records.sort_by(|a, b| a.fate.cmp(&b.fate).then(speedup(b).total_cmp(&speedup(a))));
+        (records, self.measurements)
+    }
+
+    fn figures(&self) -> Vec<Metrics> {
+        self.entries.iter().filter(|it| it.named.is_some()).map(|it| it.record.metrics.clone()).collect()
+    }
+}

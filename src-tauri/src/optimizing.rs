@@ -1,0 +1,60 @@
+//! Searches, repairs and load tests.
+
+use press_engine::{CapacityExport, CapacityReport, Optimization, Setup, Trust};
+use press_records::{Error, JobId, Load};
+use serde::Serialize;
+use specta::Type;
+use tauri::{State, WebviewWindow};
+use tauri_plugin_dialog::DialogExt;
+
+use crate::{files::save, state::App};
+
+#[derive(Serialize, Type)]
+pub struct ShownCapacity {
+    report: CapacityReport,
+    chart: Option<String>,
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn optimize(app: State<'_, App>, asked: Optimization) -> Result<JobId, Error> {
+    Ok(app.engine()?.optimize(&asked, Setup::default(), Trust::Only(Vec::new())).await?.id)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn repair(app: State<'_, App>, id: JobId, max_quality_drop: f64) -> Result<JobId, Error> {
+    Ok(app.engine()?.repair(id, max_quality_drop, None).await?.id)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn measure_capacity(app: State<'_, App>, id: JobId, load: Load) -> Result<JobId, Error> {
+    Ok(app.engine()?.measure_capacity(id, load, None).await?.id)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn capacity_jobs(app: State<'_, App>, id: JobId) -> Result<Vec<JobId>, Error> {
+    app.engine()?.capacity_jobs(id).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn capacity(app: State<'_, App>, id: JobId) -> Result<Option<ShownCapacity>, Error> {
+    Ok(app.engine()?.capacity_of(id).await?.map(|report| ShownCapacity { chart: report.chart(), report }))
+}
+
+/// The file that was written, or nothing if the user chose none.
+#[tauri::command]
+#[specta::specta]
+pub async fn export_capacity(
+    app: State<'_, App>,
+    window: WebviewWindow,
+    id: JobId,
+    what: CapacityExport,
+) -> Result<Option<String>, Error> {
+    let Some(report) = app.engine()?.capacity_of(id).await? else { return Ok(None) };
+    let dialog = window.dialog().file().set_parent(&window).set_title("Export the settings");
+    save(dialog.set_file_name(what.file_name()), move |file| report.write(what, file)).await
+}
