@@ -3,10 +3,10 @@
 use std::{fs::File, io::Read, path::Path};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use press_records::{Context, Error, Result};
 
-/// Enough to tell one encoding from another.
+/// Enough to tell one encoding from another. In a whole file, one damaged letter would rule the right one out.
 const SAMPLE_BYTES: usize = 1 << 18;
 
 /// The file's text, with `\n` line ends. `what` is the thing that it should be, as in "a recipe".
@@ -33,28 +33,29 @@ pub fn read(path: &Path, what: &str, limit_mb: u64) -> Result<String> {
 
 /// Nothing, if the bytes are not text.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let encoding = Encoding::for_bom(bytes).map(|(encoding, _)| encoding).or_else(|| bare_utf16(bytes));
-    let text = match (encoding, std::str::from_utf8(bytes)) {
-        (Some(encoding), _) => encoding.decode(bytes).0,
-        (None, Ok(text)) => text.into(),
-        (None, Err(fault)) => {
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            let from = fault.valid_up_to().saturating_sub(SAMPLE_BYTES / 2);
-            detector.feed(&bytes[from..bytes.len().min(from + SAMPLE_BYTES)], false);
-            detector.guess(None, Utf8Detection::Deny).decode(bytes).0
-        }
-    };
+    // A byte-order mark overrules the guess.
+    let (text, ..) = guess(bytes).decode(bytes);
     // DOS tools end a file with Ctrl-Z, and a file that was saved twice can have two byte-order marks.
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
     (!text.contains('\0')).then(|| text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// UTF-16 with no byte-order mark: in mostly Latin text, every other byte is zero.
-fn bare_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+/// chardetng knows no UTF-16, and takes a legacy file that ends in its only accent for UTF-8 that was cut short.
+fn guess(bytes: &[u8]) -> &'static Encoding {
     let pairs = &bytes.as_chunks::<2>().0[..(bytes.len() / 2).min(256)];
-    let mostly =
-        |zero: usize| pairs.iter().filter(|pair| pair[zero] == 0 && pair[1 - zero] != 0).count() * 2 > pairs.len();
-    if mostly(1) { Some(UTF_16LE) } else { mostly(0).then_some(UTF_16BE) }
+    let mostly_zero =
+        |at: usize| pairs.iter().filter(|pair| pair[at] == 0 && pair[1 - at] != 0).count() * 2 > pairs.len();
+    match str::from_utf8(bytes) {
+        _ if mostly_zero(1) => UTF_16LE,
+        _ if mostly_zero(0) => UTF_16BE,
+        Ok(_) => UTF_8,
+        Err(fault) => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            let from = fault.valid_up_to().saturating_sub(SAMPLE_BYTES / 2);
+            detector.feed(&bytes[from..bytes.len().min(from + SAMPLE_BYTES)], false);
+            detector.guess(None, Utf8Detection::Deny)
+        }
+    }
 }
 
 #[cfg(test)]
@@ -75,10 +76,43 @@ mod tests {
             little(&marked),
             little(&windows),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            format!("\u{feff}{marked}\u{1a}").into_bytes(),
+            TEXT.replace('\n', "\r\r\n").into_bytes(),
             encoding_rs::WINDOWS_1252.encode(&windows).0.into_owned(),
         ] {
             assert_eq!(decode(&bytes).as_deref(), Some(TEXT));
         }
+    }
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding_of_any_script() {
+        let text = "очень хороший фильм";
+        let bytes = Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+        assert_eq!(decode(&bytes).as_deref(), Some(text));
+        assert_eq!(decode(b"\xef\xbb\xbfcaf\xc3\xa9 \xff").as_deref(), Some("café \u{fffd}"));
+    }
+
+    #[test]
+    fn short_files_in_legacy_code_pages_are_read_as_they_were_written() {
+        for (text, encoding) in [
+            ("label,text\n1,un café", encoding_rs::WINDOWS_1252),
+            ("label,text\n1,it’s a cliché – 5 €\n", encoding_rs::WINDOWS_1252),
+            (r#"{"model_path": "modèle.onnx"}"#, encoding_rs::WINDOWS_1252),
+            ("label,text\n1,příliš žluťoučký kůň\n", encoding_rs::WINDOWS_1250),
+            ("label,text\n1,очень хороший фильм\n", encoding_rs::WINDOWS_1251),
+            ("label,text\n1,映画 でした 本当に", encoding_rs::SHIFT_JIS),
+            ("label,text\n1,这是一部非常好的电影\n", encoding_rs::GBK),
+        ] {
+            assert_eq!(decode(&encoding.encode(text).0).as_deref(), Some(text));
+        }
+    }
+
+    #[test]
+    fn a_damaged_letter_late_in_a_large_file_spoils_only_itself() {
+        let text = "とても良い映画でした,1\n".repeat(15_000);
+        let bytes = [&encoding_rs::SHIFT_JIS.encode(&text).0[..], b"\x82,0\n"].concat();
+        assert!(decode(&bytes) == Some(format!("{text}\u{fffd},0\n")));
     }
 
     #[test]
