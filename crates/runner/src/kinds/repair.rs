@@ -93,17 +93,8 @@ pub async fn find_exclusions(
     let is_slow_here = damaged.options.target.provider == CPU_PROVIDER && !search::is_faster(&damaged.metrics);
     let unsigned = quantiser.with_unsigned_activations(&damaged.recipe).filter(|_| is_slow_here);
     let (made_unsigned, recipe) = (unsigned.is_some(), unsigned.as_ref().unwrap_or(&damaged.recipe));
-    let mut tried = ExclusionTrials {
-        running: running,
-        damaged,
-        recipe,
-        quantiser,
-        reference,
-        rounds,
-        budget,
-        end_by,
-        trials: Vec::new(),
-    };
+    let mut tried =
+        ExclusionTrials { running, damaged, recipe, quantiser, reference, rounds, budget, end_by, trials: Vec::new() };
     let mut enough = tracker.within(StageKind::Pass, "try exclusions", tried.fewest(&[], &nodes)).await?;
 
     // A node with no weights gains nothing from integers, and converting for it costs time.
