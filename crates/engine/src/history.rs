@@ -72,10 +72,6 @@ impl Engine {
         self.select(Selection::These(ids)).await
     }
 
-    pub async fn unfinished_jobs(&self) -> Result<Vec<Job>> {
-        self.select(Selection::Unfinished).await
-    }
-
     /// The jobs that the queue has taken since it was last started.
     pub async fn latest_round(&self) -> Result<Vec<Job>> {
         self.select(Selection::LatestRound).await
