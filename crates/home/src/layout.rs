@@ -189,9 +189,9 @@ impl JobFolder {
         self.0.join("sources.json")
     }
 
-    /// The models that it measures together.
+    /// The models that it measures together. Released data folders have the file under this name.
     pub fn model_set(&self) -> PathBuf {
-        self.0.join("model_set.json")
+        self.0.join("entrants.json")
     }
 
     /// What the candidates of a search calibrate on.
