@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from press_launcher import adjust, build
+from press_launcher.building import adjust, build
 from press_launcher.failure import PressError
 
 QUANTIZE = {"type": "OnnxDynamicQuantization"}

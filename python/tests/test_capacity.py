@@ -37,7 +37,7 @@ def test_latency_counts_from_the_scheduled_moment_and_sessions_share_one_queue()
     for sessions, misses, p99 in [(1, 2, 7000), (2, 0, 4000)]:
         line = Line([0.0, 10.0, 11.0, 12.0], Batcher(objective=4.5, most=1), first_judged=1)
         simulate(line, sessions, lambda _: 3.0)
-        found = trials.account(line, 1)
+        found = trials.account(line, serving={}, rate=1)
         assert (found["requests"], found["misses"], found["p99_ms"]) == (3, misses, p99)
         assert (found["inference_ms"], found["preparation_ms"]) == (3000, 0)
 
@@ -45,7 +45,7 @@ def test_latency_counts_from_the_scheduled_moment_and_sessions_share_one_queue()
 def test_the_mean_wait_is_what_queueing_theory_gives():
     line = Line(load.arrivals(0.7, 100_000, False, [1]).tolist(), Batcher(objective=1e9, most=1), first_judged=1)
     simulate(line, 1, lambda _: 1.0)
-    assert trials.account(line, 0.7)["queueing_ms"] == pytest.approx(1000 * 0.7 / (2 * 0.3), rel=0.05)
+    assert trials.account(line, serving={}, rate=0.7)["queueing_ms"] == pytest.approx(1000 * 0.7 / (2 * 0.3), rel=0.05)
 
 
 @pytest.mark.parametrize(("bursty", "variation"), [(False, 1), (True, math.sqrt(15))])

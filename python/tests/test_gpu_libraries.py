@@ -1,5 +1,5 @@
 import pytest
-from press_launcher.gpu_libraries import DLL_NAME, folders
+from press_launcher.environment.gpu_libraries import DLL_NAME, folders
 
 LAYOUTS = {
     "linux": [

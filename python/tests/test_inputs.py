@@ -3,20 +3,19 @@
 import numpy as np
 import onnx
 import pytest
-from conftest import model
+from conftest import model, signature
 from onnx import TensorProto
 from PIL import Image
 from press_launcher.failure import PressError
 from press_launcher.inputs.arrays import from_arrays
-from press_launcher.inputs.assets import Assets
 from press_launcher.inputs.images import IMAGENET, pixels
+from press_launcher.inputs.labels import class_numbers, labels_in
 from press_launcher.inputs.reshape import reshape
-from press_launcher.inputs.signature import signature_of
-from press_launcher.onnx_graph import Input
-from press_launcher.skeleton import load_skeleton
+from press_launcher.models.onnx_graph import Tensor
+from press_launcher.models.skeleton import load_skeleton
 
 TEXT = {"input_ids": (TensorProto.INT64, ["b", "s"]), "attention_mask": (TensorProto.INT64, ["b", "total"])}
-PICTURE = Input("x", "float32", ("b", 3, "h", "w"))
+PICTURE = Tensor("x", "float32", ("b", 3, "h", "w"))
 
 
 @pytest.mark.parametrize(
@@ -28,25 +27,25 @@ PICTURE = Input("x", "float32", ("b", 3, "h", "w"))
     ],
 )
 def test_real_feeds_are_stacked_cut_and_padded_and_the_mask_follows(tmp_path, batch_size, shapes, tokens):
-    signature = signature_of([model(tmp_path / "a", TEXT)])
-    feeds = [signature.complete({"input_ids": np.array([ids])}, None) for ids in ([1, 2, 3], [4])]
-    first = reshape(feeds, signature, batch_size, shapes)[0]
+    text = signature(model(tmp_path / "a", TEXT))
+    feeds = [text.complete({"input_ids": np.array([ids])}, None) for ids in ([1, 2, 3], [4])]
+    first = reshape(feeds, text, batch_size, shapes)[0]
     assert first["input_ids"].tolist() == tokens
     assert first["attention_mask"].tolist() == (np.array(tokens) > 0).tolist()
     for wrong in ({"input_ids": [8]}, {"nothing": [1]}, {"s": [1 << 24], "b": [1 << 24]}):
         with pytest.raises(PressError, match=r"fits no input|more than 2 GB"):
-            reshape(feeds, signature, None, wrong)
+            reshape(feeds, text, None, wrong)
 
 
-def test_arrays_are_read_as_people_save_them_and_refused_where_they_do_not_fit(tmp_path, channel):
+def test_arrays_are_read_as_people_save_them_and_refused_where_they_do_not_fit(tmp_path):
     described = model(tmp_path / "a", TEXT)
     ids = np.arange(6).reshape(3, 2)
 
     def read(**arrays):
         np.savez(tmp_path / "d.npz", **arrays)
         data = {"file": tmp_path / "d.npz", "label_array": "y", "name": "d"}
-        inputs = from_arrays(data, signature_of([described]), Assets(described), channel)
-        return [feed["input_ids"].tolist() for feed in inputs.feeds], inputs.labels
+        inputs = from_arrays(data, signature(described))
+        return [feed["input_ids"].tolist() for feed in inputs.feeds], class_numbers(labels_in(data), {})
 
     expected = ([[[0, 1]], [[2, 3]], [[4, 5]]], [1, 0, 1])
     assert read(input_ids=ids, attention_mask=ids * 0 + 1, y=np.array([1, 0, 1])) == expected
@@ -82,7 +81,7 @@ def test_a_picture_on_its_side_or_in_16_bits_gives_the_same_values(tmp_path):
     Image.fromarray(np.rot90(grey)).save(tmp_path / "turned.png", exif=turned)
     plain, *others = (pixels(tmp_path / f"{name}.png", PICTURE, IMAGENET) for name in ("plain", "deep", "turned"))
     assert all(np.array_equal(plain, other) for other in others)
-    assert pixels(tmp_path / "plain.png", Input("x", "uint8", (2, 32, 32, 1)), IMAGENET).shape == (2, 32, 32, 1)
+    assert pixels(tmp_path / "plain.png", Tensor("x", "uint8", (2, 32, 32, 1)), IMAGENET).shape == (2, 32, 32, 1)
     (tmp_path / "cut.png").write_bytes((tmp_path / "plain.png").read_bytes()[:200])
     with pytest.raises(PressError, match=r"cut\.png is not a readable picture"):
         pixels(tmp_path / "cut.png", PICTURE, IMAGENET)

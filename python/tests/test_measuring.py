@@ -2,14 +2,17 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from conftest import ON, model
+from conftest import ON, model, signature
 from onnx import TensorProto
-from press_launcher import input_set, measure, pinning, quality, sessions, timing, verify
+from press_launcher import backends
+from press_launcher.backends import pinning
+from press_launcher.building import verify
 from press_launcher.failure import PressError
-from press_launcher.input_set import InputSet
-from press_launcher.inputs.labels import class_numbers
-from press_launcher.inputs.signature import signature_of
-from press_launcher.roster import Roster
+from press_launcher.inputs.examples import Examples
+from press_launcher.inputs.labels import Label, class_numbers
+from press_launcher.measuring import timing
+from press_launcher.measuring.input_set import InputSet
+from press_launcher.measuring.loaded_models import LoadedModels
 
 RANDOM = np.random.default_rng(0)
 
@@ -21,41 +24,34 @@ def test_inputs_fit_both_models_and_follow_the_tokens(tmp_path):
         "position_ids": (TensorProto.INT64, ["b", "s"]),
         "past_key_values.0.key": (TensorProto.FLOAT, ["b", 3, "past", 8]),
     }
-    feed = signature_of([model(tmp_path / "a", free)]).complete({"input_ids": np.array([[5, 6, 7]])}, RANDOM)
+    feed = signature(model(tmp_path / "a", free)).complete({"input_ids": np.array([[5, 6, 7]])}, RANDOM)
     assert feed["attention_mask"].tolist() == [[1, 1, 1]]
     assert feed["position_ids"].tolist() == [[0, 1, 2]]
     assert feed["past_key_values.0.key"].shape == (1, 3, 0, 8)
 
     baseline = model(tmp_path / "b", {"x": (TensorProto.FLOAT, ["b", 3, "h", "w"])})
     renamed = model(tmp_path / "c", {"image": (TensorProto.FLOAT16, [2, 3, 64, 64])})
-    feed = signature_of([renamed, baseline]).complete({}, RANDOM)
+    feed = signature(renamed, baseline).complete({}, RANDOM)
     assert feed["x"] is feed["image"]
     assert (feed["x"].shape, feed["x"].dtype) == ((2, 3, 64, 64), np.float32)
     with pytest.raises(PressError, match="different inputs"):
-        signature_of([model(tmp_path / "d", {"x": (TensorProto.FLOAT, [1, 64, 64, 3])}), baseline])
+        signature(model(tmp_path / "d", {"x": (TensorProto.FLOAT, [1, 64, 64, 3])}), baseline)
 
 
 def test_labels_are_names_in_any_case_or_numbers_as_spreadsheets_write_them():
-    rows = [{"label": label, "line": line} for line, label in enumerate(["positive", "Negative", "1.0", "0,00"], 2)]
+    rows = [Label(label, line) for line, label in enumerate(["positive", "Negative", "1.0", "0,00"], 2)]
     assert class_numbers(rows, {0: "NEGATIVE", 1: "POSITIVE"}) == [1, 0, 1, 0]
     # A model whose class names are numbers means them as names.
-    assert class_numbers([{"label": "1", "line": 2}], {0: "1", 1: "2"}) == [0]
+    assert class_numbers([Label("1", 2)], {0: "1", 1: "2"}) == [0]
     with pytest.raises(PressError, match="“2” on line 9"):
-        class_numbers([{"label": "2", "line": 9}], {0: "NEGATIVE", 1: "POSITIVE"})
-
-
-def test_outputs_that_are_not_numbers_never_agree():
-    sound, broken = np.array([[3.0, 1.0]]), np.array([[np.nan, np.nan]])
-    assert quality.same_top_class(sound, broken) == quality.similarity(sound, broken) == 0
-    assert quality.similarity(sound, np.zeros((1, 2))) == 0
-    assert quality.similarity(np.array([1.0, 0, -np.inf]), np.array([1.0, 1, -np.inf])) == pytest.approx(0.5**0.5)
+        class_numbers([Label("2", 9)], {0: "NEGATIVE", 1: "POSITIVE"})
 
 
 def test_imagenets_synonyms_and_ids_are_labels_and_a_name_of_two_classes_is_not():
     classes = {0: "tench, Tinca tinca", 1: "crane", 2: "crane", 3: "golden retriever"}
 
     def numbers(*labels):
-        return class_numbers([{"label": label, "line": 0} for label in labels], classes)
+        return class_numbers([Label(label, 0) for label in labels], classes)
 
     assert numbers("tinca tinca", "Golden_Retriever") == [0, 3]
     assert numbers("n03000000", "n01440764", "n02000000", "n04000000") == [2, 0, 1, 3]
@@ -63,29 +59,15 @@ def test_imagenets_synonyms_and_ids_are_labels_and_a_name_of_two_classes_is_not(
         numbers("crane")
 
 
-def test_a_language_models_loss_is_torchs_cross_entropy_and_an_embedding_is_the_mean_of_real_tokens():
-    import torch
-
-    logits, tokens = RANDOM.standard_normal((1, 6, 11), np.float32) * 30, RANDOM.integers(0, 11, (1, 6))
-    feed = {"input_ids": tokens, "attention_mask": np.array([[1, 1, 1, 1, 0, 0]])}
-    found = quality.essentials({"logits": logits / 9}, feed, for_language=True)
-    expected = torch.nn.functional.cross_entropy(torch.tensor(logits[0, :3] / 9), torch.tensor(tokens[0, 1:4]))
-    assert float(found[quality.LOSS]) == pytest.approx(float(expected), rel=1e-5)
-    assert found[quality.TOKENS].tolist() == logits[0, :4].argmax(axis=1).tolist()
-    assert quality.essentials({"logits": logits * np.nan}, feed, for_language=True)[quality.LOSS] == quality.WORST_LOSS
-    (pooled,) = quality.essentials({"last_hidden_state": logits}, feed, for_language=False).values()
-    assert pooled[0] == pytest.approx(logits[0, :4].mean(axis=0), abs=1e-4)
-
-
 @pytest.fixture
 def noting(monkeypatch):
-    """A roster of models that only note their calls, and how many of them were in memory."""
+    """Models that only note their calls, and how many of them were in memory."""
     calls, alive = [], set()
 
     class Noting:
         threads = 1
 
-        def __init__(self, described, _on):
+        def __init__(self, described, _on, _pinned):
             self.name = described["path"]
             alive.add(self.name)
 
@@ -95,19 +77,19 @@ def noting(monkeypatch):
         def bind(self, feed):
             return lambda: calls.append((self.name, feed, len(alive)))
 
-    def roster(names, together):
-        inputs = dict.fromkeys(names, InputSet("file", "", list(range(12))))
-        return Roster([{"path": name} for name in names], inputs, ON, together), calls
+    def models(names, together):
+        inputs = dict.fromkeys(names, InputSet(None, Examples("file", "", list(range(12)))))
+        return LoadedModels([{"path": name} for name in names], inputs, ON, together, False), calls
 
-    monkeypatch.setattr(sessions, "load", Noting)
+    monkeypatch.setattr(backends, "load", Noting)
     monkeypatch.setattr(timing, "_warm_up", lambda *_: 1.0)
-    return roster
+    return models
 
 
 def test_each_round_gives_every_model_one_input_and_none_is_earlier_on_average(noting, channel, monkeypatch):
     monkeypatch.setattr(timing, "MOST_ROUNDS", 12)
-    roster, calls = noting("abc", together=True)
-    assert [len(own) for own in timing.time_interleaved(roster, 60, channel)] == [12, 12, 12]
+    models, calls = noting("abc", together=True)
+    assert [len(own) for own in timing.time_interleaved(models, 60, channel)] == [12, 12, 12]
     rounds = [calls[at : at + 3] for at in range(0, 36, 3)]
     assert sorted(feed for own in rounds for feed in {feed for _, feed, _ in own}) == list(range(12))
     orders = ["".join(name for name, *_ in own) for own in rounds]
@@ -123,21 +105,18 @@ def test_sampling_ends_when_the_runner_says_that_it_is_enough(noting, channel, m
 
 
 def test_models_that_do_not_fit_together_are_never_in_memory_together(noting, channel):
-    roster, calls = noting("ab", together=False)
-    assert [len(own) for own in timing.time_in_visits(roster, 1, channel)] == [24, 24]
+    models, calls = noting("ab", together=False)
+    assert [len(own) for own in timing.time_in_visits(models, 1, channel)] == [24, 24]
     assert {in_memory for *_, in_memory in calls} == {1}
     assert [feed for name, feed, _ in calls if name == "a"] == [feed for name, feed, _ in calls if name == "b"]
     assert "".join(name for name, *_ in calls[:8]) in ("aabbbbaa", "bbaaaabb")
 
 
-def test_a_model_that_fails_where_its_baseline_runs_is_broken(tmp_path, channel):
+def test_a_model_that_fails_where_its_baseline_runs_is_broken(tmp_path, measured):
     inputs = {"x": (TensorProto.FLOAT, ["a", "b"])}
     baseline, candidate = model(tmp_path / "a", inputs), model(tmp_path / "b", inputs, "MatMul")
-    feeds = InputSet("synthesised", "", [{"x": np.ones((2, 3), np.float32)}])
-    input_set.save({baseline["path"]: feeds, candidate["path"]: feeds}, tmp_path / "inputs")
-    request = {"file": tmp_path / "inputs", "baseline": baseline, "candidates": [candidate], "on": ON, "together": True}
     with pytest.raises(PressError) as failed:
-        measure.measure(request, channel)
+        measured(baseline, candidate, x=np.ones((2, 3), np.float32))
     assert failed.value.code == "output-does-not-run"
 
 

@@ -4,10 +4,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
-from press_launcher import content
-from press_launcher.content import Digests
-from press_launcher.linking import linking_only_where_safe
-from press_launcher.pass_store import PassStore
+from press_launcher.building.linking import linking_only_where_safe
+from press_launcher.building.pass_store import PassStore
+from press_launcher.models import content
+from press_launcher.models.content import Digests
 
 
 def make(folder):

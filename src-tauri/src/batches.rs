@@ -27,6 +27,7 @@ pub struct BatchOrder {
     draft: BatchDraft,
     names: Vec<String>,
     data: Option<DataChoice>,
+    task: Option<String>,
     measure: bool,
     force: bool,
     build_only: bool,
@@ -88,14 +89,14 @@ pub async fn review_batches(app: State<'_, App>, order: BatchOrder) -> Result<Ve
 #[tauri::command]
 #[specta::specta]
 pub async fn queue_batches(app: State<'_, App>, order: BatchOrder) -> Result<Vec<BatchId>, Error> {
-    let BatchOrder { draft, names, data, measure, force, build_only, concurrency, setup, mut dispatch, trusted } =
+    let BatchOrder { draft, names, data, task, measure, force, build_only, concurrency, setup, mut dispatch, trusted } =
         order;
     if dispatch.runner == Runner::Dask {
         dispatch.cluster.address = dispatch.cluster.address.or_else(crate::cluster::trial_address);
     }
     let (engine, batches) = (app.engine()?, draft.batches(&names, &setup)?);
     let submission =
-        Submission { data, measure, build_only, setup, trust: Trust::Only(trusted), ..Submission::default() };
+        Submission { data, task, measure, build_only, setup, trust: Trust::Only(trusted), ..Submission::default() };
     let ids = engine.queue_batches(batches, &BatchRequest { submission, concurrency, force, dispatch }).await?;
     engine.start_queue_unless_halted().await.map(|_| ids)
 }

@@ -35,6 +35,7 @@ pub fn builder() -> Builder<tauri::Wry> {
             commands::review,
             commands::source_of,
             commands::read_data,
+            commands::tasks,
             commands::submit,
             commands::recipe_text,
             commands::save_settings,

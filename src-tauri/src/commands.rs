@@ -19,6 +19,7 @@ pub struct Request {
     /// In place of the paths.
     draft: Option<Draft>,
     data: Option<DataChoice>,
+    task: Option<String>,
     measure: bool,
     reuse: bool,
     build_only: bool,
@@ -72,12 +73,27 @@ pub async fn read_data(choice: DataChoice) -> DataReading {
 
 #[tauri::command]
 #[specta::specta]
+pub fn tasks() -> Vec<String> {
+    press_engine::tasks()
+}
+
+#[tauri::command]
+#[specta::specta]
 pub async fn submit(app: State<'_, App>, request: Request) -> Result<Vec<JobId>, Error> {
-    let Request { paths, draft, data, measure, reuse, build_only, setup, time_limit_seconds, trusted } = request;
+    let Request { paths, draft, data, task, measure, reuse, build_only, setup, time_limit_seconds, trusted } = request;
     let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
     let trust = Trust::Only(trusted);
-    let submission =
-        Submission { data, measure, reuse, build_only, setup, trust, time_limit_seconds, ..Submission::default() };
+    let submission = Submission {
+        data,
+        task,
+        measure,
+        reuse,
+        build_only,
+        setup,
+        trust,
+        time_limit_seconds,
+        ..Submission::default()
+    };
     let engine = app.engine()?;
     let jobs = match draft {
         Some(draft) => engine.submit_drafts(&[draft], &submission).await?,

@@ -70,7 +70,7 @@ fn python_runs_in_utf8_and_the_launcher_puts_gpu_libraries_on_both_search_paths(
     sandbox.set("OLIVE_PRESS_PROVIDER", "CUDAExecutionProvider");
     let launcher = std::fs::read_dir(sandbox.home().join("launcher")).unwrap().next().unwrap().unwrap().path();
     let found = sandbox.python(&format!(
-        "import ctypes, os, shutil, sys\nsys.path.insert(0, {})\nfrom press_launcher import gpu_libraries as it\n\
+        "import ctypes, os, shutil, sys\nsys.path.insert(0, {})\nfrom press_launcher.environment import gpu_libraries as it\n\
          os.makedirs('cudnn/bin')\nshutil.copy(sys.base_prefix + '/python3.dll', 'cudnn/bin/cudnn64_9.dll')\n\
          before = it._loads('cudnn64_9.dll')\nit.put_on_path()\nit.load_torch_first()\n\
          shutil.copy('cudnn/bin/cudnn64_9.dll', 'cudnn/bin/cudnn_ops64_9.dll')\n\

@@ -33,6 +33,7 @@ export const commands = {
 	review: (paths: string[], setup: Setup_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review", { paths, setup }),
 	sourceOf: (file: string) => __TAURI_INVOKE<string>("source_of", { file }),
 	readData: (choice: DataChoice_Deserialize) => __TAURI_INVOKE<DataReading_Serialize>("read_data", { choice }),
+	tasks: () => __TAURI_INVOKE<string[]>("tasks"),
 	submit: (request: Request_Deserialize) => __TAURI_INVOKE<number[]>("submit", { request }),
 	recipeText: (id: number) => __TAURI_INVOKE<string>("recipe_text", { id }),
 	saveSettings: (settings: Settings_Deserialize) => __TAURI_INVOKE<null>("save_settings", { settings }),
@@ -246,6 +247,7 @@ export type BatchOrder_Deserialize = {
 	draft: BatchDraft,
 	names: string[],
 	data?: DataChoice_Deserialize | null,
+	task?: string | null,
 	measure: boolean,
 	force: boolean,
 	build_only: boolean,
@@ -260,6 +262,7 @@ export type BatchOrder_Serialize = {
 	draft: BatchDraft,
 	names: string[],
 	data: DataChoice_Serialize | null,
+	task: string | null,
 	measure: boolean,
 	force: boolean,
 	build_only: boolean,
@@ -321,7 +324,7 @@ export type BatchProgress_Serialize = {
 export type Budgets = Budgets_Serialize | Budgets_Deserialize;
 
 export type Budgets_Deserialize = {
-	/**  In the unit of `Metrics::quality_drop`. */
+	/**  In the unit of the main score. */
 	max_quality_drop?: number | null,
 	max_size_bytes?: number | null,
 	/**  Of the median. */
@@ -332,7 +335,7 @@ export type Budgets_Deserialize = {
 };
 
 export type Budgets_Serialize = {
-	/**  In the unit of `Metrics::quality_drop`. */
+	/**  In the unit of the main score. */
 	max_quality_drop: number | null,
 	max_size_bytes: number | null,
 	/**  Of the median. */
@@ -352,6 +355,7 @@ export type Candidate_Deserialize = {
 	reason: string,
 	/**  These are from the last round that it took part in. */
 	metrics: Metrics_Deserialize,
+	scores?: Scores_Deserialize,
 	rows: number,
 	standing?: Standing | null,
 };
@@ -364,6 +368,7 @@ export type Candidate_Serialize = {
 	reason: string,
 	/**  These are from the last round that it took part in. */
 	metrics: Metrics_Serialize,
+	scores: Scores_Serialize,
 	rows: number,
 	standing: Standing | null,
 };
@@ -682,10 +687,12 @@ export type CodeKind = "script" |
 "importable" | "requirements" | "remote_code" | "pickle" | "interpreter" | "library";
 
 export type Column = {
-	/**  The figure's name in `Metrics`. */
+	/**  A score's key, or the figure's name in `Metrics`. */
 	key: string,
 	label: string,
 	higher_is_better: boolean,
+	/**  It is among those that fit a terminal and a pull request. */
+	is_brief: boolean,
 };
 
 export type ComparedModel = ComparedModel_Serialize | ComparedModel_Deserialize;
@@ -699,6 +706,9 @@ export type ComparedModel_Deserialize = {
 	/**  It is here only because the others were measured against it. */
 	is_reference: boolean,
 	metrics: Metrics_Deserialize,
+	task?: string | null,
+	main_score?: string | null,
+	scores: Scores_Deserialize,
 	verdict: Verdict,
 	pairing: Pairing,
 	/**  Why it is out of the running: the budgets that it misses, or its damage. */
@@ -719,6 +729,9 @@ export type ComparedModel_Serialize = {
 	/**  It is here only because the others were measured against it. */
 	is_reference: boolean,
 	metrics: Metrics_Serialize,
+	task: string | null,
+	main_score: string | null,
+	scores: Scores_Serialize,
 	verdict: Verdict,
 	pairing: Pairing,
 	/**  Why it is out of the running: the budgets that it misses, or its damage. */
@@ -738,6 +751,8 @@ export type Comparison_Deserialize = {
 	/**  The best for the goal, then any that cannot be told apart from it. */
 	winners: string[],
 	question: Question_Deserialize,
+	/**  That of the budget for quality. */
+	drop_unit: DropUnit,
 	rows: ComparedModel_Deserialize[],
 	/**  Those that some model has a figure for. */
 	columns: Column[],
@@ -757,6 +772,8 @@ export type Comparison_Serialize = {
 	/**  The best for the goal, then any that cannot be told apart from it. */
 	winners: string[],
 	question: Question_Serialize,
+	/**  That of the budget for quality. */
+	drop_unit: DropUnit,
 	rows: ComparedModel_Serialize[],
 	/**  Those that some model has a figure for. */
 	columns: Column[],
@@ -773,6 +790,8 @@ export type Comparison_Serialize = {
 export type Conditions = Conditions_Serialize | Conditions_Deserialize;
 
 export type Conditions_Deserialize = {
+	/**  What the models were taken to be for. */
+	task?: string | null,
 	baseline?: BaselineOrigin | null,
 	inputs: Inputs_Deserialize,
 	agreement_kind?: AgreementKind | null,
@@ -790,6 +809,8 @@ export type Conditions_Deserialize = {
 };
 
 export type Conditions_Serialize = {
+	/**  What the models were taken to be for. */
+	task: string | null,
 	baseline: BaselineOrigin | null,
 	inputs: Inputs_Serialize,
 	agreement_kind: AgreementKind | null,
@@ -994,6 +1015,12 @@ export type Driver_Serialize = {
 	/**  The newest CUDA that it supports. */
 	cuda: string | null,
 };
+
+export type DropUnit = 
+/**  The difference, in hundredths. */
+"points" | 
+/**  Of the baseline's value. */
+"percent";
 
 export type Edit = Edit_Serialize | Edit_Deserialize;
 
@@ -1367,6 +1394,11 @@ export type Job_Deserialize = {
 	verdict: Verdict,
 	metrics: Metrics_Deserialize,
 	baseline: Metrics_Deserialize,
+	/**  What its model is for. Unless the user has said, it is decided when the inputs are prepared. */
+	task?: string | null,
+	/**  The key of the score that budgets go by. */
+	main_score?: string | null,
+	scores: Scores_Deserialize,
 	/**  How its measurement was taken. */
 	conditions?: Conditions_Deserialize | null,
 	/**  What the recipe's own evaluator reported, under its own names. */
@@ -1430,6 +1462,11 @@ export type Job_Serialize = {
 	verdict: Verdict,
 	metrics: Metrics_Serialize,
 	baseline: Metrics_Serialize,
+	/**  What its model is for. Unless the user has said, it is decided when the inputs are prepared. */
+	task: string | null,
+	/**  The key of the score that budgets go by. */
+	main_score: string | null,
+	scores: Scores_Serialize,
 	/**  How its measurement was taken. */
 	conditions: Conditions_Serialize | null,
 	/**  What the recipe's own evaluator reported, under its own names. */
@@ -1678,6 +1715,8 @@ export type MeasureRequest_Deserialize = {
 	baseline?: string | null,
 	/**  By default, that of the first job which had any. */
 	data?: DataChoice_Deserialize | null,
+	/**  By default, the first job's. */
+	task?: string | null,
 	/**  As `doctor` names them. By default, the first job's. */
 	provider?: string | null,
 	timing: Timing_Deserialize,
@@ -1694,6 +1733,8 @@ export type MeasureRequest_Serialize = {
 	baseline: string | null,
 	/**  By default, that of the first job which had any. */
 	data: DataChoice_Serialize | null,
+	/**  By default, the first job's. */
+	task: string | null,
 	/**  As `doctor` names them. By default, the first job's. */
 	provider: string | null,
 	timing: Timing_Serialize,
@@ -1760,13 +1801,11 @@ export type Metrics_Deserialize = {
 	peak_vram_bytes?: number | null,
 	tokens_per_second?: number | null,
 	time_to_first_token_ms?: number | null,
+	/**  These three repeat scores. */
 	agreement?: number | null,
 	accuracy?: number | null,
 	perplexity?: number | null,
-	/**
-	 *  Against the baseline, with its 95% interval: points of accuracy, else the rise of perplexity in percent,
-	 *  else the points by which agreement falls short of 100%.
-	 */
+	/**  The main score's drop against the baseline, in its unit, with its 95% interval. */
 	quality_drop?: number | null,
 	quality_drop_low?: number | null,
 	quality_drop_high?: number | null,
@@ -1796,13 +1835,11 @@ export type Metrics_Serialize = {
 	peak_vram_bytes?: number,
 	tokens_per_second?: number | null,
 	time_to_first_token_ms?: number | null,
+	/**  These three repeat scores. */
 	agreement?: number | null,
 	accuracy?: number | null,
 	perplexity?: number | null,
-	/**
-	 *  Against the baseline, with its 95% interval: points of accuracy, else the rise of perplexity in percent,
-	 *  else the points by which agreement falls short of 100%.
-	 */
+	/**  The main score's drop against the baseline, in its unit, with its 95% interval. */
 	quality_drop?: number | null,
 	quality_drop_low?: number | null,
 	quality_drop_high?: number | null,
@@ -1895,7 +1932,7 @@ export type Optimization = Optimization_Serialize | Optimization_Deserialize;
 export type Optimization_Deserialize = {
 	/**  An ONNX file, a model's folder or `hf:org/name`. */
 	model: string,
-	/**  By default it follows from the model's architecture. */
+	/**  What a Transformers model is exported for, or else what the model is measured as. By default it follows from the model. */
 	task?: string | null,
 	/**  As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU. */
 	provider?: string | null,
@@ -1906,7 +1943,7 @@ export type Optimization_Deserialize = {
 export type Optimization_Serialize = {
 	/**  An ONNX file, a model's folder or `hf:org/name`. */
 	model: string,
-	/**  By default it follows from the model's architecture. */
+	/**  What a Transformers model is exported for, or else what the model is measured as. By default it follows from the model. */
 	task: string | null,
 	/**  As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU. */
 	provider: string | null,
@@ -1945,6 +1982,8 @@ export type Options_Deserialize = {
 	/**  Build even though the provider is absent here. */
 	build_only: boolean,
 	data?: DataSummary_Deserialize | null,
+	/**  The user's word, or that of the job which this one follows from. */
+	task?: string | null,
 	/**  The requirements file that is honoured. */
 	requirements?: string | null,
 	/**  Requirements that are installed as well. */
@@ -1973,6 +2012,8 @@ export type Options_Serialize = {
 	/**  Build even though the provider is absent here. */
 	build_only: boolean,
 	data: DataSummary_Serialize | null,
+	/**  The user's word, or that of the job which this one follows from. */
+	task: string | null,
 	/**  The requirements file that is honoured. */
 	requirements: string | null,
 	/**  Requirements that are installed as well. */
@@ -2324,6 +2365,7 @@ export type Request_Deserialize = {
 	/**  In place of the paths. */
 	draft?: Draft_Deserialize | null,
 	data?: DataChoice_Deserialize | null,
+	task?: string | null,
 	measure: boolean,
 	reuse: boolean,
 	build_only: boolean,
@@ -2339,6 +2381,7 @@ export type Request_Serialize = {
 	/**  In place of the paths. */
 	draft: Draft_Serialize | null,
 	data: DataChoice_Serialize | null,
+	task: string | null,
 	measure: boolean,
 	reuse: boolean,
 	build_only: boolean,
@@ -2356,6 +2399,7 @@ export type Rerun = Rerun_Serialize | Rerun_Deserialize;
 export type Rerun_Deserialize = {
 	draft: Draft_Deserialize,
 	data?: DataChoice_Deserialize | null,
+	task?: string | null,
 	measure: boolean,
 	build_only: boolean,
 	setup: Setup_Deserialize,
@@ -2366,6 +2410,7 @@ export type Rerun_Deserialize = {
 export type Rerun_Serialize = {
 	draft: Draft_Serialize,
 	data: DataChoice_Serialize | null,
+	task: string | null,
 	measure: boolean,
 	build_only: boolean,
 	setup: Setup_Serialize,
@@ -2435,13 +2480,70 @@ export type Runner = "local" |
 /**  A scheduler's address or a manager, whichever is given last. */
 "dask" | "slurm" | "lsf";
 
+export type Score = {
+	key: string,
+	label: string,
+	/**  The label, short enough to head a column. */
+	heading: string,
+	/**  How a sentence gives it. `{value}` stands for the figures, and `{inputs}` for the kind of inputs. */
+	phrase: string,
+	higher_is_better: boolean,
+	/**  Of its drop. */
+	unit: DropUnit,
+	format: ScoreFormat,
+	/**  It tells how close the predictions are to the baseline's, and is 1 where they are the same. */
+	is_agreement: boolean,
+	/**  The limits in the settings apply to it, so it can decide the verdict. */
+	has_limit: boolean,
+};
+
+export type ScoreFormat = 
+/**  It is stored from 0 to 1. */
+"percent" | 
+/**  With four decimal places. */
+"decimal" | 
+/**  With three significant figures. */
+"number";
+
+/**  A figure that was not measured is absent. */
+export type ScoreResult = ScoreResult_Serialize | ScoreResult_Deserialize;
+
+/**  A figure that was not measured is absent. */
+export type ScoreResult_Deserialize = {
+	value: number | null,
+	baseline?: number | null,
+	/**  Positive where the model is worse than its baseline, with its 95% interval. */
+	drop?: number | null,
+	drop_low?: number | null,
+	drop_high?: number | null,
+} & Score;
+
+/**  A figure that was not measured is absent. */
+export type ScoreResult_Serialize = {
+	value: number | null,
+	baseline?: number | null,
+	/**  Positive where the model is worse than its baseline, with its 95% interval. */
+	drop?: number | null,
+	drop_low?: number | null,
+	drop_high?: number | null,
+} & Score;
+
+/**  One model's, in the order of its task. In JSON they are an object, by their keys. */
+export type Scores = Scores_Serialize | Scores_Deserialize;
+
+/**  One model's, in the order of its task. In JSON they are an object, by their keys. */
+export type Scores_Deserialize = { [key in string]: ScoreResult_Deserialize };
+
+/**  One model's, in the order of its task. In JSON they are an object, by their keys. */
+export type Scores_Serialize = { [key in string]: ScoreResult_Serialize };
+
 export type Search = Search_Serialize | Search_Deserialize;
 
 export type SearchGoal = "speed" | "size";
 
 export type Search_Deserialize = {
 	goal: SearchGoal,
-	/**  As `Metrics::quality_drop` counts it. */
+	/**  In the unit of the main score. */
 	max_quality_drop: number | null,
 	max_size_bytes?: number | null,
 	max_latency_ms?: number | null,
@@ -2451,7 +2553,7 @@ export type Search_Deserialize = {
 
 export type Search_Serialize = {
 	goal: SearchGoal,
-	/**  As `Metrics::quality_drop` counts it. */
+	/**  In the unit of the main score. */
 	max_quality_drop: number | null,
 	max_size_bytes: number | null,
 	max_latency_ms: number | null,
@@ -2469,7 +2571,7 @@ export type Serving = {
 export type Settings = Settings_Serialize | Settings_Deserialize;
 
 export type Settings_Deserialize = {
-	/**  Quality is degraded when accuracy falls by more than this many points. */
+	/**  Quality is degraded when a score against labels drops by more than this, in its unit. */
 	max_accuracy_drop?: number | null,
 	/**  With no labels, quality is degraded when agreement with the baseline is under this. */
 	min_agreement?: number | null,
@@ -2485,7 +2587,7 @@ export type Settings_Deserialize = {
 };
 
 export type Settings_Serialize = {
-	/**  Quality is degraded when accuracy falls by more than this many points. */
+	/**  Quality is degraded when a score against labels drops by more than this, in its unit. */
 	max_accuracy_drop: number | null,
 	/**  With no labels, quality is degraded when agreement with the baseline is under this. */
 	min_agreement: number | null,

@@ -41,6 +41,16 @@ impl Interval {
         }
     }
 
+    /// From an estimate, followed by its value on each resample: the middle 95% of those.
+    pub fn of_bootstrap(values: &[f64]) -> Option<Self> {
+        let (&estimate, resamples) = values.split_first()?;
+        let mut sorted = resamples.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let outside = sorted.len() / 40;
+        let (low, high) = (sorted.get(outside)?, sorted[sorted.len() - 1 - outside]);
+        Some(Self { estimate, low: low.min(estimate), high: high.max(estimate) })
+    }
+
     /// One ratio over another that was measured independently of it.
     pub fn over(self, other: Self) -> Self {
         let margin = |ratio: Self| (ratio.high / ratio.low).ln() / 2.0;

@@ -6,7 +6,7 @@ pub mod compare;
 pub mod export;
 mod interval;
 mod metrics;
-mod quality;
+mod scores;
 pub mod search;
 mod sentence;
 mod speedup;
@@ -15,6 +15,7 @@ pub mod units;
 mod verdict;
 
 pub use metrics::{compression, metrics};
+pub use scores::scores;
 pub use sentence::{disturbance, method, sentence};
 pub use speedup::is_tight;
 pub use verdict::verdict;

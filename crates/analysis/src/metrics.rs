@@ -2,33 +2,25 @@ use press_records::{Conditions, Metrics, Samples};
 
 use crate::{
     interval::{Interval, mean},
-    quality,
     speedup::speedup,
 };
 
-/// The figures that one model's samples support. Size and memory are not sampled, and are left to the caller.
-pub fn metrics(samples: &Samples, baseline: Option<&Samples>, labels: &[i64], conditions: &Conditions) -> Metrics {
+/// The figures of speed that one model's samples support. Size, memory and scores are left to the caller.
+pub fn metrics(samples: &Samples, baseline: Option<&Samples>, conditions: &Conditions) -> Metrics {
     let faster = baseline.and_then(|baseline| speedup(&baseline.latency_ns, &samples.latency_ns, conditions.blocks));
-    let lost =
-        baseline.and_then(|it| quality::drop(samples, it, labels, &samples.agreement, conditions.agreement_kind));
-    against(alone(samples, labels, conditions.inputs.batch_size), faster, lost, &samples.agreement)
+    with_speedup(alone(samples, conditions.inputs.batch_size), faster)
 }
 
-/// With the figures that are relative to another model put in.
-pub(crate) fn against(own: Metrics, speedup: Option<Interval>, drop: Option<Interval>, agreement: &[f64]) -> Metrics {
+pub(crate) fn with_speedup(own: Metrics, speedup: Option<Interval>) -> Metrics {
     Metrics {
         speedup: speedup.map(|found| found.estimate),
         speedup_low: speedup.map(|found| found.low),
         speedup_high: speedup.map(|found| found.high),
-        quality_drop: drop.map(|found| found.estimate),
-        quality_drop_low: drop.map(|found| found.low),
-        quality_drop_high: drop.map(|found| found.high),
-        agreement: (!agreement.is_empty()).then(|| mean(agreement)),
         ..own
     }
 }
 
-pub(crate) fn alone(samples: &Samples, labels: &[i64], batch_size: u32) -> Metrics {
+pub(crate) fn alone(samples: &Samples, batch_size: u32) -> Metrics {
     let mut times: Vec<f64> = samples.latency_ns.iter().map(|&ns| ns as f64 / 1e6).collect();
     times.sort_by(f64::total_cmp);
     let latency_mean_ms = (!times.is_empty()).then(|| mean(&times));
@@ -45,8 +37,6 @@ pub(crate) fn alone(samples: &Samples, labels: &[i64], batch_size: u32) -> Metri
         latency_p99_ms: percentile(&times, 99),
         latency_mean_ms,
         throughput: latency_mean_ms.map(|ms| f64::from(batch_size) * 1000.0 / ms),
-        perplexity: (!samples.losses.is_empty()).then(|| mean(&samples.losses).exp()),
-        accuracy: accuracy(&samples.classes, labels),
         ..Metrics::default()
     }
 }
@@ -65,18 +55,9 @@ fn percentile(sorted: &[f64], percent: usize) -> Option<f64> {
     Some(below + (above - below) * place.fract())
 }
 
-fn accuracy(classes: &[i64], labels: &[i64]) -> Option<f64> {
-    let right = classes.iter().zip(labels).filter(|(class, label)| class == label).count();
-    (!labels.is_empty() && classes.len() == labels.len()).then(|| right as f64 / labels.len() as f64)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn metrics(samples: &Samples, labels: &[i64], batch_size: u32) -> Metrics {
-        against(alone(samples, labels, batch_size), None, None, &samples.agreement)
-    }
 
     fn timed(milliseconds: impl Iterator<Item = u64>) -> Samples {
         Samples { latency_ns: milliseconds.map(|ms| ms * 1_000_000).collect(), ..Samples::default() }
@@ -84,7 +65,7 @@ mod tests {
 
     #[test]
     fn percentiles_and_throughput_match_known_values() {
-        let found = metrics(&timed((1..=100).rev()), &[], 4);
+        let found = alone(&timed((1..=100).rev()), 4);
         assert_eq!(found.latency_ms, Some(50.5));
         assert!((found.latency_p90_ms.unwrap() - 90.1).abs() < 1e-9);
         assert!((found.latency_p99_ms.unwrap() - 99.01).abs() < 1e-9);
@@ -93,25 +74,17 @@ mod tests {
 
     #[test]
     fn what_the_samples_cannot_support_is_absent() {
-        let found = metrics(&timed(1..=12), &[], 1);
+        let found = alone(&timed(1..=12), 1);
         assert!(found.latency_p90_ms.is_some());
         assert_eq!((found.latency_p95_ms, found.latency_p99_ms), (None, None));
-        assert_eq!((found.speedup, found.agreement, found.accuracy), (None, None, None));
-        assert_eq!(metrics(&Samples::default(), &[], 1), Metrics::default());
+        assert_eq!(alone(&Samples::default(), 1), Metrics::default());
     }
 
     #[test]
     fn the_first_token_is_timed_apart_from_the_rest() {
         let run = |first_token_ns| press_records::Generation { first_token_ns, token_ns: vec![10_000_000, 30_000_000] };
         let samples = Samples { generations: vec![run(100_000_000), run(300_000_000)], ..Samples::default() };
-        let found = metrics(&samples, &[], 1);
+        let found = alone(&samples, 1);
         assert_eq!((found.tokens_per_second, found.time_to_first_token_ms), (Some(50.0), Some(200.0)));
-    }
-
-    #[test]
-    fn accuracy_counts_matching_classes() {
-        let samples = Samples { classes: vec![1, 0, 1, -1], agreement: vec![1.0, 0.0], ..Samples::default() };
-        let found = metrics(&samples, &[1, 0, 1, 1], 1);
-        assert_eq!((found.accuracy, found.agreement), (Some(0.75), Some(0.5)));
     }
 }

@@ -1,9 +1,9 @@
 //! Which candidates of a search go on, and which is chosen. The method is in `docs/optimizing.md`.
 
-use press_records::{Metrics, Search, SearchGoal, Speed, Standing};
+use press_records::{DropUnit, Metrics, Search, SearchGoal, Speed, Standing};
 
 use crate::{
-    compare::columns::{drop_unit, signed},
+    compare::columns::signed,
     units,
     verdict::{ROUNDING, speed},
 };
@@ -34,8 +34,8 @@ pub fn is_faster(of: &Metrics) -> bool {
 }
 
 /// The drop with its interval, and what it says of the budget.
-pub fn judgement(of: &Metrics, budget: f64, rows: u32) -> String {
-    let (unit, text) = (drop_unit(of), |drop: Option<f64>| drop.map(signed).unwrap_or_default());
+pub fn judgement(of: &Metrics, unit: DropUnit, budget: f64, rows: u32) -> String {
+    let (unit, text) = (unit.suffix(), |drop: Option<f64>| drop.map(signed).unwrap_or_default());
     let verdict = match standing(of, budget) {
         None => return "Its quality could not be measured.".to_owned(),
         Some(Standing::Met) => "met",
@@ -92,7 +92,7 @@ fn gain(of: &Metrics, asked: &Search) -> f64 {
     if asked.goal == SearchGoal::Speed { of.speedup } else { of.compression }.unwrap_or(0.0)
 }
 
-/// Agreement settles a tie, since it varies far less from one sample of rows to the next than accuracy does.
+/// Agreement settles a tie, since it varies far less from one sample of rows to the next than a score against labels does.
 pub fn choose(all: &[&Metrics], asked: &Search) -> Option<usize> {
     let eligible = || (0..all.len()).filter(|&at| obstacle(all[at], asked).is_none());
     let best = eligible().map(|at| gain(all[at], asked)).fold(0.0, f64::max);

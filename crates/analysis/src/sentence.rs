@@ -1,13 +1,15 @@
-use press_records::{AgreementKind, BaselineOrigin, Conditions, Error, InputsOrigin, Metrics, Quality, Speed, Verdict};
+use press_records::{
+    BaselineOrigin, Conditions, Error, InputsOrigin, Metrics, Quality, ScoreResult, Scores, Speed, Verdict,
+};
 
-use crate::units::{self, percent};
+use crate::units;
 
 /// Sizes this close are called the same.
 const SAME_SIZE_WITHIN: f64 = 1.05;
 
 /// What was gained and what it cost. Damage comes first.
-pub fn sentence(metrics: &Metrics, baseline: &Metrics, verdict: Verdict, conditions: Option<&Conditions>) -> String {
-    let quality = conditions.and_then(|conditions| quality(metrics, baseline, conditions));
+pub fn sentence(metrics: &Metrics, scores: &Scores, verdict: Verdict, conditions: Option<&Conditions>) -> String {
+    let quality = conditions.and_then(|conditions| quality(scores, conditions));
     let generation = metrics.tokens_per_second.map(|rate| format!("{} tokens/s", units::three_figures(rate)));
     let gains = [speed(metrics, verdict.speed), generation, size(metrics)].into_iter().flatten();
     let text = match quality {
@@ -75,36 +77,31 @@ fn size(metrics: &Metrics) -> Option<String> {
     })
 }
 
-fn quality(metrics: &Metrics, baseline: &Metrics, conditions: &Conditions) -> Option<String> {
-    match (baseline.accuracy, metrics.accuracy) {
-        (Some(before), Some(after)) => return Some(format!("accuracy {} → {}", percent(before), percent(after))),
-        (None, Some(after)) => return Some(format!("accuracy {}", percent(after))),
-        _ => {}
-    }
-    let agreement = metrics.agreement?;
-    if let (Some(before), Some(after)) = (baseline.perplexity, metrics.perplexity) {
-        let [before, after] = [before, after].map(units::three_figures);
-        return Some(format!("perplexity {before} → {after}, same next token at {} of places", percent(agreement)));
-    }
+/// The main score, and the one that decided the verdict if that is another.
+fn quality(scores: &Scores, conditions: &Conditions) -> Option<String> {
     let inputs = if conditions.inputs.origin == InputsOrigin::Synthesised { "synthesised inputs" } else { "inputs" };
-    Some(match conditions.agreement_kind? {
-        AgreementKind::TopClass => format!("same top class on {} of {inputs}", percent(agreement)),
-        AgreementKind::Token => format!("same next token at {} of places in the {inputs}", percent(agreement)),
-        AgreementKind::Cosine => {
-            format!("output similarity {agreement:.4} on {inputs}").trim_end_matches(" on inputs").to_owned()
-        }
+    let phrase = |ScoreResult { value, baseline, score, .. }: &ScoreResult| {
+        let values = Vec::from_iter(baseline.iter().chain([value]).map(|it| units::score(*it, score.format)));
+        let text = score.phrase.replace("{value}", &values.join(" → ")).replace("{inputs}", inputs);
+        text.trim_end_matches(" on inputs").to_owned()
+    };
+    let main = scores.main()?;
+    Some(match scores.deciding().filter(|deciding| *deciding != main) {
+        Some(deciding) => format!("{}, {}", phrase(main), phrase(deciding).trim_end_matches(" in the inputs")),
+        None => phrase(main),
     })
 }
 
 #[cfg(test)]
 mod tests {
-    use press_records::{Inputs, Machine, Settings};
+    use press_records::{AgreementKind, Inputs, Machine, Settings};
 
     use super::*;
     use crate::verdict;
 
     fn conditions(origin: InputsOrigin, kind: AgreementKind) -> Conditions {
         Conditions {
+            task: None,
             baseline: Some(BaselineOrigin::Pass { pass: "convert".into() }),
             inputs: Inputs {
                 origin,
@@ -137,7 +134,8 @@ mod tests {
             ..Metrics::default()
         };
         let baseline = Metrics { accuracy: accuracy.map(|_| 0.9106), ..Metrics::default() };
-        sentence(&metrics, &baseline, verdict(&metrics, &baseline, &Settings::default()), Some(on))
+        let scores = Scores::of_metrics(&metrics, &baseline, on);
+        sentence(&metrics, &scores, verdict(&metrics, &scores, &Settings::default()), Some(on))
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Figures with their units, as people read them.
 
+use press_records::ScoreFormat;
+
 /// Decimal units, as disks and the model hub count.
 pub fn bytes(count: u64) -> String {
     let count = count as f64;
@@ -47,6 +49,15 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+pub fn score(value: f64, format: ScoreFormat) -> String {
+    match format {
+        ScoreFormat::Percent => percent(value),
+        ScoreFormat::Decimal => format!("{value:.4}"),
+        ScoreFormat::Number if value.abs() >= 1.0 || value == 0.0 => three_figures(value),
+        ScoreFormat::Number => format!("{value:.*}", (2.0 - value.abs().log10().floor()).min(12.0) as usize),
+    }
+}
+
 pub fn three_figures(value: f64) -> String {
     let decimals = if value >= 99.95 { 0 } else { 1 + usize::from(value < 9.995) };
     format!("{value:.decimals$}")
@@ -61,6 +72,8 @@ mod tests {
         assert_eq!([999, 999_600, 67_300_000, 267_000_000].map(bytes), ["999 B", "1.00 MB", "67.3 MB", "267 MB"]);
         assert_eq!([0.0123, 0.9999, 11.24].map(milliseconds), ["12.3 µs", "1.00 ms", "11.2 ms"]);
         assert_eq!([6.14, 59.7, 7260.0].map(seconds), ["6.1 s", "1 min 00 s", "2 h 01 min"]);
+        let numbers = [0.0, 0.001234, -0.5, 41.23].map(|it| score(it, ScoreFormat::Number));
+        assert_eq!(numbers, ["0.00", "0.00123", "-0.500", "41.2"]);
         assert_eq!([5, 7200, 5400].map(duration), ["5 s", "2 h", "1 h 30 min"]);
     }
 }

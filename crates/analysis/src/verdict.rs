@@ -1,4 +1,4 @@
-use press_records::{Metrics, Quality, Settings, Speed, Verdict};
+use press_records::{Metrics, Quality, ScoreResult, Scores, Settings, Speed, Verdict};
 
 /// A difference smaller than this is called the same speed, however sure it is.
 const SAME_WITHIN: f64 = 1.03;
@@ -7,8 +7,8 @@ const NOISY_BEYOND: f64 = 1.10;
 /// Keeps a drop of exactly the limit, such as 2 rows in 100, on the right side of it.
 pub(crate) const ROUNDING: f64 = 1e-9;
 
-pub fn verdict(metrics: &Metrics, baseline: &Metrics, limits: &Settings) -> Verdict {
-    Verdict { speed: speed(metrics), quality: quality(metrics, baseline, limits) }
+pub fn verdict(metrics: &Metrics, scores: &Scores, limits: &Settings) -> Verdict {
+    Verdict { speed: speed(metrics), quality: quality(scores, limits) }
 }
 
 pub(crate) fn speed(metrics: &Metrics) -> Speed {
@@ -26,10 +26,10 @@ pub(crate) fn speed(metrics: &Metrics) -> Speed {
     }
 }
 
-fn quality(metrics: &Metrics, baseline: &Metrics, limits: &Settings) -> Quality {
-    let degraded = match (baseline.accuracy, metrics.accuracy, metrics.agreement) {
-        (Some(before), Some(after), _) => (before - after) * 100.0 > limits.max_accuracy_drop + ROUNDING,
-        (_, _, Some(agreement)) => agreement < limits.min_agreement - ROUNDING,
+pub(crate) fn quality(scores: &Scores, limits: &Settings) -> Quality {
+    let degraded = match scores.deciding() {
+        Some(ScoreResult { value, score, .. }) if score.is_agreement => *value < limits.min_agreement - ROUNDING,
+        Some(ScoreResult { drop: Some(drop), .. }) => *drop > limits.max_accuracy_drop + ROUNDING,
         _ => return Quality::Unknown,
     };
     if degraded { Quality::Degraded } else { Quality::Kept }
@@ -37,7 +37,10 @@ fn quality(metrics: &Metrics, baseline: &Metrics, limits: &Settings) -> Quality 
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::scores::tests::samples;
 
     #[test]
     fn speed_needs_both_a_size_and_certainty() {
@@ -61,9 +64,12 @@ mod tests {
 
     #[test]
     fn labels_decide_quality_where_there_are_any() {
-        let judge = |before, after, agreement, limits: Settings| {
-            let metrics = Metrics { accuracy: after, agreement, ..Metrics::default() };
-            quality(&metrics, &Metrics { accuracy: before, ..Metrics::default() }, &limits)
+        let judge = |before: Option<f64>, after: Option<f64>, agreement: Option<f64>, limits: Settings| {
+            let of = |key, value: Option<f64>| {
+                value.map(|it| samples(key, "mean", &[it; 2], json!({ "is_agreement": key == "same" })))
+            };
+            let own = Vec::from_iter([of("right", after), of("same", agreement)].into_iter().flatten());
+            quality(&crate::scores(&own, of("right", before).as_slice()), &limits)
         };
         let usual = Settings::default;
         assert_eq!(judge(Some(0.93), Some(0.91), Some(0.5), usual()), Quality::Kept);

@@ -36,14 +36,14 @@ fn session(models: &[Entry]) -> Session {
         "rounds": ROUNDS, "machine": { "name": "a", "os": "Linux", "cores": 2 },
     });
     let baseline = Entry { is_baseline: true, ..model("fp32", 20_000, 267, 90) };
-    let models = [&[baseline], models].concat();
-    Session {
-        taken_at: Some(0),
-        conditions: serde_json::from_value(conditions).unwrap(),
-        labels: vec![1; ROWS],
-        models,
-        imported_from: None,
+    let (mut models, conditions) = ([&[baseline], models].concat(), serde_json::from_value(conditions).unwrap());
+    let first = models[0].samples.classes.clone();
+    for Entry { samples, is_baseline, .. } in &mut models {
+        let same = samples.classes.iter().zip(&first).map(|(own, first)| f64::from(own == first));
+        samples.agreement = same.filter(|_| !*is_baseline).collect();
+        samples.upgrade(&[1; ROWS], &conditions);
     }
+    Session { taken_at: Some(0), conditions: Some(conditions), labels: vec![1; ROWS], models, imported_from: None }
 }
 
 fn variants() -> [Entry; 3] {

@@ -15,7 +15,7 @@ pub fn findings(found: &Findings) -> String {
     String::from_iter(parts.into_iter().flatten().map(|part| format!("\n{part}\n")))
 }
 
-fn candidate(Candidate { job, name, fate, reason, metrics, rows, standing }: &Candidate) -> Vec<String> {
+fn candidate(Candidate { job, name, fate, reason, metrics, rows, standing, .. }: &Candidate) -> Vec<String> {
     let standing = standing.map_or("", |it| match it {
         Standing::Met => "met",
         Standing::Missed => "missed",

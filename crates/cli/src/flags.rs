@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, builder::PossibleValuesParser};
 use press_engine::{DataChoice, Setup, Submission, Trust};
 
 use crate::amounts;
@@ -30,6 +30,9 @@ pub struct Recipes {
 pub struct JobFlags {
     #[command(flatten)]
     pub data: DataFlags,
+    /// What the model is for, which decides its scores. The default follows from the recipe or the model
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(press_engine::tasks()))]
+    pub task: Option<String>,
     /// Consent to the code that the recipes run: scripts, requirements files, remote code and pickled models
     #[arg(long)]
     pub trust: bool,
@@ -51,7 +54,7 @@ pub struct JobFlags {
 
 #[derive(Args, Default)]
 pub struct DataFlags {
-    /// Measure on texts (CSV, TSV, JSONL, XLSX), a folder of pictures or an .npz file. With labels, accuracy is measured too
+    /// Measure on texts (CSV, TSV, JSONL, XLSX), a folder of pictures or an .npz file. With labels, the task's scores are measured too
     #[arg(long, value_name = "FILE")]
     pub data: Option<String>,
     /// The column that holds the text. Give it twice for pairs of texts
@@ -112,6 +115,7 @@ impl JobFlags {
         Submission {
             name: None,
             data: self.data.choice(),
+            task: self.task.clone(),
             measure: !self.no_measure,
             reuse: !self.no_cache,
             build_only: self.build_only,

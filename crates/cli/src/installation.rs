@@ -26,7 +26,7 @@ pub enum InstallationCommand {
 
 #[derive(Args)]
 pub struct Changes {
-    /// The largest fall in accuracy that is still accepted
+    /// The largest drop in accuracy, or in another score against labels, that is still accepted
     #[arg(long, value_name = "POINTS")]
     max_accuracy_drop: Option<f64>,
     /// With no labels, the least agreement with the baseline that is still accepted

@@ -21,7 +21,7 @@ pub struct Optimize {
     model: String,
     #[command(flatten)]
     data: DataFlags,
-    /// In points of accuracy. With no labels, in points of agreement, and for a language model in percent of perplexity
+    /// Of the main score, in its unit: points of accuracy, say, or percent of perplexity
     #[arg(long, value_name = "POINTS", default_value_t = 1.0)]
     max_quality_drop: f64,
     #[arg(long, default_value = "speed")]
@@ -39,7 +39,7 @@ pub struct Optimize {
     /// The default is cuda where there is an NVIDIA GPU, and else cpu
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(PROVIDERS.map(|(name, ..)| name)))]
     provider: Option<String>,
-    /// As in text-classification. The default follows from the model's architecture
+    /// What the model is for, as in text-classification. The default follows from the model
     #[arg(long)]
     task: Option<String>,
     /// Consent to a requirements file, or to weights that are pickled
@@ -54,7 +54,7 @@ pub struct Optimize {
 #[derive(Args)]
 pub struct RepairFlags {
     id: JobId,
-    /// In points of accuracy or, with no labels, of agreement
+    /// Of the main score, in its unit: points of accuracy, say
     #[arg(long, value_name = "POINTS", default_value_t = 1.0)]
     max_quality_drop: f64,
     #[command(flatten)]

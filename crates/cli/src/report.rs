@@ -4,8 +4,8 @@ use std::path::Path;
 
 use press_engine::{CapacityReport, Example, units};
 use press_records::{
-    AgreementKind, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, Stage, StageKind, StageStatus, Status,
-    Timestamp,
+    Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, ScoreFormat, ScoreResult, Stage, StageKind, StageStatus,
+    Status, Timestamp,
 };
 
 use crate::{capacity_report, findings_report, machine_report, print::table};
@@ -60,6 +60,7 @@ fn next_step(remedy: &Remedy, id: JobId) -> String {
 pub fn job(job: &Job, log: &Path) -> String {
     let row = |name: &str, value: String| vec![format!("  {name}"), value];
     let mut facts = vec![row("Recipe", job.source.clone()), row("Added", time(job.created_at))];
+    facts.extend(job.task.clone().map(|task| row("Task", task)));
     facts.extend(job.options.data.as_ref().map(|data| row("Data", format!("{} ({} rows)", data.path, data.rows))));
     facts.extend(job.environment.as_ref().map(|it| row("Environment", format!("{}, Python {}", it.id, it.python))));
     facts.extend(job.peak_usage.as_ref().map(|peak| row("Peak use", machine_report::usage(peak))));
@@ -155,12 +156,7 @@ pub fn ended(job: &Job) -> String {
 }
 
 fn figures(job: &Job) -> String {
-    let agreement: (&str, Figure) = match job.conditions.as_ref().and_then(|conditions| conditions.agreement_kind) {
-        Some(AgreementKind::Cosine) => ("Cosine similarity", |of| of.agreement.map(|it| format!("{it:.4}"))),
-        Some(AgreementKind::Token) => ("Same next token", |of| of.agreement.map(units::percent)),
-        _ => ("Same top class", |of| of.agreement.map(units::percent)),
-    };
-    let figures: [(&str, Figure); 13] = [
+    let figures: [(&str, Figure); 10] = [
         ("Latency, median", |of| of.latency_ms.map(units::milliseconds)),
         ("Latency, p90", |of| of.latency_p90_ms.map(units::milliseconds)),
         ("Latency, p95", |of| of.latency_p95_ms.map(units::milliseconds)),
@@ -171,14 +167,18 @@ fn figures(job: &Job) -> String {
         ("Size", |of| of.size_bytes.map(units::bytes)),
         ("Peak memory", |of| of.peak_memory_bytes.map(units::bytes)),
         ("Peak VRAM", |of| of.peak_vram_bytes.map(units::bytes)),
-        ("Accuracy", |of| of.accuracy.map(|it| format!("{it:.4}"))),
-        ("Perplexity", |of| of.perplexity.map(units::three_figures)),
-        agreement,
     ];
-    comparison(
-        ["Baseline", "Result"],
-        figures.map(|(name, figure)| (name, figure(&job.baseline), figure(&job.metrics))),
-    )
+    let scores = job.scores.0.iter().map(|ScoreResult { value, baseline, score, .. }| {
+        // As papers and model cards give a score against labels.
+        let format = if score.format == ScoreFormat::Percent && !score.is_agreement {
+            ScoreFormat::Decimal
+        } else {
+            score.format
+        };
+        (score.label.as_str(), baseline.map(|it| units::score(it, format)), Some(units::score(*value, format)))
+    });
+    let figures = figures.map(|(name, figure)| (name, figure(&job.baseline), figure(&job.metrics)));
+    comparison(["Baseline", "Result"], figures.into_iter().chain(scores))
 }
 
 fn evaluator(job: &Job) -> String {

@@ -144,6 +144,7 @@ impl Client {
                     remote: None,
                     name: name.or_else(|| Some(was.draft.name.clone())),
                     data: was.data,
+                    task: was.task,
                     measure: was.measure,
                     reuse: !no_cache,
                     build_only: build_only || was.build_only,

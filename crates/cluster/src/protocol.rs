@@ -52,6 +52,7 @@ pub struct Order {
     pub data: Option<(Entry, DataSummary)>,
     pub requirements: Option<String>,
     pub extra_packages: Vec<String>,
+    pub task: Option<String>,
     pub measure: bool,
     pub reuse: bool,
     pub build_only: bool,

@@ -128,7 +128,7 @@ impl Engine {
     async fn prove(&self, python: &std::path::Path, target: &Target, operation: &Operation<'_>) -> Result<()> {
         let mut launcher = Launcher::new(python, &self.home.environments().launchers)?;
         launcher.provider = Some(target.provider.clone());
-        let task = Prove { target, torch_cuda: false };
-        launcher.with_worker(&operation.scope, async |worker| worker.ask(&task, operation).await).await.map(drop)
+        let request = Prove { target, torch_cuda: false };
+        launcher.with_worker(&operation.scope, async |worker| worker.ask(&request, operation).await).await.map(drop)
     }
 }

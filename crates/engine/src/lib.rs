@@ -25,6 +25,7 @@ mod report;
 mod review;
 mod steering;
 mod submit;
+mod tasks;
 
 pub use about::{About, about};
 pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, sweep};
@@ -56,3 +57,4 @@ pub use providers::{PROVIDERS, target_named};
 pub use review::Review;
 pub use steering::{Rerun, Retry};
 pub use submit::{Submission, Trust};
+pub use tasks::tasks;

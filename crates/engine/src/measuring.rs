@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::json;
 use specta::Type;
 
-use crate::{DataChoice, Engine, target_named};
+use crate::{DataChoice, Engine, target_named, tasks::task_named};
 
 const MOST_MODELS: usize = 64;
 
@@ -32,6 +32,8 @@ pub struct MeasureRequest {
     pub baseline: Option<String>,
     /// By default, that of the first job which had any.
     pub data: Option<DataChoice>,
+    /// By default, the first job's.
+    pub task: Option<String>,
     /// As `doctor` names them. By default, the first job's.
     pub provider: Option<String>,
     pub timing: Timing,
@@ -70,8 +72,9 @@ impl Engine {
             (None, None) => target_of(&recipe, CPU_PROVIDER),
         };
         let alone = Work::bare(&name, &recipe, folder.as_ref(), target.clone());
-        let work =
-            Work { name: &name, target, data: data.as_ref().map(|data| data.kind), ..lead.map_or(alone, Work::of_job) };
+        let usual = lead.map_or(alone, Work::of_job);
+        let task = asked.task.as_deref().map(task_named).transpose()?.or(usual.task.clone());
+        let work = Work { name: &name, target, task, data: data.as_ref().map(|data| data.kind), ..usual };
         let (variables, secrets) = self.variables_for(&recipe, folder.as_ref()).await?;
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         if let Some(absent) = planned.absent {

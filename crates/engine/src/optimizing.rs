@@ -11,13 +11,14 @@ use specta::Type;
 
 use crate::{
     DataChoice, Engine, Setup, Submission, Trust, follow_up::within, recipes::Draft, submit::Answers, target_named,
+    tasks::task_named,
 };
 
 #[derive(Debug, Clone, Deserialize, Type)]
 pub struct Optimization {
     /// An ONNX file, a model's folder or `hf:org/name`.
     pub model: String,
-    /// By default it follows from the model's architecture.
+    /// What a Transformers model is exported for, or else what the model is measured as. By default it follows from the model.
     pub task: Option<String>,
     /// As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU.
     pub provider: Option<String>,
@@ -31,7 +32,7 @@ impl Engine {
         let Search { max_quality_drop, max_latency_ms, .. } = asked.search;
         within("The quality drop", max_quality_drop, 0.0, 100.0)?;
         max_latency_ms.map_or(Ok(()), |most| within("The latency in ms", most, 1e-3, 1e9))?;
-        let draft = self.draft_for(asked)?;
+        let (draft, task) = self.draft_for(asked)?;
         let mut recipe = draft.check().into_recipe()?;
         if !["hfmodel", "onnxmodel"].contains(&type_of(&recipe.value["input_model"]).as_str()) {
             return Err(Error::new("wrong-input", "Only an ONNX model or a Transformers model can be optimized.")
@@ -41,7 +42,7 @@ impl Engine {
         (recipe.value["passes"], recipe.notes) = (json!({}), Vec::new());
         let data = asked.data.as_ref().map(DataChoice::read).transpose()?;
         let submission =
-            Submission { name: Some(format!("optimize {}", draft.name)), setup, trust, ..Submission::default() };
+            Submission { name: Some(format!("optimize {}", draft.name)), task, setup, trust, ..Submission::default() };
         let summary = data.as_ref().map(|data| &data.summary);
         let (job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
@@ -49,8 +50,8 @@ impl Engine {
             .await
     }
 
-    /// With a pass, since the checks refuse a recipe that does nothing.
-    fn draft_for(&self, asked: &Optimization) -> Result<Draft> {
+    /// With a pass, since the checks refuse a recipe that does nothing. A task that is none of the recipe's comes with it.
+    fn draft_for(&self, asked: &Optimization) -> Result<(Draft, Option<String>)> {
         let given = asked.model.trim().trim_matches('"');
         if !press_recipe::names_a_model(given) {
             let reason =
@@ -62,10 +63,12 @@ impl Engine {
         let (cuda, gpus) = (target_named("cuda")?, usable_gpus(self.hardware(), None, &self.home.job_variables()));
         let usual = if absence(&cuda, self.hardware(), &gpus).is_none() { "cuda" } else { "cpu" };
         let provider = target_named(asked.provider.as_deref().unwrap_or(usual))?.provider;
-        let task =
-            asked.task.as_ref().map(|task| Edit::Set { at: Pointer::to(&["input_model", "task"]), value: json!(task) });
+        let is_exported = |task: &String| !Path::new(&model).is_file() && press_recipe::is_transformers_task(task);
+        let measured_as = asked.task.clone().filter(|task| task_named(task).is_ok() && !is_exported(task));
+        let task = asked.task.as_ref().filter(|_| measured_as.is_none());
+        let task = task.map(|task| Edit::Set { at: Pointer::to(&["input_model", "task"]), value: json!(task) });
         let mut draft = Draft::for_model(&model, &self.drafts()?)?;
         let edits = [Edit::SetProvider { provider }, Edit::ApplyPreset { name: "int4".to_owned() }];
-        draft.edit(&Vec::from_iter(task.into_iter().chain(edits))).map(|()| draft)
+        draft.edit(&Vec::from_iter(task.into_iter().chain(edits))).map(|()| (draft, measured_as))
     }
 }

@@ -38,6 +38,7 @@ pub struct Retry {
 pub struct Rerun {
     pub draft: Draft,
     pub data: Option<DataChoice>,
+    pub task: Option<String>,
     pub measure: bool,
     pub build_only: bool,
     pub setup: Setup,
@@ -138,7 +139,15 @@ impl Engine {
             gpu: options.gpu,
         };
         let draft = Draft { id: None, name, text: format!("{recipe:#}\n"), folder, source: Some(source) };
-        Ok(Rerun { draft, data, measure: options.measure, build_only: options.build_only, setup, time_limit_seconds })
+        Ok(Rerun {
+            draft,
+            data,
+            task: options.task,
+            measure: options.measure,
+            build_only: options.build_only,
+            setup,
+            time_limit_seconds,
+        })
     }
 
     /// In the order given.

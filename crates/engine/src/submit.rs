@@ -21,6 +21,7 @@ use crate::{
     cluster::resources_for,
     disk::Room,
     review::{name_of, needs_consent, read},
+    tasks::task_named,
 };
 
 const LONGEST_NAME: usize = 200;
@@ -30,6 +31,8 @@ pub struct Submission {
     /// In place of each file's name.
     pub name: Option<String>,
     pub data: Option<DataChoice>,
+    /// By default it follows from the recipe, the model's config or its graph.
+    pub task: Option<String>,
     pub measure: bool,
     pub reuse: bool,
     pub build_only: bool,
@@ -49,6 +52,7 @@ impl Default for Submission {
         Self {
             name: None,
             data: None,
+            task: None,
             measure: true,
             reuse: true,
             build_only: false,
@@ -137,6 +141,7 @@ impl Engine {
         let name = given.unwrap_or_else(|| name_of(&recipe.source).replace(char::is_control, " "));
         let work = Work {
             data: data.map(|data| data.kind),
+            task: asked.task.as_deref().map(task_named).transpose()?,
             is_remote: asked.remote.is_some(),
             ..Work::new(&name, &recipe, &asked.setup)?
         };

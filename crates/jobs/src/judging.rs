@@ -39,9 +39,9 @@ fn actions(job: &Job) -> Actions {
 /// Returns the summary.
 fn judge_figures(job: &mut Job, settings: &Settings) -> String {
     job.notes.extend(job.conditions.as_ref().and_then(press_analysis::disturbance));
-    job.verdict = press_analysis::verdict(&job.metrics, &job.baseline, settings);
+    job.verdict = press_analysis::verdict(&job.metrics, &job.scores, settings);
     job.method = job.conditions.as_ref().map(press_analysis::method);
-    let figures = press_analysis::sentence(&job.metrics, &job.baseline, job.verdict, job.conditions.as_ref());
+    let figures = press_analysis::sentence(&job.metrics, &job.scores, job.verdict, job.conditions.as_ref());
     let state = match (&job.output, job.verified, &job.conditions) {
         _ if !job.kind().is_build() => "Measured together, and ready to compare",
         (None, ..) => "Evaluated, with no model to build",

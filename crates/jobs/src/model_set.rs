@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use press_home::{Home, JobFolder};
 use press_recipe::walk::setting;
 use press_records::{Context, Error, Job, Lineage, Model, ModelFormat, Result};
-use press_runtime::protocol::Entrant;
+use press_runtime::protocol::ModelToMeasure;
 use press_store::Store;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 /// Models that are measured together, against one baseline.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ModelSet {
-    pub baseline: Option<Entrant>,
-    pub candidates: Vec<Entrant>,
+    pub baseline: Option<ModelToMeasure>,
+    pub candidates: Vec<ModelToMeasure>,
 }
 
 impl ModelSet {
@@ -42,7 +42,7 @@ pub struct Gathering<'a> {
 
 impl Gathering<'_> {
     pub async fn gather(&self, jobs: &[Job], lead: Option<&Job>, asked: &Wanted<'_>) -> Result<ModelSet> {
-        let (mut original, mut models) = (None, Vec::<Entrant>::new());
+        let (mut original, mut models) = (None, Vec::<ModelToMeasure>::new());
         for job in jobs {
             let ModelSet { baseline, mut candidates } = self.models_of(job, asked.by_pass).await?;
             let (own, others): (Vec<_>, Vec<_>) = baseline.into_iter().partition(|it| it.job.is_some());
@@ -57,13 +57,14 @@ impl Gathering<'_> {
                 )
                 .hint("Name it first."));
             }
-            let without_code =
-                |it: Entrant| if is_trusted { it } else { Entrant { source: without_remote_code(it.source), ..it } };
+            let without_code = |it: ModelToMeasure| {
+                if is_trusted { it } else { ModelToMeasure { source: without_remote_code(it.source), ..it } }
+            };
             let usable = others
                 .into_iter()
                 .find(|it| is_there(&it.model) && (is_trusted || it.model.format != ModelFormat::Pytorch));
             // A full-precision ONNX model is the fairer baseline, where any job has one.
-            if original.as_ref().is_none_or(|it: &Entrant| {
+            if original.as_ref().is_none_or(|it: &ModelToMeasure| {
                 it.model.format == ModelFormat::Pytorch
                     && usable.as_ref().is_some_and(|it| it.model.format == ModelFormat::Onnx)
             }) {
@@ -79,7 +80,7 @@ impl Gathering<'_> {
             return Err(Error::new("missing-file", format!("{} is no longer at {}.", gone.name, gone.model.path))
                 .hint("Rerun its job to build it again."));
         }
-        let is_wanted = |it: &Entrant, wanted: &str| {
+        let is_wanted = |it: &ModelToMeasure, wanted: &str| {
             it.name == wanted || it.job.is_some_and(|id| id.to_string() == wanted.trim_start_matches('#'))
         };
         let chosen = asked.baseline.and_then(|wanted| models.iter().position(|it| is_wanted(it, wanted)));
@@ -119,7 +120,7 @@ impl Gathering<'_> {
         let start =
             baseline.as_ref().and_then(|baseline| steps.iter().position(|it| it.model.path == baseline.model.path));
         let steps = steps.into_iter().skip(start.map_or(0, |at| at + 1)).filter(|_| by_pass);
-        let steps = steps.map(|step| Entrant {
+        let steps = steps.map(|step| ModelToMeasure {
             name: format!("{} after {}", job.name, step.pass),
             job: None,
             ..result_of(job, step.model)
@@ -131,8 +132,8 @@ impl Gathering<'_> {
     }
 }
 
-pub fn result_of(job: &Job, model: Model) -> Entrant {
-    Entrant {
+pub fn result_of(job: &Job, model: Model) -> ModelToMeasure {
+    ModelToMeasure {
         name: job.name.clone(),
         job: Some(job.id),
         model,
@@ -147,10 +148,10 @@ pub fn model_name(job: &Job) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or("model")
 }
 
-pub fn original_of(job: &Job, model: Model) -> Entrant {
+pub fn original_of(job: &Job, model: Model) -> ModelToMeasure {
     let stem = model_name(job);
     let framework = if model.format == ModelFormat::Pytorch { "PyTorch" } else { "original" };
-    Entrant { name: format!("{stem} ({framework})"), job: None, ..result_of(job, model) }
+    ModelToMeasure { name: format!("{stem} ({framework})"), job: None, ..result_of(job, model) }
 }
 
 pub fn removed(job: &Job) -> Error {
@@ -158,14 +159,14 @@ pub fn removed(job: &Job) -> Error {
         .hint("Rerun the job to build it again.")
 }
 
-fn of_file(file: &Path) -> Result<Entrant> {
+fn of_file(file: &Path) -> Result<ModelToMeasure> {
     let path = std::path::absolute(file).doing("read", file)?;
     let is_onnx = path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("onnx"));
     if !path.metadata().doing("read", file)?.is_file() || !is_onnx {
         return Err(Error::new("invalid-model", format!("{} is not an .onnx file.", file.display())));
     }
     let olive = json!({ "type": "ONNXModel", "config": { "model_path": path } });
-    Ok(Entrant {
+    Ok(ModelToMeasure {
         name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         job: None,
         source: json!({ "type": "ONNXModel", "model_path": path }),

@@ -38,6 +38,7 @@ pub struct Work<'a> {
     pub python: Option<PathBuf>,
     pub gpu: Option<u32>,
     pub data: Option<DataKind>,
+    pub task: Option<String>,
     /// A worker will plan it, for its own machine.
     pub is_remote: bool,
 }
@@ -85,6 +86,7 @@ impl<'a> Work<'a> {
             python,
             gpu: setup.gpu,
             data: None,
+            task: None,
             is_remote: false,
         })
     }
@@ -101,6 +103,7 @@ impl<'a> Work<'a> {
             python: None,
             gpu: None,
             data: None,
+            task: None,
             is_remote: false,
         }
     }
@@ -120,6 +123,7 @@ impl<'a> Work<'a> {
             rebuild_from: None,
             build_only: false,
             data: None,
+            task: self.task,
             code: None,
             kind: Kind::Build,
             batch: None,
@@ -138,6 +142,7 @@ impl<'a> Work<'a> {
             python: job.options.python.as_ref().map(PathBuf::from),
             gpu: job.options.gpu,
             data: job.options.data.as_ref().map(|data| data.kind),
+            task: job.task.clone(),
             is_remote: false,
         }
     }

@@ -1,6 +1,7 @@
 //! The recipes that a search tries. They follow from what a model is made of and from the hardware, never from its name.
 
 use press_records::{Error, Result, SearchGoal};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -9,14 +10,14 @@ use crate::{model::task_for, presets, walk::type_of};
 const CALIBRATION: &str = "calibration";
 
 /// What a Hugging Face model says of itself.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 pub struct Configuration {
     pub architecture: Option<String>,
     pub picture_shape: Option<Vec<u32>>,
 }
 
 /// How many of the baseline's weights each kind of operator has.
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 pub struct Weights {
     pub matrices: u64,
     pub convolutions: u64,

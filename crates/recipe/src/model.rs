@@ -25,6 +25,11 @@ const TASKS: [(&str, &str); 8] = [
 ];
 const HUB_PREFIXES: [&str; 4] = ["hf:", "https://huggingface.co/", "https://hf.co/", "huggingface.co/"];
 
+/// Whether a Transformers model can be loaded for it, with a cache or without.
+pub fn is_transformers_task(name: &str) -> bool {
+    TASKS.iter().any(|(_, task)| task.starts_with(name))
+}
+
 /// Whether a dropped path or a pasted line is a model, with which a recipe can be started.
 pub fn names_a_model(text: &str) -> bool {
     let text = unquoted(text);

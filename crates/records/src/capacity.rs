@@ -1,10 +1,11 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::Inputs;
 
 /// The objective, and the requests that it is to be kept under.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct Load {
     /// For the 99th percentile of the latency.
     pub slo_ms: f64,
@@ -20,7 +21,7 @@ pub struct Load {
     pub serving: Option<Serving>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct Serving {
     pub sessions: u32,
     /// Of each session.
@@ -29,7 +30,7 @@ pub struct Serving {
 }
 
 /// What was measured.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct Capacity {
     pub inputs: Inputs,
     /// Set for a model that takes no other batch size.
@@ -47,7 +48,7 @@ pub struct Capacity {
 }
 
 /// Batches of one size, with every session kept busy.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct GridPoint {
     pub serving: Serving,
     pub calls: u32,
@@ -58,7 +59,7 @@ pub struct GridPoint {
 }
 
 /// One run at one rate.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct LoadTrial {
     pub serving: Serving,
     /// Requests a second: those that arrived, and those that were answered.

@@ -1,12 +1,13 @@
 use std::{io, path::Path};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// What went wrong, the same in the window and on the command line. A job's notes have this shape too.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type, thiserror::Error, JsonSchema)]
 #[serde(rename = "Problem")]
 #[error("{message}")]
 pub struct Error {

@@ -1,12 +1,13 @@
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 use specta::Type;
 
 use crate::{
-    Capacity, Code, Conditions, Error, Findings, InBatch, JobId, Kind, Metrics, Plan, Remedy, Remote, Stage, Target,
-    Timestamp, Usage, Verdict, kind::StoredRequest,
+    Capacity, Code, Conditions, Error, Findings, InBatch, JobId, Kind, Metrics, Plan, Remedy, Remote, Scores, Stage,
+    Target, Timestamp, Usage, Verdict, kind::StoredRequest,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -66,6 +67,11 @@ pub struct Job {
     pub verdict: Verdict,
     pub metrics: Metrics,
     pub baseline: Metrics,
+    /// What its model is for. Unless the user has said, it is decided when the inputs are prepared.
+    pub task: Option<String>,
+    /// The key of the score that budgets go by.
+    pub main_score: Option<String>,
+    pub scores: Scores,
     /// How its measurement was taken.
     pub conditions: Option<Conditions>,
     /// What the recipe's own evaluator reported, under its own names.
@@ -161,6 +167,9 @@ pub struct Options {
     /// Build even though the provider is absent here.
     pub build_only: bool,
     pub data: Option<DataSummary>,
+    /// The user's word, or that of the job which this one follows from.
+    #[serde(default)]
+    pub task: Option<String>,
     /// The requirements file that is honoured.
     pub requirements: Option<String>,
     /// Requirements that are installed as well.
@@ -214,7 +223,7 @@ pub struct Environment {
     pub packages: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct EvaluatorMetric {
     pub name: String,
     /// Its value on the recipe's input model, which need not be the baseline.
@@ -224,7 +233,7 @@ pub struct EvaluatorMetric {
 }
 
 /// One point of a search.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct Trial {
     /// The settings that differ between trials, as `pass.parameter`.
     pub settings: BTreeMap<String, Value>,

@@ -14,9 +14,11 @@ mod job;
 mod kind;
 mod lineage;
 mod measurement;
+mod named_scores;
 mod plan;
 mod queue;
 mod remedy;
+mod score;
 mod search;
 mod stage;
 
@@ -37,5 +39,6 @@ pub use measurement::{
 pub use plan::{Need, Plan, Target};
 pub use queue::{Queue, QueueState, Settings, Theme};
 pub use remedy::Remedy;
+pub use score::{DropUnit, Score, ScoreFormat, ScoreMethod, ScoreResult, ScoreSamples, Scores};
 pub use search::{Candidate, Fate, Findings, NodeError, Repair, RepairTrial, Search, SearchGoal, Standing};
 pub use stage::{Stage, StageKind, StageStatus};

@@ -1,8 +1,9 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
-use crate::{JobId, Timestamp};
+use crate::{JobId, ScoreSamples, Scores, Timestamp};
 
 /// Models that were run together on the same inputs, with every sample.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,10 +27,11 @@ pub struct Subject {
     pub name: String,
     pub model: Model,
     pub metrics: Metrics,
+    pub scores: Scores,
     pub samples: Samples,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Model {
     pub format: ModelFormat,
     pub path: String,
@@ -41,7 +43,7 @@ pub struct Model {
     pub olive: Value,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ModelFormat {
     Onnx,
@@ -57,12 +59,14 @@ pub struct Samples {
     pub latency_ns: Vec<u64>,
     /// The top class for each input; empty unless the model is a classifier.
     pub classes: Vec<i64>,
-    /// Agreement with the baseline for each input.
+    #[serde(default)]
+    pub scores: Vec<ScoreSamples>,
+    /// Repeats a score: agreement with the baseline for each input.
     pub agreement: Vec<f64>,
     /// For a language model that onnxruntime-genai can run.
     #[serde(default)]
     pub generations: Vec<Generation>,
-    /// A language model's mean loss for a token, in each piece of the text.
+    /// Repeats a score: a language model's mean loss for a token, in each piece of the text.
     #[serde(default)]
     pub losses: Vec<f64>,
     /// Only where a profile was asked for.
@@ -71,7 +75,7 @@ pub struct Samples {
 }
 
 /// The nodes of one type that ran on one provider, after ONNX Runtime's own optimisations.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct OperatorTime {
     pub operator: String,
     pub provider: String,
@@ -81,7 +85,7 @@ pub struct OperatorTime {
 }
 
 /// One greedy continuation of a fixed prompt.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Generation {
     pub first_token_ns: u64,
     /// One for each token after the first.
@@ -90,6 +94,9 @@ pub struct Generation {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
 pub struct Conditions {
+    /// What the models were taken to be for.
+    #[serde(default)]
+    pub task: Option<String>,
     pub baseline: Option<BaselineOrigin>,
     pub inputs: Inputs,
     pub agreement_kind: Option<AgreementKind>,
@@ -109,7 +116,7 @@ pub struct Conditions {
 }
 
 /// Which model served as the baseline.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(tag = "origin", rename_all = "snake_case")]
 pub enum BaselineOrigin {
     /// The recipe's input, which is ONNX.
@@ -122,7 +129,7 @@ pub enum BaselineOrigin {
     Chosen,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct Inputs {
     pub origin: InputsOrigin,
     pub name: String,
@@ -136,7 +143,7 @@ pub struct Inputs {
     pub digest: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum InputsOrigin {
     File,
@@ -194,11 +201,11 @@ optional_figures! {
         peak_vram_bytes: u64,
         tokens_per_second: f64,
         time_to_first_token_ms: f64,
+        /// These three repeat scores.
         agreement: f64,
         accuracy: f64,
         perplexity: f64,
-        /// Against the baseline, with its 95% interval: points of accuracy, else the rise of perplexity in percent,
-        /// else the points by which agreement falls short of 100%.
+        /// The main score's drop against the baseline, in its unit, with its 95% interval.
         quality_drop: f64,
         quality_drop_low: f64,
         quality_drop_high: f64,

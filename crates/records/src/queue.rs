@@ -26,7 +26,7 @@ pub struct Queue {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
 #[serde(default)]
 pub struct Settings {
-    /// Quality is degraded when accuracy falls by more than this many points.
+    /// Quality is degraded when a score against labels drops by more than this, in its unit.
     pub max_accuracy_drop: f64,
     /// With no labels, quality is degraded when agreement with the baseline is under this.
     pub min_agreement: f64,

@@ -1,12 +1,13 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{JobId, Metrics};
+use crate::{JobId, Metrics, Scores};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
 pub struct Search {
     pub goal: SearchGoal,
-    /// As `Metrics::quality_drop` counts it.
+    /// In the unit of the main score.
     pub max_quality_drop: f64,
     pub max_size_bytes: Option<u64>,
     pub max_latency_ms: Option<f64>,
@@ -41,6 +42,8 @@ pub struct Candidate {
     pub reason: String,
     /// These are from the last round that it took part in.
     pub metrics: Metrics,
+    #[serde(default)]
+    pub scores: Scores,
     pub rows: u32,
     pub standing: Option<Standing>,
 }
@@ -76,7 +79,7 @@ pub struct Repair {
     pub trials: Vec<RepairTrial>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct NodeError {
     pub name: String,
     pub operator: String,

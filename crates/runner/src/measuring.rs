@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use press_jobs::{model_set::ModelSet, stages::MEMORY};
 use press_records::{
-    BaselineOrigin, Conditions, Error, Inputs, Kind, Measurement, Metrics, Model, ModelFormat, Result, StageKind,
-    Subject, Timing,
+    AgreementKind, BaselineOrigin, Conditions, Error, Inputs, Kind, Measurement, Metrics, ModelFormat, Result, Samples,
+    StageKind, Subject, Timing,
 };
 use press_runtime::{
     MachineLock, Preload, Worker,
     hardware::Sampler,
-    protocol::{Entrant, Generate, Measure, Memory, Observer, Placement, Prepare, Profile, Sampled, Task},
+    protocol::{Generate, Measure, Memory, ModelToMeasure, Observer, Placement, Prepare, Profile, Request, Sampled},
 };
 use serde_json::Value;
 
@@ -33,6 +33,7 @@ pub struct Round {
 pub struct PreparedModels {
     model_set: ModelSet,
     origin: BaselineOrigin,
+    task: String,
     pub inputs: Inputs,
     pub file: PathBuf,
     timing: Timing,
@@ -52,8 +53,11 @@ impl PreparedModels {
         let options = &attempt.job.options;
         let timing = options.kind.measured_models().map(|models| models.timing.clone()).unwrap_or_default();
         let (data, file) = (attempt.folder.data(), attempt.folder.work().join("inputs"));
-        let task = Prepare {
+        // A job with several rounds keeps to what the first decided.
+        let task = attempt.tracker.report().outcome.task.or(options.task.clone());
+        let request = Prepare {
             recipe,
+            task: task.as_deref(),
             candidates: &model_set.candidates,
             baseline: model_set.baseline.as_ref(),
             data: options.data.is_some().then_some(&data),
@@ -64,7 +68,8 @@ impl PreparedModels {
             part: round.part,
             file: &file,
         };
-        let prepared = worker.ask(&task, &attempt.tracker).await?;
+        let prepared = worker.ask(&request, &attempt.tracker).await?;
+        attempt.tracker.record(|outcome| outcome.task = Some(prepared.task.clone()));
         for (named, size) in model_set.candidates.iter_mut().chain(&mut model_set.baseline).zip(prepared.sizes) {
             named.model.size_bytes = size;
         }
@@ -72,6 +77,7 @@ impl PreparedModels {
         Ok(Self {
             model_set,
             origin: origin.unwrap_or(BaselineOrigin::Chosen),
+            task: prepared.task,
             inputs: prepared.inputs,
             file,
             timing,
@@ -102,45 +108,48 @@ impl PreparedModels {
 
 pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: PreparedModels) -> Result<Measurement> {
     let together = prepared.fits_in_memory(runtime);
-    let PreparedModels { model_set: ModelSet { baseline, candidates }, origin, inputs, file, timing, round } = prepared;
-    let (remembered, is_brief) = (attempt.folder.work().join("remembered"), round.brief_seconds.is_some());
+    let PreparedModels { model_set: ModelSet { baseline, candidates }, origin, task, inputs, file, timing, round } =
+        prepared;
+    let (predictions, is_brief) = (attempt.folder.work().join("predictions"), round.brief_seconds.is_some());
     let has_rounds = matches!(attempt.job.kind(), Kind::Search { .. } | Kind::Repair { .. });
     let is_openvino = candidates.iter().any(|it| it.model.format == ModelFormat::Openvino);
     let on = &Placement {
         through_openvino: is_openvino && runtime.on.target.provider.starts_with("OpenVINO"),
         ..runtime.on
     };
-    let task = Measure {
+    let request = Measure {
         candidates: &candidates,
         baseline: baseline.as_ref(),
         on,
         file: &file,
         digests: &attempt.home.digests(),
-        remembered: has_rounds.then_some(&remembered),
+        predictions: has_rounds.then_some(&predictions),
         seconds: timing
             .seconds
             .unwrap_or(round.brief_seconds.unwrap_or(SECONDS_A_MODEL) * (candidates.len() as u32 + 1)),
         together,
         is_enough: press_analysis::is_tight,
     };
-    let measured = afresh(attempt, runtime, &task).await?;
+    let measured = afresh(attempt, runtime, &request).await?;
     let baseline = baseline.zip(measured.baseline);
     let has_baseline = baseline.is_some();
-    let mut models = Vec::from_iter(baseline.into_iter().chain(candidates.into_iter().zip(measured.candidates)));
+    let models = baseline.into_iter().chain(candidates.into_iter().zip(measured.candidates));
+    let mut models = Vec::from_iter(models.map(|(named, sampled)| with_samples(named, sampled)));
     // A search learns only as it runs that its model is a language model, and its own environment cannot generate.
     if !has_rounds {
         time_generation(attempt, runtime, on, &mut models, together).await?;
     }
     if timing.profile {
-        let task = Profile { models: &Vec::from_iter(models.iter().map(|(named, _)| named)), on, file: &file };
-        let profiles = or_note(attempt, "Time by operator", afresh(attempt, runtime, &task).await)?;
-        models.iter_mut().zip(profiles.unwrap_or_default()).for_each(|((_, own), found)| own.samples.operators = found);
+        let request = Profile { models: &Vec::from_iter(models.iter().map(|(named, _)| named)), on, file: &file };
+        let profiles = or_note(attempt, "Time by operator", afresh(attempt, runtime, &request).await)?;
+        models.iter_mut().zip(profiles.unwrap_or_default()).for_each(|((_, own), found)| own.operators = found);
     }
 
-    let last = models.last().map(|(_, own)| &own.samples);
+    let last = models.last().map(|(_, own)| own);
     let conditions = Conditions {
         baseline: has_baseline.then_some(origin),
-        agreement_kind: measured.agreement_kind,
+        task: Some(task),
+        agreement_kind: AgreementKind::among(models.iter().flat_map(|(_, own)| &own.scores)),
         provider: on.target.provider.clone(),
         gpu: runtime.gpu.as_ref().map(|gpu| gpu.name.clone()),
         runtime: measured.runtime,
@@ -154,20 +163,24 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
     attempt.tracker.started(StageKind::Measurement, MEMORY, "");
     let _machine = runtime.scope.unless_cancelled(MachineLock::take(false, || {})).await?;
     let mut subjects: Vec<Subject> = Vec::new();
-    for (Entrant { name, job, model, .. }, Sampled { digest, samples }) in models {
-        let task = Memory { model: &model, on, file: &file };
-        let peaks =
-            if is_brief { None } else { or_note(attempt, "Peak memory", peak_memory(attempt, runtime, &task).await)? };
+    for (ModelToMeasure { name, job, model, .. }, samples) in models {
+        let request = Memory { model: &model, on, file: &file };
+        let peaks = if is_brief {
+            None
+        } else {
+            or_note(attempt, "Peak memory", peak_memory(attempt, runtime, &request).await)?
+        };
         let (peak_memory_bytes, peak_vram_bytes) = peaks.unzip();
         let against = subjects.first().filter(|_| has_baseline);
+        let scores = press_analysis::scores(&samples.scores, against.map_or(&[], |it| &it.samples.scores));
         let metrics = Metrics {
             size_bytes: model.size_bytes,
             compression: press_analysis::compression(against.and_then(|it| it.model.size_bytes), model.size_bytes),
             peak_memory_bytes,
             peak_vram_bytes: peak_vram_bytes.flatten(),
-            ..press_analysis::metrics(&samples, against.map(|it| &it.samples), &measured.labels, &conditions)
+            ..press_analysis::metrics(&samples, against.map(|it| &it.samples), &conditions)
         };
-        subjects.push(Subject { job, name, model: Model { digest, ..model }, metrics, samples });
+        subjects.push(Subject { job, name, model, metrics: metrics.with_scores(&scores), scores, samples });
     }
     let baseline = has_baseline.then(|| subjects.remove(0));
     Ok(Measurement {
@@ -180,10 +193,18 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
     })
 }
 
+fn with_samples(mut named: ModelToMeasure, sampled: Sampled) -> (ModelToMeasure, Samples) {
+    let Sampled { digest, threads, latency_ns, classes, scores } = sampled;
+    let mut samples = Samples { threads, latency_ns, classes, scores, ..Samples::default() };
+    samples.repeat_scores();
+    named.model.digest = digest;
+    (named, samples)
+}
+
 /// In a fresh process, free of the threads and memory that other work has left behind.
-pub async fn afresh<T: Task>(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, task: &T) -> Result<T::Answer> {
+pub async fn afresh<T: Request>(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, request: &T) -> Result<T::Answer> {
     let answer =
-        runtime.launcher.with_worker(&runtime.scope, async |worker| worker.ask(task, &attempt.tracker).await).await;
+        runtime.launcher.with_worker(&runtime.scope, async |worker| worker.ask(request, &attempt.tracker).await).await;
     attempt.tracker.settle(&answer);
     answer
 }
@@ -193,25 +214,29 @@ async fn time_generation(
     attempt: &Attempt<'_>,
     runtime: &JobRuntime<'_>,
     on: &Placement<'_>,
-    models: &mut [(Entrant, Sampled)],
+    models: &mut [(ModelToMeasure, Samples)],
     together: bool,
 ) -> Result<()> {
-    let generates = |named: &Entrant| Path::new(&named.model.path).with_file_name("genai_config.json").exists();
+    let generates = |named: &ModelToMeasure| Path::new(&named.model.path).with_file_name("genai_config.json").exists();
     let mut generators = Vec::from_iter(models.iter_mut().filter(|(named, _)| generates(named)));
     for group in generators.chunks_mut(if together { usize::MAX } else { 1 }) {
-        let task = Generate { models: group.iter().map(|(named, _)| &named.model).collect(), on };
-        let generated = or_note(attempt, "Generation", afresh(attempt, runtime, &task).await)?;
-        group.iter_mut().zip(generated.unwrap_or_default()).for_each(|((_, own), runs)| own.samples.generations = runs);
+        let request = Generate { models: group.iter().map(|(named, _)| &named.model).collect(), on };
+        let generated = or_note(attempt, "Generation", afresh(attempt, runtime, &request).await)?;
+        group.iter_mut().zip(generated.unwrap_or_default()).for_each(|((_, own), runs)| own.generations = runs);
     }
     Ok(())
 }
 
 /// In main memory, and on the GPU. Runtimes keep what they have allocated there, so the last reading is the peak.
-async fn peak_memory(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, task: &Memory<'_>) -> Result<(u64, Option<u64>)> {
+async fn peak_memory(
+    attempt: &Attempt<'_>,
+    runtime: &JobRuntime<'_>,
+    request: &Memory<'_>,
+) -> Result<(u64, Option<u64>)> {
     let mut sampler = runtime.gpu.is_some().then(Sampler::open);
     let before = sampler.as_ref().and_then(Sampler::all_gpu_memory);
     let work = async |worker: &mut Worker<'_>| {
-        let main = worker.ask(task, &attempt.tracker).await?.bytes;
+        let main = worker.ask(request, &attempt.tracker).await?.bytes;
         let gpu = sampler.as_mut().and_then(|sampler| sampler.gpu_memory_since(&runtime.scope.processes(), before));
         if gpu.is_some_and(|gpu| !gpu.is_own) {
             let message =

@@ -6,7 +6,7 @@ use press_jobs::model_set::ModelSet;
 use press_records::{BaselineOrigin, Context, Job, Lineage, Measurement, Result};
 use press_runtime::{
     Preload, Worker,
-    protocol::{Build, Built, Entrant, Task},
+    protocol::{Build, Built, ModelToMeasure, Request},
 };
 use serde_json::Value;
 
@@ -26,7 +26,7 @@ pub struct RunningJob<'a> {
 
 /// The model that every variant is measured against.
 pub struct Reference {
-    pub named: Entrant,
+    pub named: ModelToMeasure,
     pub origin: BaselineOrigin,
 }
 
@@ -45,7 +45,7 @@ impl RunningJob<'_> {
         // The runs of one request share what they build again.
         let owner = if apart { "batch".to_owned() } else { attempt.job.id.to_string() };
         let own_name = attempt.job.options.rebuild_from.map(|asked| format!("{owner} {asked}"));
-        let task = Build {
+        let request = Build {
             recipe,
             job_folder: &attempt.folder.0,
             output_folder,
@@ -57,19 +57,19 @@ impl RunningJob<'_> {
             only_own: own_name.as_deref(),
             apart,
         };
-        worker.ask(&task, &attempt.tracker).await
+        worker.ask(&request, &attempt.tracker).await
     }
 
-    pub async fn ask<T: Task>(self, task: &T) -> Result<T::Answer> {
+    pub async fn ask<T: Request>(self, request: &T) -> Result<T::Answer> {
         let Self { attempt, runtime, .. } = self;
-        let ask = async |worker: &mut Worker<'_>| worker.ask(task, &attempt.tracker).await;
+        let ask = async |worker: &mut Worker<'_>| worker.ask(request, &attempt.tracker).await;
         runtime.launcher.with_warm_worker((&attempt.runner.warm_pool, Preload::Olive), &runtime.scope, ask).await
     }
 
     pub async fn prepare(
         self,
         against: Option<&Reference>,
-        candidates: Vec<Entrant>,
+        candidates: Vec<ModelToMeasure>,
         round: Round,
     ) -> Result<PreparedModels> {
         let Self { attempt, runtime, .. } = self;
@@ -80,7 +80,12 @@ impl RunningJob<'_> {
             .await
     }
 
-    pub async fn measure(self, against: &Reference, candidates: Vec<Entrant>, round: Round) -> Result<Measurement> {
+    pub async fn measure(
+        self,
+        against: &Reference,
+        candidates: Vec<ModelToMeasure>,
+        round: Round,
+    ) -> Result<Measurement> {
         let prepared = self.prepare(Some(against), candidates, round).await?;
         Box::pin(measuring::measure(self.attempt, self.runtime, prepared)).await
     }

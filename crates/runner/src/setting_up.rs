@@ -86,8 +86,8 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<JobRuntime<'a>> {
     }
     let target = &options.target;
     if !options.build_only && (target.provider != CPU_PROVIDER || planned.needs_torch_cuda) {
-        let task = Prove { target, torch_cuda: planned.needs_torch_cuda };
-        launcher.with_worker(&scope, async |worker| worker.ask(&task, tracker).await).await?;
+        let request = Prove { target, torch_cuda: planned.needs_torch_cuda };
+        launcher.with_worker(&scope, async |worker| worker.ask(&request, tracker).await).await?;
     }
     if let Some(model) = HubModel::of(&job.recipe, work.working_folder) {
         tracker.started(StageKind::Download, "download", &model.name);
@@ -133,8 +133,8 @@ pub fn check_code(attempt: &Attempt<'_>, work: &Work) -> Result<()> {
 
 async fn inspect_own(attempt: &Attempt<'_>, launcher: &Launcher, scope: &Scope) -> Result<(Environment, bool)> {
     let python: &Path = &launcher.python;
-    let task = Probe { import: false };
-    let probed = launcher.with_worker(scope, async |worker| worker.ask(&task, &attempt.tracker).await).await;
+    let request = Probe { import: false };
+    let probed = launcher.with_worker(scope, async |worker| worker.ask(&request, &attempt.tracker).await).await;
     let probed = probed.map_err(|error| match error {
         error if error.is_cancelled() => error,
         error => {

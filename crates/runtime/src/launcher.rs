@@ -1,4 +1,4 @@
-//! Starts the embedded Python launcher, and gives it tasks.
+//! Starts the embedded Python launcher, and sends it requests.
 
 use std::{
     fs,
@@ -20,7 +20,7 @@ use tokio::{
 use crate::{
     MachineLock, Scope,
     process::{Pipes, Tree, was_killed},
-    protocol::{Event, Message, Observer, Task, VERSION},
+    protocol::{Enough, Event, Folders, Message, Observer, Request, VERSION},
     warm::life::Life,
 };
 
@@ -84,6 +84,13 @@ impl Launcher {
         digest.finalize().to_hex()[..12].to_owned()
     }
 
+    /// The name of each task, which is that of its file.
+    pub fn tasks() -> Vec<String> {
+        let files = SOURCE.get_dir("press_launcher/tasks").into_iter().flat_map(python_files);
+        let names = files.filter_map(|file| file.path().file_stem()?.to_str()).filter(|name| !name.starts_with('_'));
+        names.map(|name| name.replace('_', "-")).collect()
+    }
+
     /// Writes them below `folder`, unless they are there.
     fn unpack(folder: &Path) -> Result<PathBuf> {
         let code = folder.join(Self::digest());
@@ -115,8 +122,9 @@ impl Launcher {
         let logging = tokio::spawn(async move { log.capture(errors, |_| {}).await });
         let mut worker =
             Worker { scope, life, requests: input, events: BufReader::new(output).lines(), logging, counted: None };
-        // It may have been started before its job was known.
-        worker.send(&json!({ "working_folder": self.working_folder, "temporary_folder": self.temporary_folder })).await;
+        worker
+            .send(&json!(Folders { working_folder: &self.working_folder, temporary_folder: &self.temporary_folder }))
+            .await;
         let result = work(&mut worker).await;
         worker.close(result.as_ref().is_err_and(Error::is_cancelled)).await;
         result
@@ -137,16 +145,16 @@ impl Launcher {
 }
 
 impl Worker<'_> {
-    pub async fn ask<T: Task>(&mut self, task: &T, observer: &dyn Observer) -> Result<T::Answer> {
-        let mut request = serde_json::to_value(task)?;
-        request["task"] = T::NAME.into();
+    pub async fn ask<T: Request>(&mut self, request: &T, observer: &dyn Observer) -> Result<T::Answer> {
+        let mut line = serde_json::to_value(request)?;
+        line["request"] = T::NAME.into();
         let scope = self.scope;
-        let answer = scope.unless_cancelled(self.follow(task, &request, observer)).await?;
+        let answer = scope.unless_cancelled(self.follow(request, &line, observer)).await?;
         Ok(serde_json::from_value(answer)?)
     }
 
-    async fn follow(&mut self, task: &impl Task, request: &Value, observer: &dyn Observer) -> Result<Value> {
-        self.send(request).await;
+    async fn follow(&mut self, request: &impl Request, line: &Value, observer: &dyn Observer) -> Result<Value> {
+        self.send(line).await;
         let mut machine_lock = None;
         while let Some(line) = self.next_line().await {
             // The launcher's last word on a worker that was killed may follow half a line from that worker.
@@ -166,7 +174,9 @@ impl Worker<'_> {
                 Event::Ready { process } => self.counted = Some(self.scope.count_process(process)),
                 Event::Waited { seconds } => observer.waited(Duration::from_secs_f64(seconds)),
                 Event::Progress { fraction, detail } => observer.progress(fraction, &detail),
-                Event::Sampled { latency_ns } => self.send(&json!({ "enough": task.is_enough(&latency_ns) })).await,
+                Event::Sampled { latency_ns } => {
+                    self.send(&json!(Enough { enough: request.is_enough(&latency_ns) })).await
+                }
                 Event::StageFinished { cached, failed } => {
                     drop(machine_lock.take());
                     observer.finished(cached, failed);

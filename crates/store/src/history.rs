@@ -1,8 +1,8 @@
 //! Reads jobs.
 
 use press_records::{
-    Actions, Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Options, Result, Stage, StageKind, Trial, Usage,
-    Verdict,
+    Actions, Conditions, Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Options, Result, Scores, Stage,
+    StageKind, Trial, Usage, Verdict,
 };
 use serde::{Deserialize, Serialize};
 use sqlx::{QueryBuilder, Row, sqlite::SqliteRow};
@@ -18,6 +18,7 @@ use crate::{
 pub struct Outcome {
     pub environment: Option<Environment>,
     pub notes: Vec<Error>,
+    pub task: Option<String>,
     /// The main one first.
     pub outputs: Vec<String>,
     pub verified: bool,
@@ -44,7 +45,8 @@ pub enum Selection<'a> {
 const SELECT_JOBS: &str = "
     SELECT jobs.id, jobs.name, status, error, outcome, recipe_notes, options, output_removed, stages, attempts,
         cancel_requested, stop_requested, position, time_limit_seconds, pinned, machine, source, working_folder,
-        created_at, started_at, finished_at, recipe, own.metrics, base.metrics AS baseline, measurements.conditions
+        created_at, started_at, finished_at, recipe, own.metrics, own.scores, base.metrics AS baseline,
+        measurements.conditions
     FROM jobs
     LEFT JOIN subjects own ON jobs.status = 'completed' AND own.id = (
         SELECT id FROM subjects WHERE job = jobs.id AND is_own ORDER BY measurement DESC LIMIT 1
@@ -103,6 +105,13 @@ fn job(row: &SqliteRow) -> Result<Job> {
     let (mut options, stages): (Options, Vec<Stage>) = (json(row, "options")?, json(row, "stages")?);
     options.kind.take_result(outcome.findings, outcome.capacity);
     let dispatch = stages.iter().rfind(|stage| stage.kind == StageKind::Dispatch);
+    let conditions: Option<Conditions> = json(row, "conditions")?;
+    let metrics = json::<Option<_>>(row, "metrics")?.unwrap_or(outcome.metrics);
+    let baseline = json::<Option<_>>(row, "baseline")?.unwrap_or(outcome.baseline);
+    let scores = json::<Option<Scores>>(row, "scores")?;
+    let scores =
+        scores.or_else(|| Some(Scores::of_metrics(&metrics, &baseline, conditions.as_ref()?))).unwrap_or_default();
+    let measured_as = conditions.as_ref().and_then(|it| it.measured_as(options.data.as_ref().map(|data| data.kind)));
     Ok(Job {
         worker: dispatch.map(|stage| stage.detail.clone()).filter(|name| !name.is_empty()),
         batch: options.batch.as_ref().map(|batch| batch.name.clone()),
@@ -116,9 +125,12 @@ fn job(row: &SqliteRow) -> Result<Job> {
         can: Actions::default(),
         notes,
         verdict: Verdict::default(),
-        metrics: json::<Option<_>>(row, "metrics")?.unwrap_or(outcome.metrics),
-        baseline: json::<Option<_>>(row, "baseline")?.unwrap_or(outcome.baseline),
-        conditions: json(row, "conditions")?,
+        metrics,
+        baseline,
+        task: measured_as.or(outcome.task).or(options.task.clone()),
+        main_score: scores.main_key(),
+        scores,
+        conditions,
         evaluator: outcome.evaluator,
         trials: outcome.trials,
         peak_usage: outcome.peak_usage,

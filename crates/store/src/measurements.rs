@@ -1,4 +1,4 @@
-use press_records::{JobId, Measurement, Result, Subject};
+use press_records::{Conditions, JobId, Measurement, Result, Samples, Scores, Subject};
 use serde_json::to_string;
 use sqlx::{Row, SqliteConnection};
 
@@ -26,14 +26,11 @@ impl Store {
             .fetch_one(&self.pool)
             .await
             .stored()?;
-        Ok(Measurement {
-            id: Some(id),
-            taken_at: row.try_get("taken_at").stored()?,
-            conditions: json(&row, "conditions")?,
-            labels: json(&row, "labels")?,
-            baseline: self.subjects(id, "baseline").await?.pop(),
-            candidates: self.subjects(id, "candidate").await?,
-        })
+        let (conditions, labels): (_, Vec<i64>) = (json(&row, "conditions")?, json(&row, "labels")?);
+        let baseline = self.subjects(id, "baseline", &conditions, &labels, None).await?.pop();
+        let candidates = self.subjects(id, "candidate", &conditions, &labels, baseline.as_ref()).await?;
+        let taken_at = row.try_get("taken_at").stored()?;
+        Ok(Measurement { id: Some(id), taken_at, conditions, labels, baseline, candidates })
     }
 
     /// The id of the measurement whose figures a job shows.
@@ -52,19 +49,31 @@ impl Store {
         id.bind(to_string(jobs)?).fetch_optional(&self.pool).await.stored()
     }
 
-    async fn subjects(&self, measurement: i64, role: &str) -> Result<Vec<Subject>> {
+    async fn subjects(
+        &self,
+        measurement: i64,
+        role: &str,
+        conditions: &Conditions,
+        labels: &[i64],
+        baseline: Option<&Subject>,
+    ) -> Result<Vec<Subject>> {
         let query = sqlx::query(
-            "SELECT job, name, model, metrics, samples FROM subjects WHERE measurement = ? AND role = ? ORDER BY id",
+            "SELECT job, name, model, metrics, scores, samples FROM subjects WHERE measurement = ? AND role = ? ORDER BY id",
         );
         let rows = query.bind(measurement).bind(role).fetch_all(&self.pool).await.stored()?;
+        let baseline = baseline.map(|it| it.metrics.clone()).unwrap_or_default();
         rows.iter()
             .map(|row| {
+                let (metrics, mut samples): (_, Samples) = (json(row, "metrics")?, json(row, "samples")?);
+                samples.upgrade(labels, conditions);
+                let scores = json::<Option<_>>(row, "scores")?;
                 Ok(Subject {
                     job: row.try_get("job").stored()?,
                     name: row.try_get("name").stored()?,
                     model: json(row, "model")?,
-                    metrics: json(row, "metrics")?,
-                    samples: json(row, "samples")?,
+                    scores: scores.unwrap_or_else(|| Scores::of_metrics(&metrics, &baseline, conditions)),
+                    metrics,
+                    samples,
                 })
             })
             .collect()
@@ -87,8 +96,8 @@ pub async fn insert(connection: &mut SqliteConnection, job: JobId, measurement: 
     for (role, subject) in subjects {
         // A job can be deleted in the moment between the choice of its model and the start of the measurement.
         sqlx::query(
-            "INSERT INTO subjects (measurement, role, job, name, metrics, model, samples, is_own)
-             VALUES (?1, ?2, (SELECT id FROM jobs WHERE id = ?3), ?4, ?5, ?6, ?7,
+            "INSERT INTO subjects (measurement, role, job, name, metrics, model, samples, scores, is_own)
+             VALUES (?1, ?2, (SELECT id FROM jobs WHERE id = ?3), ?4, ?5, ?6, ?7, ?9,
                 ?3 IS ?8 OR (?2 = 'candidate' AND (
                     EXISTS (SELECT 1 FROM batch_jobs WHERE job = ?8 AND role = 'measurement')
                     OR (SELECT options ->> '$.inquiry.kind' FROM jobs WHERE id = ?8) IS 'optimize'
@@ -102,6 +111,7 @@ pub async fn insert(connection: &mut SqliteConnection, job: JobId, measurement: 
         .bind(to_string(&subject.model)?)
         .bind(to_string(&subject.samples)?)
         .bind(job)
+        .bind(to_string(&subject.scores)?)
         .execute(&mut *connection)
         .await
         .stored()?;

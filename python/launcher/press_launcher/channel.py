@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
-VERSION = 1
+from .messages import VERSION, Enough, Event, StageKind
+
 PROGRESS_INTERVAL_SECONDS = 0.2
 
 Json = dict[str, Any]
@@ -45,46 +46,48 @@ class Channel:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(line_buffering=True, write_through=False)
         if sys.platform == "linux":
-            from . import warden
+            from .process import reaper
 
-            warden.stand_guard(
-                requests, lambda error: os.write(events, b"\x1e" + _encoded("failed", error=error)), line
+            reaper.stand_guard(
+                requests, lambda error: os.write(events, b"\x1e" + _encoded({"event": "failed", "error": error})), line
             )
         return cls(
             os.fdopen(requests, encoding="utf-8"),
             os.fdopen(events, "w", encoding="utf-8", newline="\n"),
         )
 
-    def receive(self) -> Json | None:
+    def receive(self) -> Any:
+        """Nothing, once the runner has gone."""
         line = self._requests.readline()
         return json.loads(line) if line else None
 
-    def send(self, event: str, **fields: Any) -> None:
-        self._events.write(_encoded(event, **fields).decode("utf-8"))
+    def send(self, event: Event) -> None:
+        self._events.write(_encoded(event).decode("utf-8"))
         self._events.flush()
 
     def is_enough(self, latency_ns: list[list[int]]) -> bool:
         """The runner does the statistics, so it says when the intervals are tight."""
-        self.send("sampled", latency_ns=latency_ns)
-        return bool((self.receive() or {"enough": True}).get("enough"))
+        self.send({"event": "sampled", "latency_ns": latency_ns})
+        answer: Enough | None = self.receive()
+        return answer is None or answer["enough"]
 
     def note(self, code: str, message: str, hint: str = "") -> None:
-        self.send("note", note={"code": code, "message": message, "hint": hint})
+        self.send({"event": "note", "note": {"code": code, "message": message, "hint": hint}})
 
     def progress(self, done: int, total: int, detail: str) -> None:
         now = time.monotonic()
         if now - self._last_progress >= PROGRESS_INTERVAL_SECONDS:
             self._last_progress = now
-            self.send("progress", fraction=min(done / max(total, 1), 1.0), detail=detail)
+            self.send({"event": "progress", "fraction": min(done / max(total, 1), 1.0), "detail": detail})
 
     def say(self, detail: str) -> None:
         """For work that cannot be counted beforehand."""
-        self.send("progress", fraction=None, detail=detail)
+        self.send({"event": "progress", "fraction": None, "detail": detail})
 
     @contextmanager
-    def stage(self, kind: str, name: str, detail: str = "", alone: bool = False) -> Iterator[Stage]:
+    def stage(self, kind: StageKind, name: str, detail: str = "", alone: bool = False) -> Iterator[Stage]:
         """Report a stage's start and end. The runner answers the start once the machine is free for it."""
-        self.send("stage_started", kind=kind, name=name, detail=detail, alone=alone)
+        self.send({"event": "stage_started", "kind": kind, "name": name, "detail": detail, "alone": alone})
         if self.receive() is None:
             raise SystemExit("The runner has gone.")
         stage = Stage()
@@ -94,10 +97,10 @@ class Channel:
             stage.failed = True
             raise
         finally:
-            self.send("stage_finished", cached=stage.cached, failed=stage.failed)
+            self.send({"event": "stage_finished", "cached": stage.cached, "failed": stage.failed})
 
 
-def _encoded(event: str, **fields: Any) -> bytes:
-    line = json.dumps({"v": VERSION, "event": event, **fields}, ensure_ascii=False, allow_nan=False)
+def _encoded(event: Event) -> bytes:
+    line = json.dumps({"v": VERSION, **event}, ensure_ascii=False, allow_nan=False)
     # Undecodable file names reach exception messages as lone surrogates, which JSON cannot carry.
     return f"{line}\n".encode("utf-8", "replace")

@@ -7,7 +7,8 @@ import re
 import traceback
 from collections.abc import Iterator
 
-from .resident import readable, resident_and_peak
+from .messages import Problem
+from .process.resident import readable, resident_and_peak
 
 MESSAGE_LIMIT = 600
 READ_THE_LOG = "The job's log has the full traceback."
@@ -33,7 +34,7 @@ class PressError(Exception):
         self.message = message
         self.hint = hint
 
-    def as_json(self) -> dict[str, str]:
+    def as_json(self) -> Problem:
         return {"code": self.code, "message": self.message, "hint": self.hint}
 
 

@@ -9,28 +9,31 @@ import sys
 import tempfile
 import traceback
 from contextlib import suppress
+from typing import Any
 
-from . import gpu_libraries, warm
 from .channel import Channel
+from .environment import gpu_libraries
 from .failure import explain
+from .messages import Folders
+from .process import warm
 
 # Imported on demand: timing and memory are measured in processes that never load Olive or torch needlessly.
-TASKS = {
-    "probe": ("probe", "probe"),
-    "prove": ("prove", "prove"),
-    "download": ("download", "download"),
-    "build": ("build", "build"),
-    "verify": ("verify", "verify"),
-    "inputs": ("inputs", "prepare"),
-    "memory": ("memory", "peak_memory"),
-    "measure": ("measure", "measure"),
-    "profile": ("operators", "profile"),
-    "describe": ("survey", "describe"),
-    "census": ("survey", "census"),
-    "calibration": ("survey", "write_calibration"),
-    "damage": ("damage", "node_errors"),
-    "capacity": ("capacity", "find_capacity"),
-    "generate": ("generate", "generate"),
+HANDLERS = {
+    "probe": ("environment.probe", "probe"),
+    "prove": ("environment.prove", "prove"),
+    "download": ("models.download", "download"),
+    "build": ("building.build", "build"),
+    "verify": ("building.verify", "verify"),
+    "prepare": ("measuring.prepare", "prepare"),
+    "measure": ("measuring.measure", "measure"),
+    "memory": ("measuring.memory", "peak_memory"),
+    "profile": ("measuring.operators", "profile"),
+    "generate": ("backends.genai", "generate"),
+    "describe": ("search.survey", "describe"),
+    "census": ("search.survey", "census"),
+    "calibrate": ("search.survey", "write_calibration"),
+    "rank_nodes": ("search.damage", "node_errors"),
+    "find_capacity": ("capacity", "find_capacity"),
 }
 
 # Olive sends a heartbeat before it reads its own switch; only a CI variable stops that.
@@ -42,6 +45,11 @@ NO_TELEMETRY = {
     "HF_UPDATE_DOWNLOAD_COUNTS": "0",
     "DO_NOT_TRACK": "1",
 }
+
+
+def handler(request: str) -> Any:
+    module, function = HANDLERS[request]
+    return getattr(importlib.import_module(f"{__package__}.{module}"), function)
 
 
 def serve() -> None:
@@ -61,26 +69,25 @@ def serve() -> None:
     # Olive and recipes' scripts may read their arguments.
     del sys.argv[1:]
     channel = Channel.take_standard_streams(line)
-    channel.send("ready", process=os.getpid())
+    channel.send({"event": "ready", "process": os.getpid()})
     if wanted:
         with suppress(ImportError):
             gpu_libraries.load_torch_first()
         warm.preload(warm.MODULES[wanted])
-    if (place := channel.receive()) is None:
+    folders: Folders | None = channel.receive()
+    if folders is None:
         return
-    os.chdir(place["working_folder"])
-    os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(place["temporary_folder"])))
+    os.chdir(folders["working_folder"])
+    os.environ.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), folders["temporary_folder"]))
     tempfile.tempdir = None
 
     while (request := channel.receive()) is not None:
         try:
             gpu_libraries.load_torch_first()
-            module, function = TASKS[request["task"]]
-            task = getattr(importlib.import_module(f"{__package__}.{module}"), function)
-            result = task(request, channel)
+            result = handler(request["request"])(request, channel)
             warm.teach_parent()
-            channel.send("done", result=result)
+            channel.send({"event": "done", "result": result})
         except (Exception, SystemExit) as error:
             traceback.print_exception(error)
             sys.stderr.flush()
-            channel.send("failed", error=explain(error).as_json())
+            channel.send({"event": "failed", "error": explain(error).as_json()})

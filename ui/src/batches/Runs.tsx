@@ -10,6 +10,7 @@ import { useAttempt } from "../parts/trouble";
 import { counted } from "../parts/units";
 import { DataPicker } from "../queue/DataPicker";
 import { ReviewSheet } from "../queue/ReviewSheet";
+import { TaskPicker } from "../queue/TaskPicker";
 import { type Intake, needsAnswer } from "../queue/useIntake";
 import type { BatchFile } from "./useBatchFile";
 
@@ -26,11 +27,12 @@ export function Runs({ draft, file, batches, intake: { options, setOptions }, on
   const attempt = useAttempt();
   const { running, changeRunning } = file;
   const [held, setHeld] = useState<{ names: string[]; reviews: Review[] }>();
-  const { data, measure, setup } = options;
+  const { data, task, measure, setup } = options;
   const order = (names: string[]) => ({
     draft,
     names,
     data,
+    task,
     measure,
     setup,
     ...running,
@@ -60,6 +62,7 @@ export function Runs({ draft, file, batches, intake: { options, setOptions }, on
           onChange={(concurrency) => changeRunning({ concurrency })}
         />
         <RunnerChoice dispatch={running.dispatch} onChange={(dispatch) => changeRunning({ dispatch })} />
+        <TaskPicker task={options.task} onChange={(task) => setOptions({ ...options, task })} />
         <DataPicker data={data} onChange={(chosen) => setOptions({ ...options, data: chosen })} />
       </div>
       {batches.map(({ name, count, runs }) => (

@@ -9,6 +9,7 @@ import { Tick } from "../parts/Tick";
 import { useAttempt } from "../parts/trouble";
 import { fileName } from "../parts/units";
 import { DataPicker } from "../queue/DataPicker";
+import { TaskPicker } from "../queue/TaskPicker";
 import { Amount } from "./Amount";
 import type { Comparison, Timing } from "./records";
 import { shapesIn } from "./shapes";
@@ -26,6 +27,7 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
   const [shapes, setShapes] = useState("");
   const [provider, setProvider] = useState("");
   const [data, setData] = useState<DataChoice | null>(null);
+  const [task, setTask] = useState<string | null>(null);
   const [files, setFiles] = useState<string[]>([]);
   const providers = useQuery({ queryKey: ["providers"], queryFn: commands.measuringProviders }).data ?? [];
   const chosen = comparing.question.baseline === null ? undefined : comparison?.rows.find((row) => row.is_baseline);
@@ -44,6 +46,7 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
       files,
       baseline,
       data,
+      task,
       provider: provider || null,
       timing: { ...timing, shapes: shapesIn(shapes) },
     });
@@ -77,6 +80,7 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
         <Input placeholder="input_ids=1x128" spellCheck={false} />
       </TextField>
       <div className="wrapped">
+        <TaskPicker task={task} onChange={setTask} />
         <DataPicker data={data} onChange={setData} />
       </div>
       <div className="wrapped">

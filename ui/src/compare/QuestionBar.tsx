@@ -60,7 +60,7 @@ export function QuestionBar({ question, comparison, children, onChange }: Props)
         {children}
       </div>
       <div className="wrapped">
-        {budget("max_quality_drop", "Quality drop ≤", has("perplexity") ? "%" : "pt")}
+        {budget("max_quality_drop", "Quality drop ≤", comparison?.drop_unit === "percent" ? "%" : "pt")}
         {budget("max_size_bytes", "Size ≤", "MB", MB)}
         {budget("max_latency_ms", "Latency ≤", "ms")}
         {budget("max_memory_bytes", "Memory ≤", "MB", MB)}

@@ -57,6 +57,7 @@ export function useComparing(onShow: () => void) {
       by_pass: false,
       baseline: null,
       data: null,
+      task: null,
       provider: null,
       timing: USUAL_TIMING,
     };

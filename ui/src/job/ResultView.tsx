@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Job, Metrics } from "../engine/records";
 import { CapacityAnswer } from "../optimize/CapacityView";
 import { Notice, Prose } from "../parts/Notice";
-import { bytes, milliseconds, percent, threeFigures } from "../parts/units";
+import { bytes, milliseconds, score, threeFigures } from "../parts/units";
 import { Facts } from "./Facts";
 import { Trials } from "./Trials";
 
@@ -34,11 +34,12 @@ export function ResultView({ job, children }: { job: Job; children: ReactNode })
     row("Size", "size_bytes", bytes),
     row("Peak memory", "peak_memory_bytes", bytes),
     row("Peak VRAM", "peak_vram_bytes", bytes),
-    row("Accuracy", "accuracy", (share) => percent(share, 2)),
-    row("Perplexity", "perplexity", threeFigures),
-    conditions?.agreement_kind === "cosine"
-      ? row("Cosine similarity", "agreement", (value) => value.toFixed(4))
-      : row(conditions?.agreement_kind === "token" ? "Same next token" : "Same top class", "agreement", percent),
+    ...Object.values(job.scores).map(({ label, baseline, value, format, is_agreement }) => ({
+      name: label,
+      before: baseline,
+      after: value,
+      format: (figure: number) => score(figure, format, is_agreement ? 1 : 2),
+    })),
   ];
   const evaluated = job.evaluator.map(({ name, input, output }) => ({
     name,
@@ -67,6 +68,7 @@ export function ResultView({ job, children }: { job: Job; children: ReactNode })
       <Trials trials={job.trials} />
       <Facts
         facts={{
+          Task: job.task,
           Output: job.output_removed
             ? "Removed by a clean-up. Edit and rerun builds it again."
             : job.outputs.join("\n"),

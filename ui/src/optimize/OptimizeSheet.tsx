@@ -5,6 +5,7 @@ import { Amount } from "../compare/Amount";
 import { FormSheet } from "../parts/FormSheet";
 import { useAttempt } from "../parts/trouble";
 import { DataPicker } from "../queue/DataPicker";
+import { TaskPicker } from "../queue/TaskPicker";
 import type { Intake } from "../queue/useIntake";
 import { FirstDownload } from "../queue/Welcome";
 
@@ -17,7 +18,7 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
   const [search, setSearch] = useState(USUAL);
   const change = (changes: Partial<Search>) => setSearch((was) => ({ ...was, ...changes }));
   const browse = async () => setOptimizing((await commands.chooseFiles("model"))[0] ?? model);
-  const asked = { model, task: null, provider: null, data: options.data };
+  const asked = { model, task: options.task, provider: null, data: options.data };
   return (
     <FormSheet
       title="Optimize a model"
@@ -39,6 +40,7 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
         <Button onPress={() => attempt(() => intake.start(model))}>Write a recipe instead</Button>
       </div>
       <div className="new-jobs in-sheet">
+        <TaskPicker task={options.task} onChange={(task) => setOptions({ ...options, task })} />
         <DataPicker data={options.data} onChange={(data) => setOptions({ ...options, data })} />
         {!options.data && <span className="quiet">With none, quality is judged on made-up inputs.</span>}
       </div>

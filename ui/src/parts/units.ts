@@ -1,4 +1,5 @@
 // These read the same as the command line's, in crates/analysis/src/units.rs.
+import type { ScoreFormat } from "../bindings";
 
 export function threeFigures(value: number): string {
   return value.toFixed(value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
@@ -24,6 +25,14 @@ export function seconds(value: number, decimals = 1): string {
 
 export function percent(share: number, decimals = 1): string {
   return `${(share * 100).toFixed(decimals)}%`;
+}
+
+/** `decimals` are those of a percentage. */
+export function score(value: number, format: ScoreFormat, decimals: number): string {
+  if (format === "percent") return percent(value, decimals);
+  if (format === "decimal") return value.toFixed(4);
+  const size = Math.abs(value);
+  return size >= 1 || size === 0 ? threeFigures(value) : value.toFixed(Math.min(2 - Math.floor(Math.log10(size)), 12));
 }
 
 export function counted(count: number, noun: string): string {

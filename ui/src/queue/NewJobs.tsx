@@ -2,6 +2,7 @@ import { Tick } from "../parts/Tick";
 import { seconds } from "../parts/units";
 import { DataPicker } from "./DataPicker";
 import { SetupPicker } from "./SetupPicker";
+import { TaskPicker } from "./TaskPicker";
 import type { NewJobOptions } from "./useIntake";
 
 const LIMITS = [15 * 60, 3600, 4 * 3600, 12 * 3600];
@@ -38,6 +39,7 @@ export function NewJobs({ options, usualLimit, onChange }: Props) {
         ))}
       </select>
       <SetupPicker setup={options.setup} onChange={(setup) => change({ setup })} />
+      <TaskPicker task={options.task} onChange={(task) => change({ task })} />
       <DataPicker data={options.data} onChange={(data) => change({ data })} />
     </section>
   );

@@ -7,6 +7,7 @@ import { AUTOMATIC } from "./SetupPicker";
 /** What applies to the recipes that are added next. */
 export interface NewJobOptions {
   data: DataChoice | null;
+  task: string | null;
   measure: boolean;
   reuse: boolean;
   setup: Setup;
@@ -49,6 +50,7 @@ const ONE_DATA_FILE: Problem = {
 export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports, onBatchFile }: Destinations) {
   const [options, setOptions] = useState<NewJobOptions>({
     data: null,
+    task: null,
     measure: true,
     reuse: true,
     setup: AUTOMATIC,
@@ -154,14 +156,14 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
       dismiss();
     },
     async rerun(id: number) {
-      const { draft, data, measure, setup, time_limit_seconds: limit } = await commands.rerunOf(id);
+      const { draft, data, task, measure, setup, time_limit_seconds: limit } = await commands.rerunOf(id);
       setSetAside(setAside ?? options);
-      setOptions({ ...options, data, measure, setup, time_limit_seconds: limit ?? 0 });
+      setOptions({ ...options, data, task, measure, setup, time_limit_seconds: limit ?? 0 });
       onDraft(draft);
     },
     async runExample(name: string) {
       const files = await commands.unpackExample(name);
-      const own = { ...options, setup: AUTOMATIC, data: files.data ? dataAt(files.data) : null };
+      const own = { ...options, setup: AUTOMATIC, task: null, data: files.data ? dataAt(files.data) : null };
       const reviews = await commands.review([files.recipe], own.setup);
       if (reviews.some(needsAnswer)) setHeld({ reviews, options: own });
       else await submit({ recipes: reviews, trusted: [] }, own);

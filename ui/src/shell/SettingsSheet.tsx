@@ -10,7 +10,7 @@ import { useAbout } from "./HelpSheets";
 
 const THEMES: Record<Theme, string> = { system: "As the system", light: "Light", dark: "Dark" };
 const LIMITS = [
-  ["max_accuracy_drop", "Largest accepted fall in accuracy", "In points, where the data has labels."],
+  ["max_accuracy_drop", "Largest accepted fall in accuracy", "Where the data has labels. It limits other scores too."],
   ["min_agreement", "Least accepted agreement with the baseline", "From 0 to 1, where it has none."],
 ] as const;
 

@@ -26,7 +26,7 @@ impl Axes {
         let find = |key: &str| of.columns.iter().position(|column| column.key == key);
         let chosen = |key: &Option<String>| {
             let unknown = |key| {
-                let known = Vec::from_iter(of.columns.iter().map(|column| column.key)).join(", ");
+                let known = Vec::from_iter(of.columns.iter().map(|column| column.key.as_str())).join(", ");
                 Error::new("unknown-figure", format!("No model has a figure `{key}`."))
                     .hint(format!("They have {known}."))
             };
@@ -36,7 +36,9 @@ impl Axes {
         let usual =
             |keys: &[&str], taken: Option<usize>| keys.iter().filter_map(|key| find(key)).find(|at| Some(*at) != taken);
         let x = x.or_else(|| usual(&["speedup", "latency_ms", "size_bytes"], y));
-        Ok(x.zip(y.or_else(|| usual(&["accuracy", "perplexity", "quality_drop", "size_bytes", "latency_ms"], x))))
+        let scores = of.rows.iter().filter_map(|row| row.scores.main()).filter(|it| !it.score.is_agreement);
+        let keys = scores.map(|it| it.score.key.as_str()).chain(["quality_drop", "size_bytes", "latency_ms"]);
+        Ok(x.zip(y.or_else(|| usual(&Vec::from_iter(keys), x))))
     }
 }
 

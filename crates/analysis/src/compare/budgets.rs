@@ -1,10 +1,9 @@
 //! What the user can afford, and how a model falls short of it.
 
-use press_records::{Error, Metrics, Result};
+use press_records::{DropUnit, Error, Metrics, Result};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use super::columns::drop_unit;
 use crate::{
     units::{bytes, milliseconds},
     verdict::ROUNDING,
@@ -12,7 +11,7 @@ use crate::{
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Budgets {
-    /// In the unit of `Metrics::quality_drop`.
+    /// In the unit of the main score.
     pub max_quality_drop: Option<f64>,
     pub max_size_bytes: Option<u64>,
     /// Of the median.
@@ -40,9 +39,9 @@ impl Budgets {
 
     /// A figure that was not measured meets no budget. Timing is noisy, so a speed-up misses only if its whole
     /// interval does.
-    pub(super) fn missed_by(&self, of: &Metrics) -> Vec<String> {
+    pub(super) fn missed_by(&self, of: &Metrics, unit: DropUnit) -> Vec<String> {
         let size = |count: f64| bytes(count as u64);
-        let points = |lost: f64| format!("{lost:.2}{}", drop_unit(of));
+        let points = |lost: f64| format!("{lost:.2}{}", unit.suffix());
         let float = |count: Option<u64>| count.map(|count| count as f64);
         let most: [(&str, _, _, &dyn Fn(f64) -> String); 5] = [
             ("quality drop", self.max_quality_drop, of.quality_drop, &points),

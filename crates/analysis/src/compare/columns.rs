@@ -1,6 +1,6 @@
 //! The figures of a comparison's table: their names, their direction, and how each is written.
 
-use press_records::{AgreementKind, Metrics};
+use press_records::{Metrics, Score, ScoreFormat, Scores};
 use serde::Serialize;
 use specta::Type;
 
@@ -8,10 +8,12 @@ use crate::units::{self, milliseconds, three_figures};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Type)]
 pub struct Column {
-    /// The figure's name in `Metrics`.
-    pub key: &'static str,
-    pub label: &'static str,
+    /// A score's key, or the figure's name in `Metrics`.
+    pub key: String,
+    pub label: String,
     pub higher_is_better: bool,
+    /// It is among those that fit a terminal and a pull request.
+    pub is_brief: bool,
     #[serde(skip)]
     pub(crate) unit: Unit,
 }
@@ -22,9 +24,7 @@ pub(crate) enum Unit {
     Milliseconds,
     PerSecond,
     Bytes,
-    Share,
-    Cosine,
-    Plain,
+    Score(ScoreFormat),
     Drop,
 }
 
@@ -38,52 +38,62 @@ pub struct Cell {
     pub detail: String,
 }
 
-const fn column(key: &'static str, label: &'static str, higher_is_better: bool, unit: Unit) -> Column {
-    Column { key, label, higher_is_better, unit }
-}
-
-/// Every one, whatever was measured.
-pub(crate) fn all(agreement: Option<AgreementKind>) -> [Column; 18] {
-    use Unit::{Bytes, Cosine, Drop, Milliseconds, PerSecond, Plain, Share, Times};
-    [
-        column("speedup", "Speed-up", true, Times),
-        column("latency_ms", "Latency", false, Milliseconds),
-        column("size_bytes", "Size", false, Bytes),
-        column("accuracy", "Accuracy", true, Share),
-        column("perplexity", "Perplexity", false, Plain),
-        column("quality_drop", "Quality drop", false, Drop),
-        match agreement {
-            Some(AgreementKind::Cosine) => column("agreement", "Cosine", true, Cosine),
-            Some(AgreementKind::Token) => column("agreement", "Same token", true, Share),
-            Some(AgreementKind::TopClass) => column("agreement", "Same class", true, Share),
-            None => column("agreement", "Agreement", true, Cosine),
-        },
-        column("tokens_per_second", "Tokens", true, PerSecond),
-        column("time_to_first_token_ms", "First token", false, Milliseconds),
-        column("latency_p90_ms", "p90", false, Milliseconds),
-        column("latency_p95_ms", "p95", false, Milliseconds),
-        column("latency_p99_ms", "p99", false, Milliseconds),
-        column("throughput", "Throughput", true, PerSecond),
-        column("capacity", "Capacity", true, PerSecond),
-        column("capacity_slo_ms", "At p99", false, Milliseconds),
-        column("compression", "Compression", true, Times),
-        column("peak_memory_bytes", "Memory", false, Bytes),
-        column("peak_vram_bytes", "VRAM", false, Bytes),
-    ]
-}
-
-pub(crate) fn drop_unit(of: &Metrics) -> &'static str {
-    if of.accuracy.is_none() && of.perplexity.is_some() { "%" } else { " pt" }
+/// One for each of these scores, among those for every other figure, whatever was measured.
+pub(crate) fn all<'a>(scores: impl Iterator<Item = &'a Score>) -> Vec<Column> {
+    use Unit::{Bytes, Drop, Milliseconds, PerSecond, Times};
+    let brief = |key: &str, label: &str, higher_is_better, unit| Column {
+        key: key.to_owned(),
+        label: label.to_owned(),
+        higher_is_better,
+        is_brief: true,
+        unit,
+    };
+    let more =
+        |key, label, higher_is_better, unit| Column { is_brief: false, ..brief(key, label, higher_is_better, unit) };
+    let (mut own, mut agreements) = (Vec::<Column>::new(), Vec::new());
+    for score in scores {
+        let columns = if score.is_agreement { &mut agreements } else { &mut own };
+        match columns.iter_mut().find(|it| it.key == score.key) {
+            None => columns.push(brief(&score.key, &score.heading, score.higher_is_better, Unit::Score(score.format))),
+            // Models of different tasks each agree with their baseline in their own way.
+            Some(it) if score.is_agreement && it.label != score.heading => {
+                (it.label, it.unit) = ("Agreement".to_owned(), Unit::Score(ScoreFormat::Decimal));
+            }
+            Some(_) => {}
+        }
+    }
+    let first = vec![
+        brief("speedup", "Speed-up", true, Times),
+        brief("latency_ms", "Latency", false, Milliseconds),
+        brief("size_bytes", "Size", false, Bytes),
+    ];
+    let last = vec![
+        brief("tokens_per_second", "Tokens", true, PerSecond),
+        brief("time_to_first_token_ms", "First token", false, Milliseconds),
+        more("latency_p90_ms", "p90", false, Milliseconds),
+        more("latency_p95_ms", "p95", false, Milliseconds),
+        more("latency_p99_ms", "p99", false, Milliseconds),
+        more("throughput", "Throughput", true, PerSecond),
+        more("capacity", "Capacity", true, PerSecond),
+        more("capacity_slo_ms", "At p99", false, Milliseconds),
+        more("compression", "Compression", true, Times),
+        brief("peak_memory_bytes", "Memory", false, Bytes),
+        more("peak_vram_bytes", "VRAM", false, Bytes),
+    ];
+    [first, own, vec![brief("quality_drop", "Quality drop", false, Drop)], agreements, last].concat()
 }
 
 impl Column {
-    pub(crate) fn cell(&self, of: &Metrics) -> Cell {
-        let figures = serde_json::to_value(of).unwrap_or_default();
+    pub(crate) fn cell(&self, of: &Metrics, scores: &Scores) -> Cell {
+        let figures = match self.unit {
+            Unit::Score(_) => serde_json::json!({ &self.key: scores.get(&self.key).map(|it| it.value) }),
+            _ => serde_json::json!(of),
+        };
         let figure = |suffix: &str| figures[format!("{}{suffix}", self.key)].as_f64();
         let Some(value) = figure("") else { return Cell { text: "–".to_owned(), ..Cell::default() } };
         let interval = figure("_low").zip(figure("_high")).filter(|(low, high)| low < high);
         let detail = interval.map(|(low, high)| format!("{} to {}", signed(low), signed(high))).unwrap_or_default();
-        let unit = if self.unit == Unit::Drop { drop_unit(of) } else { "" };
+        let unit = if self.unit == Unit::Drop { scores.drop_unit().suffix() } else { "" };
         Cell { value: Some(value), interval, text: self.text(value) + unit, detail }
     }
 
@@ -93,9 +103,8 @@ impl Column {
             Unit::Milliseconds => milliseconds(value),
             Unit::PerSecond => format!("{}/s", three_figures(value)),
             Unit::Bytes => units::bytes(value as u64),
-            Unit::Share => format!("{:.2}%", value * 100.0),
-            Unit::Cosine => format!("{value:.4}"),
-            Unit::Plain => three_figures(value),
+            Unit::Score(ScoreFormat::Percent) => format!("{:.2}%", value * 100.0),
+            Unit::Score(format) => units::score(value, format),
             Unit::Drop => signed(value),
         }
     }

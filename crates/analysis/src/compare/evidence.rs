@@ -2,12 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use press_records::{AgreementKind, Conditions, JobId, Metrics, Samples, Timestamp};
+use press_records::{Conditions, JobId, Metrics, Samples, ScoreMethod, ScoreSamples, Scores, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
-use crate::{interval::Interval, quality, speedup::speedup};
+use crate::{
+    interval::Interval,
+    scores::{drop, main_drop, scores},
+    speedup::speedup,
+};
 
 /// Models that were measured together, or one that was never measured. An export holds these.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -107,39 +111,50 @@ impl<'a> Seat<'a> {
         }
     }
 
-    /// The quality that it has lost against the other, and their agreement on each input.
-    pub fn quality_against(self, other: Self) -> (Option<Interval>, Vec<f64>) {
-        let Some(other) = self.beside(other).or(self.has_same_inputs(other).then_some(other)) else {
-            return (None, Vec::new());
-        };
-        let (own, theirs) = (&self.entry.samples, &other.entry.samples);
-        let is_baseline_of = |one: Self, of: Self| of.own_baseline().is_some_and(|it| it.is_same_model(one));
-        let kind = [self, other].iter().find_map(|seat| seat.session.conditions.as_ref()?.agreement_kind);
-        let agreement = if is_baseline_of(other, self) {
-            own.agreement.clone()
-        } else if is_baseline_of(self, other) {
-            theirs.agreement.clone()
-        } else if kind == Some(AgreementKind::TopClass) && own.classes.len() == theirs.classes.len() {
-            own.classes.iter().zip(&theirs.classes).map(|(own, theirs)| f64::from(own == theirs && *own >= 0)).collect()
-        } else {
-            Vec::new()
-        };
-        (quality::drop(own, theirs, &self.session.labels, &agreement, kind), agreement)
+    /// The scores that need no other model.
+    pub fn own_scores(self) -> Vec<ScoreSamples> {
+        self.entry.samples.scores.iter().filter(|it| !it.score.is_agreement).cloned().collect()
     }
 
-    /// The same, or else by how much less it agrees with a baseline that the two share.
-    pub fn quality_behind(self, other: Self) -> Option<Interval> {
-        let (own, theirs) = (&self.entry.samples, &other.entry.samples);
-        let shares_baseline = self.own_baseline().zip(other.own_baseline()).is_some_and(|(a, b)| a.is_same_model(b));
-        if !self.session.labels.is_empty() || !own.losses.is_empty() || !shares_baseline {
-            let is_absolute = !self.session.labels.is_empty() || !own.losses.is_empty();
-            return self
-                .quality_against(other)
-                .0
-                .filter(|_| is_absolute || self.own_baseline().is_some_and(|it| it.is_same_model(other)));
+    /// With its own baseline.
+    fn agreements(self) -> impl Iterator<Item = &'a ScoreSamples> {
+        self.entry.samples.scores.iter().filter(|it| it.score.is_agreement)
+    }
+
+    /// Its scores, with what it has lost against the other where they had the same inputs.
+    pub fn scores_against(self, other: Self) -> Scores {
+        let mut own = self.own_scores();
+        let Some(other) = self.beside(other).or(self.has_same_inputs(other).then_some(other)) else {
+            return scores(&own, &[]);
+        };
+        let is_baseline_of = |one: Self, of: Self| of.own_baseline().is_some_and(|it| it.is_same_model(one));
+        if is_baseline_of(other, self) {
+            own.extend(self.agreements().cloned());
+        } else if is_baseline_of(self, other) {
+            own.extend(other.agreements().cloned());
+        } else {
+            own.extend(self.same_classes(other));
         }
-        let lost = own.agreement.iter().zip(&theirs.agreement).map(|(own, theirs)| (theirs - own) * 100.0);
-        Interval::of_mean(&Vec::from_iter(lost)).filter(|_| self.has_same_inputs(other))
+        scores(&own, &other.entry.samples.scores)
+    }
+
+    /// The agreement of two classifiers, neither of which was measured against the other.
+    fn same_classes(self, other: Self) -> Option<ScoreSamples> {
+        let (own, theirs) = (&self.entry.samples.classes, &other.entry.samples.classes);
+        let mut measured = self.session.seats().chain(other.session.seats()).flat_map(Self::agreements);
+        let like = measured.find(|it| it.method == ScoreMethod::Share).filter(|_| own.len() == theirs.len())?;
+        let values = own.iter().zip(theirs).map(|(own, theirs)| f64::from(own == theirs && *own >= 0)).collect();
+        Some(ScoreSamples { score: like.score.clone(), method: like.method, values })
+    }
+
+    /// The drop of its main score, or else by how much less it agrees with a baseline that the two share.
+    pub fn quality_behind(self, other: Self) -> Option<Interval> {
+        let is_its_baseline = |model: Self| self.own_baseline().is_some_and(|it| it.is_same_model(model));
+        let has_own_scores = !self.own_scores().is_empty();
+        if !has_own_scores && other.own_baseline().is_some_and(is_its_baseline) {
+            return drop(self.agreements().next()?, other.agreements().next()?).filter(|_| self.has_same_inputs(other));
+        }
+        main_drop(&self.scores_against(other)).filter(|_| has_own_scores || is_its_baseline(other))
     }
 
     pub fn has_same_inputs(self, other: Self) -> bool {

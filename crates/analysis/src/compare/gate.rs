@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Session, evidence::Seat, rows::is_damaged};
 use crate::units::bytes;
 
-/// A certain loss of quality that is smaller than this, in points, is no regression.
+/// A certain loss of quality that is smaller than this, in its unit, is no regression.
 const LEAST_QUALITY_DROP: f64 = 0.1;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

@@ -15,7 +15,7 @@ pub use differences::Difference;
 pub use evidence::{Entry, Pairing, Session};
 pub use gate::{Gate, regressions};
 pub use operators::{Fallback, OperatorRow};
-use press_records::{Error, JobId, Metrics, Result, Settings, Verdict};
+use press_records::{DropUnit, Error, JobId, Metrics, Result, Scores, Settings, Verdict};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -44,6 +44,8 @@ pub struct Comparison {
     /// The best for the goal, then any that cannot be told apart from it.
     pub winners: Vec<String>,
     pub question: Question,
+    /// That of the budget for quality.
+    pub drop_unit: DropUnit,
     pub rows: Vec<Row>,
     /// Those that some model has a figure for.
     pub columns: Vec<Column>,
@@ -68,6 +70,9 @@ pub struct Row {
     /// It is here only because the others were measured against it.
     pub is_reference: bool,
     pub metrics: Metrics,
+    pub task: Option<String>,
+    pub main_score: Option<String>,
+    pub scores: Scores,
     pub verdict: Verdict,
     pub pairing: Pairing,
     /// Why it is out of the running: the budgets that it misses, or its damage.
@@ -127,15 +132,16 @@ pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> 
     question.budgets.validate()?;
     let (seats, mut rows) = rows::against_baseline(sessions, question, limits)?;
     let measured = || sessions.iter().filter_map(|session| session.conditions.as_ref());
-    let mut kinds = measured().filter_map(|conditions| conditions.agreement_kind);
-    let kind = kinds.next().filter(|first| kinds.all(|other| other == *first));
-    let mut columns = columns::all(kind).to_vec();
+    let mut columns = columns::all(rows.iter().flat_map(|row| &row.scores.0).map(|it| &it.score));
     // The baseline is as fast and as good as itself even where nothing was measured.
-    let tells = |row: &Row, column: &Column| !row.is_baseline || !rows::BY_DEFINITION.contains(&column.key);
-    columns.retain(|column| rows.iter().any(|row| tells(row, column) && column.cell(&row.metrics).value.is_some()));
+    let tells = |row: &Row, column: &Column| !row.is_baseline || !rows::BY_DEFINITION.contains(&column.key.as_str());
+    let cell = |row: &Row, column: &Column| column.cell(&row.metrics, &row.scores);
+    columns.retain(|column| rows.iter().any(|row| tells(row, column) && cell(row, column).value.is_some()));
     for row in &mut rows {
-        row.cells = columns.iter().map(|column| column.cell(&row.metrics)).collect();
+        row.cells = columns.iter().map(|column| cell(row, column)).collect();
     }
+    let judged = rows.iter().find(|row| !row.is_baseline && row.metrics.quality_drop.is_some()).or(rows.first());
+    let drop_unit = judged.map(|row| row.scores.drop_unit()).unwrap_or_default();
     let (winners, sentence) = ranking::decide(&seats, &rows, question);
     let mut notes = Vec::from_iter(measured().filter_map(crate::disturbance));
     let mut methods = Vec::from_iter(measured().map(crate::method));
@@ -152,6 +158,7 @@ pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> 
         sentence,
         winners,
         question: question.clone(),
+        drop_unit,
         columns,
         methods,
         notes,

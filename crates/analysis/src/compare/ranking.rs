@@ -37,7 +37,7 @@ pub fn decide(seats: &[Seat], rows: &[Row], question: &Question) -> (Vec<String>
     };
     let is_behind = |own: f64, other: Seat| match goal {
         Goal::Speed => {
-            verdict::speed(&metrics::against(Metrics::default(), seat.speed_over(other).0, None, &[])) == Speed::Faster
+            verdict::speed(&metrics::with_speedup(Metrics::default(), seat.speed_over(other).0)) == Speed::Faster
         }
         Goal::Size => own > least * SAME_SIZE_WITHIN,
         Goal::Memory => own > least * SAME_MEMORY_WITHIN,
@@ -53,14 +53,7 @@ pub fn decide(seats: &[Seat], rows: &[Row], question: &Question) -> (Vec<String>
     } else if leader.is_baseline {
         format!("Nothing{within} beats the baseline, {}, in {figure}.", leader.name)
     } else {
-        let nothing = Metrics::default();
-        let baseline = rows.iter().find(|row| row.is_baseline && leader.metrics.quality_drop.is_some());
-        let gains = sentence(
-            &leader.metrics,
-            baseline.map_or(&nothing, |row| &row.metrics),
-            leader.verdict,
-            seat.session.conditions.as_ref(),
-        );
+        let gains = sentence(&leader.metrics, &leader.scores, leader.verdict, seat.session.conditions.as_ref());
         let (first, rest) = gains.split_at(gains.ceil_char_boundary(1));
         let best = if field.len() == 1 && !within.is_empty() { "is the only one" } else { best };
         format!("{} {best}{within}: {}{rest}.", leader.name, first.to_lowercase())

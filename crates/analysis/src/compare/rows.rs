@@ -5,7 +5,13 @@ use std::collections::HashSet;
 use press_records::{Error, JobId, Metrics, Quality, Result, Settings};
 
 use super::{Pairing, Question, Row, Session, evidence::Seat};
-use crate::{compression, interval::Interval, metrics, verdict};
+use crate::{
+    compression,
+    interval::Interval,
+    metrics,
+    scores::scores,
+    verdict::{quality, verdict},
+};
 
 /// The figures that a baseline has against itself.
 pub const BY_DEFINITION: [&str; 3] = ["speedup", "quality_drop", "compression"];
@@ -34,29 +40,34 @@ pub fn against_baseline<'a>(
             |value| seat.session.conditions.as_ref().map(|_| Interval { estimate: value, low: value, high: value });
         let (speedup, pairing) =
             if is_baseline { (exactly(1.0), Pairing::Together) } else { seat.speed_over(baseline) };
-        let (drop, agreement) = if is_baseline { (exactly(0.0), Vec::new()) } else { seat.quality_against(baseline) };
-        let mut metrics = metrics::against(figures(seat), speedup, drop, &agreement);
+        let scores = if is_baseline { scores(&seat.own_scores(), &[]) } else { seat.scores_against(baseline) };
+        let mut metrics = metrics::with_speedup(figures(seat), speedup).with_scores(&scores);
+        if is_baseline {
+            let none = exactly(0.0).map(|it| it.estimate);
+            (metrics.quality_drop, metrics.quality_drop_low, metrics.quality_drop_high) = (none, none, none);
+        }
         metrics.compression = compression(of_baseline.size_bytes, metrics.size_bytes);
 
-        let mut misses = question.budgets.missed_by(&metrics);
+        let mut misses = question.budgets.missed_by(&metrics, scores.drop_unit());
         if question.budgets.max_quality_drop.is_none() && is_damaged(seat, limits) {
             misses.push("its quality is degraded".to_owned());
         }
         let obstacle = obstacle(seat, baseline, pairing);
-        // Accuracies on other inputs cannot be set against each other.
-        let judged = if drop.is_some() && !is_baseline { &of_baseline } else { &Metrics::default() };
         Row {
             name,
             job: job_of(&seat),
             is_baseline,
             is_reference: seat.entry.is_baseline && seat.entry.job.is_none(),
-            verdict: verdict(&metrics, judged, limits),
+            verdict: verdict(&metrics, &scores, limits),
             pairing,
             misses,
             is_ranked: obstacle.is_none() || question.goal == super::Goal::Size,
             flags: obstacle.into_iter().chain(question.budgets.doubts(&metrics)).collect(),
             cells: Vec::new(),
             seat: place,
+            task: seat.session.conditions.as_ref().and_then(|it| it.task.clone()),
+            main_score: scores.main_key(),
+            scores,
             metrics,
         }
     };
@@ -123,7 +134,7 @@ fn usual_baseline<'a>(sessions: &'a [Session], seats: &[Seat<'a>]) -> Option<Sea
 }
 
 /// Worked out from the samples, so that an export's figures cannot differ from its evidence.
-pub fn figures(seat: Seat) -> Metrics {
+fn figures(seat: Seat) -> Metrics {
     let batch_size = seat.session.conditions.as_ref().map_or(1, |conditions| conditions.inputs.batch_size);
     let Metrics { size_bytes, peak_memory_bytes, peak_vram_bytes, capacity, capacity_slo_ms, .. } = seat.entry.metrics;
     Metrics {
@@ -132,16 +143,13 @@ pub fn figures(seat: Seat) -> Metrics {
         peak_vram_bytes,
         capacity,
         capacity_slo_ms,
-        ..metrics::alone(&seat.entry.samples, &seat.session.labels, batch_size)
+        ..metrics::alone(&seat.entry.samples, batch_size)
     }
 }
 
 /// Against the model that it was made from, whatever it is being compared with.
 pub fn is_damaged(seat: Seat, limits: &Settings) -> bool {
-    seat.own_baseline().is_some_and(|baseline| {
-        let own = metrics::against(figures(seat), None, None, &seat.entry.samples.agreement);
-        verdict(&own, &figures(baseline), limits).quality == Quality::Degraded
-    })
+    seat.own_baseline().is_some_and(|baseline| quality(&seat.scores_against(baseline), limits) == Quality::Degraded)
 }
 
 fn obstacle(seat: Seat, baseline: Seat, pairing: Pairing) -> Option<Error> {

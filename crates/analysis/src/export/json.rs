@@ -1,6 +1,6 @@
 //! The export that holds every sample, and can be compared again anywhere.
 
-use press_records::{Error, Result};
+use press_records::{Error, Result, ScoreMethod, ScoreSamples};
 use serde::{Deserialize, Serialize};
 
 use super::Compared;
@@ -58,14 +58,25 @@ pub fn read(text: &str, name: &str) -> Result<Vec<Session>> {
     for session in &mut sessions {
         session.imported_from = Some(name.to_owned());
         let rounds = session.conditions.as_ref().map_or(0, |conditions| conditions.rounds as usize);
-        for model in &session.models {
-            let own = &model.samples;
-            let is_possible =
-                own.agreement.iter().all(|it| it.abs() <= 1.0) && own.losses.iter().all(|it| it.abs() <= 100.0);
+        for model in &mut session.models {
+            let own = &mut model.samples;
+            session.conditions.iter().for_each(|conditions| own.upgrade(&session.labels, conditions));
+            let is_possible = own.scores.iter().all(is_possible) && own.agreement.iter().all(|it| it.abs() <= 1.0);
             if own.latency_ns.len() != rounds || own.latency_ns.contains(&0) || !is_possible {
                 return Err(refusal(format!("the samples of {} have been changed", model.name)));
             }
         }
     }
     Ok(sessions)
+}
+
+fn is_possible(samples: &ScoreSamples) -> bool {
+    let largest = match samples.method {
+        _ if samples.score.is_agreement => 1.0,
+        ScoreMethod::Share => 1.0,
+        ScoreMethod::GeometricMean => 100.0,
+        ScoreMethod::Mean | ScoreMethod::Bootstrap => 1e100,
+    };
+    let least = if samples.method == ScoreMethod::Share { 0.0 } else { -largest };
+    samples.values.iter().all(|value| (least..=largest).contains(value))
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Compared, tables::STATISTICS};
 
-/// Always all of them, in this order, so that a program can rely on its columns.
+/// Always all of them, in this order, so that a program can rely on its columns. Any other score follows them all.
 const FIGURES: [&str; 21] = [
     "speedup",
     "speedup_low",
@@ -30,6 +30,7 @@ const FIGURES: [&str; 21] = [
     "tokens_per_second",
     "time_to_first_token_ms",
 ];
+const OF_A_SCORE: [&str; 4] = ["value", "drop", "drop_low", "drop_high"];
 const CONDITIONS: [(&str, &str); 7] = [
     ("machine", "/machine/name"),
     ("provider", "/provider"),
@@ -44,18 +45,23 @@ const LONGEST_CELL: usize = 32_767 / 2;
 
 fn figures(compared: &Compared) -> Vec<Vec<Value>> {
     let of = &compared.comparison;
+    let mut keys = Vec::from_iter(of.columns.iter().map(|column| column.key.as_str()));
+    keys.retain(|key| !FIGURES.contains(key) && of.rows.iter().any(|row| row.scores.get(key).is_some()));
+    let scores = Vec::from_iter(keys.iter().flat_map(|key| OF_A_SCORE.map(|field| (key, field))));
     let names = ["name", "job", "standing"]
         .into_iter()
         .chain(FIGURES)
         .chain(CONDITIONS.map(|(name, _)| name))
         .chain(["remarks"]);
-    let mut rows = vec![Vec::from_iter(names.map(Value::from))];
+    let of_scores = scores.iter().map(|(key, field)| format!("{key}_{field}").trim_end_matches("_value").to_owned());
+    let mut rows = vec![Vec::from_iter(names.map(Value::from).chain(of_scores.map(Value::from)))];
     for row in &of.rows {
         let (metrics, conditions) = (json!(row.metrics), json!(compared.sessions[row.seat.0].conditions));
         let mut cells = vec![json!(row.name), json!(row.job), json!(of.role(row))];
         cells.extend(FIGURES.map(|name| metrics[name].clone()));
         cells.extend(CONDITIONS.map(|(_, pointer)| conditions.pointer(pointer).cloned().unwrap_or_default()));
         cells.push(json!(row.remarks().join(" ")));
+        cells.extend(scores.iter().map(|(key, field)| json!(row.scores.get(key))[field].clone()));
         rows.push(cells);
     }
     rows

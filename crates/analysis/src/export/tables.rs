@@ -9,20 +9,6 @@ use crate::{
 /// The first row is the head.
 pub type Table = Vec<Vec<String>>;
 
-/// These fit a terminal and a pull request.
-const BRIEF: [&str; 10] = [
-    "speedup",
-    "latency_ms",
-    "size_bytes",
-    "accuracy",
-    "perplexity",
-    "quality_drop",
-    "agreement",
-    "tokens_per_second",
-    "time_to_first_token_ms",
-    "peak_memory_bytes",
-];
-
 fn with_detail(cell: &Cell) -> String {
     if cell.detail.is_empty() { cell.text.clone() } else { format!("{} ({})", cell.text, cell.detail) }
 }
@@ -40,8 +26,8 @@ impl Comparison {
 
     /// The main figures, or all the others.
     pub fn figures(&self, main: bool) -> Table {
-        let shown = Vec::from_iter((0..self.columns.len()).filter(|&at| BRIEF.contains(&self.columns[at].key) == main));
-        let labels = shown.iter().map(|&at| self.columns[at].label.to_owned());
+        let shown = Vec::from_iter((0..self.columns.len()).filter(|&at| self.columns[at].is_brief == main));
+        let labels = shown.iter().map(|&at| self.columns[at].label.clone());
         let mut table = vec![headed("Model", labels.chain(main.then(|| "Standing".to_owned())))];
         for row in &self.rows {
             table.push(headed(
@@ -124,8 +110,8 @@ impl Compared {
 
 pub(super) const STATISTICS: &str = "Brackets hold 95% intervals. Models take turns on the same inputs, so a speed-up is a ratio \
     within each round, with a Student's t interval across blocks of rounds. Speeds within 3% are called the same. Latency is \
-    the median. Quality drop is in points of accuracy, else in percent of perplexity, else in points of agreement with the \
-    baseline, paired by input. A dash is a figure that was not measured.";
+    the median. Quality drop is what the main score has lost against the baseline, in points (pt) or in percent, paired \
+    by input. A dash is a figure that was not measured.";
 
 pub(super) fn date(at: i64) -> String {
     jiff::Timestamp::from_millisecond(at).map(|at| at.strftime("%Y-%m-%d %H:%M UTC").to_string()).unwrap_or_default()

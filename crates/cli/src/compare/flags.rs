@@ -86,7 +86,7 @@ pub struct Output {
 #[derive(Args)]
 #[command(next_help_heading = "Budgets (the exit status is 1 if a model misses one)")]
 pub struct BudgetFlags {
-    /// Points of accuracy, else percent of perplexity, else points of agreement
+    /// Of the main score, in its unit: points of accuracy, say, or percent of perplexity
     #[arg(long, value_name = "POINTS")]
     max_quality_drop: Option<f64>,
     /// As in 100MB
@@ -132,6 +132,9 @@ pub struct Measuring {
     profile: bool,
     #[command(flatten)]
     data: DataFlags,
+    /// What the model is for, which decides its scores. The default is the first job's
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(press_engine::tasks()))]
+    task: Option<String>,
     #[command(flatten)]
     pub following: Following,
 }
@@ -175,6 +178,7 @@ impl Measuring {
         };
         MeasureRequest {
             data: self.data.choice(),
+            task: self.task.clone(),
             provider: self.provider.clone(),
             timing,
             ..MeasureRequest::default()
@@ -182,7 +186,7 @@ impl Measuring {
     }
 
     pub fn is_given(&self) -> bool {
-        let MeasureRequest { data, provider, timing, .. } = self.together();
-        data.is_some() || provider.is_some() || timing != Timing::default()
+        let MeasureRequest { data, task, provider, timing, .. } = self.together();
+        data.is_some() || task.is_some() || provider.is_some() || timing != Timing::default()
     }
 }

@@ -160,6 +160,9 @@ impl Engine {
                 let measured_on = given.measure.then_some((&cluster.address, cluster.manager));
                 facts = json!([facts, cluster.worker, cluster.queue, send, measured_on, packages, version]);
             }
+            if let Some(task) = &job.options.task {
+                facts = json!([facts, task]);
+            }
             let fingerprint = blake3::hash(facts.to_string().as_bytes()).to_string();
             let earlier = if asked.force || !given.reuse {
                 None

@@ -21,6 +21,7 @@ impl WorkerQueue for OwnQueue<'_> {
         let requirements = order.requirements.map(|file| below(inputs, &file)).transpose()?;
         let asked = Submission {
             name: Some(order.name),
+            task: order.task,
             measure: order.measure,
             reuse: order.reuse,
             build_only: order.build_only,

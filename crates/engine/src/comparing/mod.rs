@@ -163,7 +163,7 @@ impl Engine {
     ) -> Result<Session> {
         let mut models = Vec::new();
         let subjects = baseline.into_iter().map(|it| (true, it)).chain(candidates.into_iter().map(|it| (false, it)));
-        for (is_baseline, Subject { job, name, model, metrics, samples }) in Vec::from_iter(subjects) {
+        for (is_baseline, Subject { job, name, model, metrics, samples, .. }) in Vec::from_iter(subjects) {
             let bare = Entry {
                 name,
                 job: None,

@@ -66,9 +66,9 @@ async fn verify(attempt: &Attempt<'_>, built: &Built, runtime: &JobRuntime<'_>) 
     let options = &attempt.job.options;
     let models: Vec<_> = built.outputs.iter().chain(&built.alternatives).collect();
     let paths = models.iter().map(|model| model.path.clone()).chain(built.adapters.clone()).collect();
-    let task = Verify { models, on: (!options.build_only).then_some(&runtime.on) };
+    let request = Verify { models, on: (!options.build_only).then_some(&runtime.on) };
     // Another process: a model must load without whatever the build has imported.
-    let verify = async |worker: &mut Worker<'_>| worker.ask(&task, &attempt.tracker).await;
+    let verify = async |worker: &mut Worker<'_>| worker.ask(&request, &attempt.tracker).await;
     attempt.tracker.started(StageKind::Verification, "verify", "");
     let loaded = runtime
         .launcher

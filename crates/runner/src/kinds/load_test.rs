@@ -15,10 +15,9 @@ pub async fn run(running: RunningJob<'_>, of: JobId, load: &Load) -> Result<()> 
     let model = running.lineage_of(&job)?.result;
     let prepared = running.prepare(None, vec![result_of(&job, model.clone())], Round::default()).await?;
     let fitting = runtime.room().unwrap_or(u64::MAX) / (MEMORY_A_BYTE * model.size_bytes.unwrap_or(0)).max(1);
-    let task = FindCapacity { model: &model, on: &runtime.on, file: &prepared.file, load, fitting };
-    let mut found = afresh(attempt, runtime, &task).await?;
-    found["inputs"] = serde_json::to_value(prepared.inputs)?;
-    let found = serde_json::from_value(found)?;
+    let request =
+        FindCapacity { model: &model, on: &runtime.on, file: &prepared.file, inputs: &prepared.inputs, load, fitting };
+    let found = afresh(attempt, runtime, &request).await?;
     attempt.tracker.record(|outcome| outcome.capacity = Some(found));
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use press_jobs::model_set::{Gathering, ModelSet, Wanted};
 use press_records::{BaselineOrigin, Error, Job, JobId, Lineage, MeasuredModels, Measurement, Result, Status};
-use press_runtime::protocol::Entrant;
+use press_runtime::protocol::ModelToMeasure;
 use press_store::Selection;
 use serde_json::Value;
 
@@ -99,10 +99,14 @@ fn not_measured(reason: &str) -> Error {
     Error::new("not-measured", format!("The model was not measured. {reason}"))
 }
 
-fn waves(baseline: Option<&Entrant>, candidates: Vec<Entrant>, room: Option<u64>) -> Vec<Vec<Entrant>> {
-    let bytes = |it: &Entrant| MEMORY_A_BYTE * it.model.size_bytes.unwrap_or(0);
+fn waves(
+    baseline: Option<&ModelToMeasure>,
+    candidates: Vec<ModelToMeasure>,
+    room: Option<u64>,
+) -> Vec<Vec<ModelToMeasure>> {
+    let bytes = |it: &ModelToMeasure| MEMORY_A_BYTE * it.model.size_bytes.unwrap_or(0);
     let room = room.unwrap_or(u64::MAX).saturating_sub(baseline.map_or(0, bytes));
-    let mut waves: Vec<Vec<Entrant>> = Vec::new();
+    let mut waves: Vec<Vec<ModelToMeasure>> = Vec::new();
     for next in candidates {
         match waves
             .last_mut()

@@ -10,7 +10,7 @@ use press_jobs::model_set::{original_of, result_of};
 use press_recipe::{CPU_PROVIDER, candidates::Proposal, exclusion::Quantiser};
 use press_records::{
     Candidate, Context, Error, Fate, Findings, Job, JobId, ModelFormat, NodeError, Repair, RepairTrial, Result,
-    StageKind, Standing,
+    StageKind, Standing, Subject,
 };
 use press_runtime::{
     Preload, Worker,
@@ -59,16 +59,17 @@ pub async fn run(running: RunningJob<'_>, of: JobId, budget: f64) -> Result<()> 
     let building =
         running.build_children(vec![Proposal { name: format!("{}, repaired", damaged.name), recipe }], RunAs::Single);
     let built = tracker.within(StageKind::Pass, "build the repair", building).await?;
-    let Job { id, name, metrics, conditions, .. } = completed(built, "The repaired recipe did not run.")?;
+    let Job { id, name, metrics, scores, conditions, .. } = completed(built, "The repaired recipe did not run.")?;
     let rows = conditions.map_or(0, |it| it.inputs.count);
     let speed = metrics.speedup.map(|it| format!(", at {}× the original's speed", units::three_figures(it)));
     findings.sentence = format!(
         "Job {id} leaves {excluded} of {count} quantised nodes in float{also}{}. {}",
         speed.unwrap_or_default(),
-        search::judgement(&metrics, budget, rows)
+        search::judgement(&metrics, scores.drop_unit(), budget, rows)
     );
     let standing = search::standing(&metrics, budget);
-    let chosen = Candidate { job: id, name, fate: Fate::Chosen, reason: String::new(), metrics, rows, standing };
+    let chosen =
+        Candidate { job: id, name, fate: Fate::Chosen, reason: String::new(), metrics, scores, rows, standing };
     tracker
         .record(|outcome| outcome.findings = Some(Findings { choice: Some(id), candidates: vec![chosen], ..findings }));
     Ok(())
@@ -176,8 +177,12 @@ impl ExclusionTrials<'_> {
             found = running.measure(self.reference, candidates, self.rounds[1]).await?;
         }
         press_files::remove(&running.attempt.folder.work().join(name))?;
-        let (metrics, rows) = (found.candidates.remove(0).metrics, found.conditions.inputs.count);
-        let said = format!("With {} nodes excluded: {}", nodes.len(), search::judgement(&metrics, budget, rows));
+        let (Subject { metrics, scores, .. }, rows) = (found.candidates.remove(0), found.conditions.inputs.count);
+        let said = format!(
+            "With {} nodes excluded: {}",
+            nodes.len(),
+            search::judgement(&metrics, scores.drop_unit(), budget, rows)
+        );
         running.attempt.scope.log.say(&said);
         Ok(RepairTrial {
             excluded: nodes.len() as u32,

@@ -8,7 +8,9 @@ use press_recipe::{
     candidates::{self, Ground, Proposal},
     exclusion::Quantiser,
 };
-use press_records::{BaselineOrigin, Error, Fate, Findings, Job, Measurement, Repair, Result, Search, StageKind};
+use press_records::{
+    BaselineOrigin, Candidate, Error, Fate, Findings, Job, Measurement, Repair, Result, Search, StageKind,
+};
 use press_runtime::{
     hardware,
     protocol::{Calibrate, Census, Describe},
@@ -56,13 +58,14 @@ pub async fn run(running: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurem
     let choice = candidates.first().filter(|first| first.fate == Fate::Chosen);
     let sentence = match choice.zip(measurements.last()) {
         Some((chosen, check)) => {
-            let judgement = search::judgement(&chosen.metrics, asked.max_quality_drop, chosen.rows);
+            let judgement =
+                search::judgement(&chosen.metrics, chosen.scores.drop_unit(), asked.max_quality_drop, chosen.rows);
             let note = format!(
                 "Job {} chose it, and then checked it on rows that had no part in that. {judgement}",
                 running.attempt.job.id
             );
             running.attempt.runner.store.add_notes(chosen.job, &[Error::new("quality-budget", note)]).await?;
-            format!("The choice is {}: {}. {judgement}", chosen.name, gains(running, &chosen.metrics, check).await?)
+            format!("The choice is {}: {}. {judgement}", chosen.name, gains(running, chosen, check).await?)
         }
         None => "Nothing beat the original within the limits.".to_owned(),
     };
@@ -71,10 +74,9 @@ pub async fn run(running: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurem
     Ok(measurements)
 }
 
-async fn gains(running: RunningJob<'_>, own: &press_records::Metrics, of: &Measurement) -> Result<String> {
-    let baseline = of.baseline.as_ref().map(|it| it.metrics.clone()).unwrap_or_default();
-    let verdict = press_analysis::verdict(own, &baseline, &running.attempt.runner.store.settings().await?);
-    let sentence = press_analysis::sentence(own, &baseline, verdict, Some(&of.conditions));
+async fn gains(running: RunningJob<'_>, own: &Candidate, of: &Measurement) -> Result<String> {
+    let verdict = press_analysis::verdict(&own.metrics, &own.scores, &running.attempt.runner.store.settings().await?);
+    let sentence = press_analysis::sentence(&own.metrics, &own.scores, verdict, Some(&of.conditions));
     let (first, rest) = sentence.split_at(sentence.ceil_char_boundary(1));
     Ok(first.to_lowercase() + rest)
 }

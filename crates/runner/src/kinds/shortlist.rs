@@ -2,8 +2,8 @@
 
 use press_analysis::search;
 use press_jobs::model_set::result_of;
-use press_records::{Candidate, Error, Fate, Job, Measurement, Metrics, Result, Search, StageKind, Status};
-use press_runtime::protocol::Entrant;
+use press_records::{Candidate, Error, Fate, Job, Measurement, Metrics, Result, Scores, Search, StageKind, Status};
+use press_runtime::protocol::ModelToMeasure;
 
 use crate::{
     measuring::Round,
@@ -21,7 +21,7 @@ pub struct Shortlist<'a> {
 struct Entry {
     job: Job,
     /// Its model, while it is in the running.
-    named: Option<Entrant>,
+    named: Option<ModelToMeasure>,
     record: Candidate,
 }
 
@@ -48,13 +48,14 @@ impl<'a> Shortlist<'a> {
             fate: if model.is_ok() { Fate::Front } else { Fate::NotBuilt },
             reason: model.as_ref().err().cloned().unwrap_or_default(),
             metrics: Metrics::default(),
+            scores: Scores::default(),
             rows: 0,
             standing: None,
         };
         self.entries.push(Entry { named: model.ok().map(|it| result_of(&job, it.result)), record, job });
     }
 
-    pub fn remaining(&self) -> Vec<Entrant> {
+    pub fn remaining(&self) -> Vec<ModelToMeasure> {
         self.entries.iter().filter_map(|it| it.named.clone()).collect()
     }
 
@@ -87,7 +88,7 @@ impl<'a> Shortlist<'a> {
         running.attempt.tracker.within(StageKind::Measurement, name, work).await
     }
 
-    async fn measure(&mut self, candidates: Vec<Entrant>, round: Round) -> Result<()> {
+    async fn measure(&mut self, candidates: Vec<ModelToMeasure>, round: Round) -> Result<()> {
         if candidates.is_empty() {
             return Ok(());
         }
@@ -95,7 +96,8 @@ impl<'a> Shortlist<'a> {
         for Entry { record, .. } in &mut self.entries {
             if let Some(own) = found.candidates.iter().find(|it| it.job == Some(record.job)) {
                 record.standing = search::standing(&own.metrics, self.asked.max_quality_drop);
-                (record.metrics, record.rows) = (own.metrics.clone(), found.conditions.inputs.count);
+                (record.metrics, record.scores) = (own.metrics.clone(), own.scores.clone());
+                record.rows = found.conditions.inputs.count;
             }
         }
         self.measurements.push(found);

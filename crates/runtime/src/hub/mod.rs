@@ -11,6 +11,7 @@ use std::{
 
 use press_recipe::walk::{setting, type_of};
 use press_records::{Error, Result};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 pub use token::home;
@@ -25,7 +26,7 @@ use crate::variables::Variables;
 
 const PATIENCE: Duration = Duration::from_secs(8);
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct HubModel {
     pub name: String,
     pub revision: String,

@@ -1,20 +1,31 @@
-//! What the runner and the launcher say to each other, one JSON object a line. The other end is `python/launcher`.
+//! What the runner and the launcher say to each other, one JSON object a line.
+//!
+//! This is the one definition. The launcher's `messages.py` is generated from it.
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+mod building;
+mod measuring;
+#[cfg(test)]
+mod python;
+mod searching;
+mod setting_up;
 
-use press_records::{
-    AgreementKind, Baseline, Error, EvaluatorMetric, Generation, Inputs, JobId, Model, OperatorTime, Samples,
-    StageKind, Step, Target, Trial,
+use std::{path::Path, time::Duration};
+
+pub use building::{Build, Built, Stamp, Verified, Verify};
+pub use measuring::{
+    Generate, Measure, Measured, Memory, ModelToMeasure, PeakMemory, Placement, Prepare, Prepared, Profile, Sampled,
 };
+use press_recipe::candidates::Weights;
+use press_records::{Capacity, Error, Generation, NodeError, OperatorTime, StageKind};
+use schemars::JsonSchema;
+pub use searching::{Calibrate, Census, Describe, Described, FindCapacity, RankNodes};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
-
-use crate::hub::HubModel;
+pub use setting_up::{Download, Downloaded, Probe, Probed, Prove};
 
 pub const VERSION: u32 = 1;
 
-/// A request, with the type of its answer.
-pub trait Task: Serialize {
+pub trait Request: Serialize {
     const NAME: &'static str;
     type Answer: DeserializeOwned;
 
@@ -24,6 +35,56 @@ pub trait Task: Serialize {
     }
 }
 
+macro_rules! requests {
+    ($($name:literal: $request:ty => $answer:ty $({ $($own:item)* })?,)*) => {
+        $(impl Request for $request {
+            const NAME: &'static str = $name;
+            type Answer = $answer;
+            $($($own)*)?
+        })*
+
+        #[cfg(test)]
+        fn schemas(all: &mut schemars::SchemaGenerator) -> Vec<(&'static str, schemars::Schema, schemars::Schema)> {
+            vec![$(($name, all.subschema_for::<$request>(), all.subschema_for::<$answer>())),*]
+        }
+    };
+}
+
+requests! {
+    "probe": Probe => Probed,
+    "prove": Prove<'_> => (),
+    "download": Download<'_> => Downloaded,
+    "build": Build<'_> => Built,
+    "verify": Verify<'_> => Verified,
+    "prepare": Prepare<'_> => Prepared,
+    "measure": Measure<'_> => Measured {
+        fn is_enough(&self, latency_ns: &[Vec<u64>]) -> bool {
+            (self.is_enough)(latency_ns)
+        }
+    },
+    "memory": Memory<'_> => PeakMemory,
+    "profile": Profile<'_> => Vec<Vec<OperatorTime>>,
+    "generate": Generate<'_> => Vec<Vec<Generation>>,
+    "describe": Describe<'_> => Described,
+    "census": Census<'_> => Weights,
+    "calibrate": Calibrate<'_> => Value,
+    "rank_nodes": RankNodes<'_> => Vec<NodeError>,
+    "find_capacity": FindCapacity<'_> => Capacity,
+}
+
+/// The first line that a launcher reads. It may have been started before its job was known.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Folders<'a> {
+    pub working_folder: &'a Path,
+    pub temporary_folder: &'a Path,
+}
+
+/// The answer to `Event::Sampled`.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Enough {
+    pub enough: bool,
+}
+
 #[derive(Debug, Deserialize)]
 pub(crate) struct Message {
     pub v: u32,
@@ -31,7 +92,7 @@ pub(crate) struct Message {
     pub event: Event,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event {
     /// The id of the process that does the work.
@@ -72,7 +133,7 @@ pub(crate) enum Event {
     },
 }
 
-/// Follows a task as it runs.
+/// Follows a request as it runs.
 pub trait Observer {
     fn started(&self, kind: StageKind, name: &str, detail: &str);
     /// So that a stage's time does not count its waiting.
@@ -80,261 +141,4 @@ pub trait Observer {
     fn progress(&self, fraction: Option<f64>, activity: &str);
     fn finished(&self, cached: bool, failed: bool);
     fn note(&self, note: Error);
-}
-
-macro_rules! task {
-    ($name:literal, $task:ty, $answer:ty) => {
-        impl Task for $task {
-            const NAME: &'static str = $name;
-            type Answer = $answer;
-        }
-    };
-}
-
-mod inquiring;
-pub use inquiring::{Calibrate, Census, Describe, Described, FindCapacity, RankNodes};
-
-task!("probe", Probe, Probed);
-task!("prove", Prove<'_>, Value);
-task!("download", Download<'_>, Downloaded);
-task!("generate", Generate<'_>, Vec<Vec<Generation>>);
-task!("profile", Profile<'_>, Vec<Vec<OperatorTime>>);
-task!("build", Build<'_>, Built);
-task!("verify", Verify<'_>, Verified);
-task!("inputs", Prepare<'_>, Prepared);
-task!("memory", Memory<'_>, PeakMemory);
-
-#[derive(Serialize)]
-pub struct Probe {
-    /// Whether to import Olive as well as list the packages.
-    pub import: bool,
-}
-
-#[derive(Deserialize)]
-pub struct Probed {
-    pub python: String,
-    pub packages: BTreeMap<String, String>,
-    /// Whether a package is installed from a folder that can change under the same version.
-    pub editable: bool,
-}
-
-/// Runs a convolution on a provider, and checks the result.
-#[derive(Serialize)]
-pub struct Prove<'a> {
-    pub target: &'a Target,
-    /// Torch must be able to use the GPU too.
-    pub torch_cuda: bool,
-}
-
-#[derive(Serialize)]
-pub struct Download<'a> {
-    pub model: &'a HubModel,
-}
-
-#[derive(Deserialize)]
-pub struct Downloaded {
-    /// The hub did not answer, and the cached model is used.
-    pub offline: bool,
-}
-
-#[derive(Serialize)]
-pub struct Build<'a> {
-    pub recipe: &'a Value,
-    pub job_folder: &'a Path,
-    pub output_folder: &'a Path,
-    pub pass_store: &'a Path,
-    /// The environment's, which every stored pass depends on.
-    pub packages: &'a BTreeMap<String, String>,
-    pub code_digest: Option<&'a str>,
-    /// False where what a pass depends on can change unseen, so that nothing stored can be trusted.
-    pub reuse: bool,
-    /// Set where only the passes that were stored under this name may be reused.
-    pub only_own: Option<&'a str>,
-    /// Other jobs may be at work, so those entries must not replace theirs.
-    pub apart: bool,
-    /// The target is absent, so nothing can be evaluated on it.
-    pub build_only: bool,
-}
-
-#[derive(Deserialize)]
-pub struct Built {
-    /// The main result, or its components.
-    pub outputs: Vec<Model>,
-    /// The other models that a search returned.
-    pub alternatives: Vec<Model>,
-    /// Adapter weights that lie beside an ONNX model.
-    pub adapters: Vec<String>,
-    pub trials: Vec<Trial>,
-    /// Of all outputs together.
-    pub size_bytes: Option<u64>,
-    pub baseline: Option<Baseline>,
-    pub steps: Vec<Step>,
-    /// The files and folders that it was made from. Absent where it depends on something else too.
-    pub sources: Option<Vec<Stamp>>,
-    pub evaluator: Vec<EvaluatorMetric>,
-}
-
-/// A file or folder as it was when it was read.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Stamp {
-    path: String,
-    size: u64,
-    modified_ns: i64,
-    /// When its inode last changed, which a copy that keeps the other times does not keep. 0 on Windows.
-    changed_ns: i64,
-}
-
-impl Stamp {
-    pub fn of(path: &Path) -> Option<Self> {
-        let facts = std::fs::metadata(path).ok()?;
-        let modified_ns = facts.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos() as i64;
-        #[cfg(unix)]
-        let changed_ns = std::os::unix::fs::MetadataExt::ctime(&facts) * 1_000_000_000
-            + std::os::unix::fs::MetadataExt::ctime_nsec(&facts);
-        #[cfg(windows)]
-        let changed_ns = 0;
-        Some(Self { path: path.display().to_string(), size: facts.len(), modified_ns, changed_ns })
-    }
-
-    pub fn holds(&self) -> bool {
-        let path = Path::new(&self.path);
-        Self::of(path).is_some_and(|now| {
-            (now.size == self.size || path.is_dir())
-                && (now.modified_ns, now.changed_ns) == (self.modified_ns, self.changed_ns)
-        })
-    }
-}
-
-/// A model that is to be measured.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Entrant {
-    pub name: String,
-    /// The job that built it, if one did.
-    pub job: Option<JobId>,
-    #[serde(flatten)]
-    pub model: Model,
-    /// The `input_model` that it was made from, where its tokenizer is found, and the folder that its paths start in.
-    pub source: Value,
-    pub folder: String,
-}
-
-/// How models are loaded.
-#[derive(Serialize)]
-pub struct Placement<'a> {
-    pub target: &'a Target,
-    pub threads: u32,
-    /// The user chose that number, so it holds even for a model that was tuned to another.
-    pub threads_chosen: bool,
-    /// ONNX files go to OpenVINO's own runtime, which cannot share a process with ONNX Runtime's provider for it.
-    pub through_openvino: bool,
-}
-
-#[derive(Serialize)]
-pub struct Generate<'a> {
-    pub models: Vec<&'a Model>,
-    pub on: &'a Placement<'a>,
-}
-
-#[derive(Serialize)]
-pub struct Profile<'a> {
-    pub models: &'a [&'a Entrant],
-    pub on: &'a Placement<'a>,
-    pub file: &'a Path,
-}
-
-#[derive(Serialize)]
-pub struct Verify<'a> {
-    pub models: Vec<&'a Model>,
-    /// None where the provider is absent, so that only the files can be checked.
-    pub on: Option<&'a Placement<'a>>,
-}
-
-#[derive(Deserialize)]
-pub struct Verified {
-    pub loaded: bool,
-}
-
-#[derive(Serialize)]
-pub struct Prepare<'a> {
-    pub recipe: &'a Value,
-    pub candidates: &'a [Entrant],
-    pub baseline: Option<&'a Entrant>,
-    pub data: Option<&'a Path>,
-    pub batch_size: Option<u32>,
-    pub shapes: &'a BTreeMap<String, Vec<u32>>,
-    /// Fail where the models take different inputs, in place of doing without the baseline.
-    pub strict: bool,
-    /// Fail where the user's data does not fit, in place of using other inputs.
-    pub insists_on_data: bool,
-    /// Only these of the rows, as `inputs/parts.py` names them.
-    pub part: Option<&'a str>,
-    /// Where the inputs are written.
-    pub file: &'a Path,
-}
-
-#[derive(Deserialize)]
-pub struct Prepared {
-    pub inputs: Inputs,
-    /// Whether the baseline can take them too.
-    pub paired: bool,
-    /// Of each candidate as it is now, and then of the baseline.
-    pub sizes: Vec<Option<u64>>,
-}
-
-#[derive(Serialize)]
-pub struct Measure<'a> {
-    pub candidates: &'a [Entrant],
-    pub baseline: Option<&'a Entrant>,
-    pub on: &'a Placement<'a>,
-    pub file: &'a Path,
-    /// Where the digests of large files are remembered.
-    pub digests: &'a Path,
-    /// A folder in which outputs are kept for the job's next measurement.
-    pub remembered: Option<&'a Path>,
-    /// The longest that the timing goes on.
-    pub seconds: u32,
-    /// Whether the models fit in memory together.
-    pub together: bool,
-    #[serde(skip)]
-    pub is_enough: fn(&[Vec<u64>]) -> bool,
-}
-
-impl Task for Measure<'_> {
-    const NAME: &'static str = "measure";
-    type Answer = Measured;
-
-    fn is_enough(&self, latency_ns: &[Vec<u64>]) -> bool {
-        (self.is_enough)(latency_ns)
-    }
-}
-
-#[derive(Deserialize)]
-pub struct Measured {
-    pub runtime: String,
-    /// How many of the inputs were used.
-    pub count: u32,
-    pub agreement_kind: Option<AgreementKind>,
-    pub labels: Vec<i64>,
-    pub other_load: Option<f64>,
-    pub blocks: Option<u32>,
-    pub candidates: Vec<Sampled>,
-    pub baseline: Option<Sampled>,
-}
-
-#[derive(Deserialize)]
-pub struct Sampled {
-    pub digest: Option<String>,
-    pub samples: Samples,
-}
-
-#[derive(Serialize)]
-pub struct Memory<'a> {
-    pub model: &'a Model,
-    pub on: &'a Placement<'a>,
-    pub file: &'a Path,
-}
-
-#[derive(Deserialize)]
-pub struct PeakMemory {
-    pub bytes: u64,
 }

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import input_set
-from ..channel import Channel, Json
+from ..channel import Channel
 from ..failure import brief
-from ..onnx_graph import read_graph
-from ..other_load import OtherLoad
+from ..measuring import input_set
+from ..measuring.other_load import OtherLoad
+from ..messages import Capacity, FindCapacity, Serving
+from ..models.onnx_graph import read_graph
 from .grid import Curve, layouts
 from .load import ALLOWED
 from .server import Requests, Server
@@ -23,21 +24,21 @@ from .trials import Plan, account, highest_rate
 LOW_RATE = 0.1
 
 
-def find_capacity(request: Json, channel: Channel) -> Json:
+def find_capacity(request: FindCapacity, channel: Channel) -> Capacity:
     asked, model, on = request["load"], request["model"], request["on"]
     plan = Plan(asked["slo_ms"] / 1000, asked["wait_ms"] / 1000, asked["bursty"], asked["seed"], asked["seconds"])
     requests, others = _requests(request, channel), OtherLoad()
-    found: Json = {"fixed_batch": requests.fixed, "grid": [], "trials": []}
+    found: Capacity = {"inputs": request["inputs"], "fixed_batch": requests.fixed, "grid": [], "trials": []}
     server = lru_cache(1)(lambda count, threads: Server(model, on, count, threads, requests))
 
-    def attempt(serving: Json, rate: float) -> bool:
+    def attempt(serving: Serving, rate: float) -> bool:
         channel.say(f"{rate:.4g} requests/s, in batches of up to {serving['max_batch']}")
         line = plan.line(rate, serving["max_batch"], len(found["trials"]))
         server(serving["sessions"], serving["threads"]).serve(line)
-        found["trials"].append({"serving": serving, **account(line, rate)})
+        found["trials"].append(account(line, rate, serving))
         return bool(found["trials"][-1]["holds"])
 
-    if asked["rate"]:
+    if asked["rate"] and asked["serving"]:
         with channel.stage("measurement", "load", alone=True):
             server(asked["serving"]["sessions"], asked["serving"]["threads"]).time_batches(1, 0.5, 3)
             attempt(asked["serving"], asked["rate"])
@@ -54,15 +55,19 @@ def find_capacity(request: Json, channel: Channel) -> Json:
     found["alone_ms"] = min(tails) * 1000
     usable = [curve for curve, tail in zip(curves, tails, strict=True) if tail <= plan.objective]
     batched = [(curve, most) for curve in usable if (most := curve.best_batch())]
-    for name, choices in [("unbatched", [(curve, 1) for curve in usable]), ("batched", batched)]:
-        if choices:
-            with channel.stage("measurement", f"load, {name}", alone=True):
-                has_held = _search(plan, choices, attempt)
-                found[name] = len(found["trials"]) - 1 if has_held else None
+
+    def best_trial(name: str, choices: list[tuple[Curve, int]]) -> int | None:
+        if not choices:
+            return None
+        with channel.stage("measurement", f"load, {name}", alone=True):
+            return len(found["trials"]) - 1 if _search(plan, choices, attempt) else None
+
+    found["unbatched"] = best_trial("unbatched", [(curve, 1) for curve in usable])
+    found["batched"] = best_trial("batched", batched)
     return {**found, "other_load": others.cores()}
 
 
-def _search(plan: Plan, choices: list[tuple[Curve, int]], attempt: Callable[[Json, float], bool]) -> bool:
+def _search(plan: Plan, choices: list[tuple[Curve, int]], attempt: Callable[[Serving, float], bool]) -> bool:
     """On the layout that promises most. Whether a rate held, which the last trial then shows."""
     predicted = [(curve.predict(plan, most), curve, most) for curve, most in choices]
     guess, curve, most = max(predicted, key=lambda it: (it[0], -np.mean(it[1].seconds[1])))
@@ -70,10 +75,10 @@ def _search(plan: Plan, choices: list[tuple[Curve, int]], attempt: Callable[[Jso
     return highest_rate(guess or ceiling * LOW_RATE, ceiling, lambda rate: attempt(curve.serving(most), rate)) > 0
 
 
-def _requests(request: Json, channel: Channel) -> Requests:
+def _requests(request: FindCapacity, channel: Channel) -> Requests:
     model = request["model"]
-    feeds = input_set.load(request["file"])[model["path"]].feeds
-    inputs = read_graph(Path(model["path"])).inputs if model["format"] == "onnx" else []
+    feeds = input_set.load(request["file"])[model["path"]].examples.feeds
+    inputs = read_graph(Path(model["path"])).interface.inputs if model["format"] == "onnx" else []
     fixed = {
         item.shape[0] if len(item.shape) > 1 else 1 for item in inputs if item.shape and isinstance(item.shape[0], int)
     }

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..channel import Json
+from ..messages import GridPoint, Serving
 from .batcher import simulate
 from .server import LARGEST_BATCH, Server
 from .trials import Plan, holds
@@ -50,7 +50,7 @@ class Curve:
     def throughput(self, size: int) -> float:
         return self.sessions * size / float(np.mean(self.seconds[size]))
 
-    def points(self) -> list[Json]:
+    def points(self) -> list[GridPoint]:
         return [
             {
                 "serving": self.serving(size),
@@ -62,7 +62,7 @@ class Curve:
             for size, seconds in self.seconds.items()
         ]
 
-    def serving(self, most: int) -> Json:
+    def serving(self, most: int) -> Serving:
         return {"sessions": self.sessions, "threads": self.threads, "max_batch": most}
 
     def best_batch(self) -> int | None:

@@ -11,10 +11,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from .. import sessions
-from ..channel import Json
+from .. import backends
+from ..backends.session import Feed, Session
 from ..inputs.reshape import stacked
-from ..sessions import Feed, Session
+from ..messages import Model, Placement
 from .batcher import Line, Sent
 
 LARGEST_BATCH = 1024
@@ -49,9 +49,9 @@ class Requests:
 
 
 class Server:
-    def __init__(self, model: Json, on: Json, count: int, threads: int, requests: Requests) -> None:
+    def __init__(self, model: Model, on: Placement, count: int, threads: int, requests: Requests) -> None:
         self.requests = requests
-        self.sessions = [sessions.load(model, {**on, "threads": threads, "threads_chosen": True}) for _ in range(count)]
+        self.sessions = [backends.load(model, {**on, "threads": threads, "threads_chosen": True}) for _ in range(count)]
 
     def answer(self, session: Session, first: int, size: int) -> float:
         """Joins the inputs, runs them, and parts the outputs again. Returns the seconds of the run alone."""

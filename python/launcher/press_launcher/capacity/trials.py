@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..channel import Json
+from ..messages import LoadTrial, Serving
 from . import load
 from .batcher import Batcher, Line
 
@@ -52,7 +52,7 @@ def holds(line: Line) -> bool:
     return load.proves_p99(line.misses, requests) if requests >= FEWEST_TO_PROVE else line.misses == 0
 
 
-def account(line: Line, rate: float) -> Json:
+def account(line: Line, rate: float, serving: Serving) -> LoadTrial:
     """What happened to the requests that were judged, in milliseconds."""
     sent = sorted(line.sent, key=lambda batch: batch.requests.start)
     sizes = [len(batch.requests) for batch in sent]
@@ -61,6 +61,7 @@ def account(line: Line, rate: float) -> Json:
     came = np.asarray(line.arrivals)[line.first_judged :][: len(taken)] * 1000
     percentiles = np.percentile(finished - came, PERCENTILES, method="inverted_cdf").tolist()
     return {
+        "serving": serving,
         "rate": rate,
         "throughput": len(taken) / (finished.max() - line.arrivals[line.first_judged - 1] * 1000) * 1000,
         "requests": len(taken),

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..channel import Channel, Json
+from ..channel import Json
 from ..failure import PressError
-from ..input_set import InputSet
-from ..onnx_graph import Input
-from .assets import Assets
-from .labels import labels_of
+from ..models.onnx_graph import Tensor
+from .examples import Examples
 from .signature import DERIVED, Signature
 
 
-def from_arrays(data: Json, signature: Signature, assets: Assets, channel: Channel) -> InputSet:
+def from_arrays(data: Json, signature: Signature) -> Examples:
     """The first axis of each array counts the samples."""
     loaded = np.load(data["file"], allow_pickle=False)
     arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
@@ -38,11 +36,10 @@ def from_arrays(data: Json, signature: Signature, assets: Assets, channel: Chann
     feeds = [
         signature.complete(dict(zip(samples, own, strict=True)), random) for own in zip(*samples.values(), strict=True)
     ]
-    numbers = None if labels is None else labels_of(_label_rows(labels), assets.classes, channel)
-    return InputSet("file", data["name"], feeds, numbers)
+    return Examples("file", data["name"], feeds)
 
 
-def _samples(item: Input, array: NDArray[Any]) -> list[NDArray[Any]]:
+def _samples(item: Tensor, array: NDArray[Any]) -> list[NDArray[Any]]:
     if array.dtype.kind == "f" and np.dtype(item.dtype).kind != "f" and np.any(array != np.round(array)):
         raise PressError("data-not-used", f"It gives fractions to `{item.name}`, which takes {item.dtype}.", "")
     if array.ndim == len(item.shape) + 1:
@@ -52,10 +49,3 @@ def _samples(item: Input, array: NDArray[Any]) -> list[NDArray[Any]]:
         raise PressError("data-not-used", message, "")
     # A fixed batch repeats the sample.
     return [np.stack([sample] * (item.shape[0] if isinstance(item.shape[0], int) else 1)) for sample in array]
-
-
-def _label_rows(labels: NDArray[Any]) -> list[Json]:
-    rows = labels.reshape(len(labels), -1)
-    values = rows[:, 0] if rows.shape[1] == 1 else rows.argmax(axis=1)
-    texts = values.astype(int if values.dtype == bool else values.dtype).astype(str)
-    return [{"label": str(text), "line": number} for number, text in enumerate(texts, 1)]

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from ..channel import Channel, Json
 from ..failure import PressError, brief
-from ..input_set import InputSet
-from ..onnx_graph import Input
-from .assets import Assets
-from .labels import labels_of
+from ..models.assets import Assets
+from ..models.onnx_graph import Tensor
+from .examples import Examples
 from .signature import Signature
 
 # They are all held in memory.
@@ -26,7 +25,7 @@ IMAGENET: Json = {
 }
 
 
-def from_images(data: Json, signature: Signature, assets: Assets, channel: Channel) -> InputSet:
+def from_images(data: Json, signature: Signature, assets: Assets, channel: Channel) -> Examples:
     item = next((item for item in signature.inputs if len(item.shape) == 4), None)
     if item is None:
         names = ", ".join(item.name for item in signature.inputs)
@@ -35,7 +34,7 @@ def from_images(data: Json, signature: Signature, assets: Assets, channel: Chann
         message = "The model has no preprocessor_config.json, so its pictures were prepared as for ImageNet."
         channel.note("usual-preprocessing", message, "For any other preparation, give it an .npz file.")
 
-    rows, labels = data["rows"], labels_of(data["rows"], assets.classes, channel)
+    rows = data["rows"]
     chosen = np.unique(np.linspace(0, len(rows) - 1, min(len(rows), MOST_IMAGES)).round().astype(int))
     if len(chosen) < len(rows):
         channel.note("data-sampled", f"{len(chosen):,} of the {len(rows):,} pictures were used, evenly spread.")
@@ -43,10 +42,10 @@ def from_images(data: Json, signature: Signature, assets: Assets, channel: Chann
     for done, at in enumerate(chosen):
         channel.progress(done, len(chosen), f"picture {done + 1} of {len(chosen)}")
         feeds.append(signature.complete({item.name: pixels(rows[at]["file"], item, settings or IMAGENET)}, random))
-    return InputSet("file", data["name"], feeds, [labels[at] for at in chosen] if labels else None)
+    return Examples("file", data["name"], feeds, chosen.tolist())
 
 
-def pixels(file: str, item: Input, settings: Json) -> NDArray[Any]:
+def pixels(file: str, item: Tensor, settings: Json) -> NDArray[Any]:
     """Transformers' own processors need torchvision, which would double the environment for two resizes."""
     channels_last = item.shape[3] in (1, 3) and item.shape[1] not in (1, 3)
     batch, channels, height, width = (item.shape[axis] for axis in ((0, 3, 1, 2) if channels_last else range(4)))

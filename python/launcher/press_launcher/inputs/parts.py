@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..failure import PressError
-from ..input_set import InputSet
+from .examples import Examples
 
 MOST_CALIBRATING = 64
 MOST_SCREENING = 96
@@ -36,7 +36,7 @@ def rows_of(part: str, count: int) -> list[int]:
     return sorted(parts[part])
 
 
-def part_of(inputs: InputSet, part: str) -> InputSet:
-    rows = rows_of(part, len(inputs.feeds))
-    labels = inputs.labels and [inputs.labels[at] for at in rows]
-    return replace(inputs, name=f"{inputs.name} ({part})", feeds=[inputs.feeds[at] for at in rows], labels=labels)
+def part_of(examples: Examples, part: str) -> Examples:
+    rows = rows_of(part, len(examples.feeds))
+    labels = examples.labels and [examples.labels[at] for at in rows]
+    return replace(examples, name=f"{examples.name} ({part})", feeds=[examples.feeds[at] for at in rows], labels=labels)

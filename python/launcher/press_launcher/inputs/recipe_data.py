@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ..backends.session import Feed
 from ..channel import Json
 from ..failure import PressError
-from ..input_set import InputSet
-from ..sessions import Feed
+from .examples import Examples
 from .signature import DERIVED, Signature
 
 MOST_BATCHES = 256
@@ -21,7 +21,7 @@ MOST_BYTES = 256 << 20
 DUMMY = "dummy"
 
 
-def from_recipe(recipe: Json, signature: Signature) -> InputSet:
+def from_recipe(recipe: Json, signature: Signature) -> Examples:
     """Labels are left aside: calibration rows are no fair test, and the recipe's evaluator reports its own accuracy."""
     from olive.workflows.run.config import RunConfig
 
@@ -43,7 +43,7 @@ def from_recipe(recipe: Json, signature: Signature) -> InputSet:
             break
     if not feeds:
         raise PressError("data-not-used", f"`{data.name}` has no rows.", "")
-    return InputSet("recipe", data.name, feeds)
+    return Examples("recipe", data.name, feeds)
 
 
 def _is_dummy(data: Any) -> bool:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..backends.session import Feed
 from ..failure import PressError
-from ..onnx_graph import Input
-from ..sessions import Feed
+from ..models.onnx_graph import Tensor
 from .signature import CACHE, Signature
 
 MOST_FEEDS = 200
@@ -39,7 +39,7 @@ def _chosen_sizes(
     feeds: list[Feed], signature: Signature, batch_size: int | None, shapes: dict[str, list[int]]
 ) -> dict[str, dict[int, int]]:
     """For each input, the size of each axis that has been decided."""
-    chosen: list[tuple[Input, int, int]] = []
+    chosen: list[tuple[Tensor, int, int]] = []
     if batch_size is not None:
         batched = [item for item in signature.inputs if len(item.shape) > 1 or _is_free(item, 0)]
         chosen += [(item, 0, batch_size) for item in batched or signature.inputs if item.shape]
@@ -75,7 +75,7 @@ def _chosen_sizes(
     return sizes
 
 
-def _is_free(item: Input, axis: int) -> bool:
+def _is_free(item: Tensor, axis: int) -> bool:
     return axis < len(item.shape) and isinstance(item.shape[axis], str)
 
 

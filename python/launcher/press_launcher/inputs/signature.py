@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..channel import Json
+from ..backends.session import Feed
 from ..failure import PressError
-from ..onnx_graph import Dimension, Input, read_graph
-from ..sessions import Feed, openvino_file
+from ..models.onnx_graph import Dimension, Interface, Tensor
 
 SEQUENCE_LENGTH = 32
 IMAGE_SIDE = 224
@@ -21,16 +19,16 @@ IMAGE_SIDE = 224
 CACHE = re.compile(r"past|cache")
 # Inputs that follow from the tokens, and so may be made up beside real data.
 DERIVED = re.compile(r"mask|token_type|segment|position|past|cache")
-TEXT_ONLY = [Input(name, "int64", ("batch", "sequence")) for name in ("input_ids", "attention_mask")]
+TEXT_ONLY = [Tensor(name, "int64", ("batch", "sequence")) for name in ("input_ids", "attention_mask")]
 
 
 @dataclass(frozen=True)
 class Signature:
-    inputs: list[Input]
+    inputs: list[Tensor]
     # Another model's name for one of the inputs.
     aliases: dict[str, str]
 
-    def find(self, name: str) -> Input | None:
+    def find(self, name: str) -> Tensor | None:
         return next((item for item in self.inputs if item.name == name), None)
 
     def batch_size(self, feed: Feed) -> int:
@@ -53,10 +51,9 @@ class Signature:
         return feed | {alias: feed[name] for alias, name in self.aliases.items()}
 
 
-def signature_of(models: list[Json]) -> Signature:
+def signature_of(interfaces: list[Interface]) -> Signature:
     """Fails where the models cannot be given the same values."""
-    lists = [read_graph(Path(model["path"])).inputs for model in models if model["format"] == "onnx"]
-    lists = lists or [_openvino_inputs(Path(model["path"])) for model in models if model["format"] == "openvino"]
+    lists = [interface.inputs for interface in interfaces]
     if not lists:
         return Signature(TEXT_ONLY, {})
     merged = {item.name: item for item in lists[0]}
@@ -74,20 +71,7 @@ def signature_of(models: list[Json]) -> Signature:
     return Signature(list(merged.values()), aliases)
 
 
-def _openvino_inputs(path: Path) -> list[Input]:
-    import openvino
-
-    return [
-        Input(
-            min(port.names, default=f"#{at}"),
-            np.dtype(port.element_type.to_dtype()).name,
-            tuple(size.get_length() if size.is_static else "" for size in port.partial_shape),
-        )
-        for at, port in enumerate(openvino.Core().read_model(openvino_file(path)).inputs)
-    ]
-
-
-def _narrower(one: Input, other: Input) -> Input:
+def _narrower(one: Tensor, other: Tensor) -> Tensor:
     if (np.dtype(one.dtype).kind == "f") != (np.dtype(other.dtype).kind == "f"):
         raise _differ(f"`{one.name}` is {one.dtype} in one and {other.dtype} in the other")
     pairs = list(zip(one.shape, other.shape, strict=False))
@@ -97,14 +81,14 @@ def _narrower(one: Input, other: Input) -> Input:
         raise _differ(f"`{one.name}` has the shape {list(one.shape)} in one and {list(other.shape)} in the other")
     # Values are made in the wider type, and each session converts them to its own.
     dtype = max(one.dtype, other.dtype, key=lambda name: np.dtype(name).itemsize)
-    return Input(one.name, dtype, tuple(b if isinstance(b, int) else a for a, b in pairs))
+    return Tensor(one.name, dtype, tuple(b if isinstance(b, int) else a for a, b in pairs))
 
 
 def _differ(how: str) -> PressError:
     return PressError("not-compared", f"They take different inputs: {how}.", "")
 
 
-def _free_sizes(item: Input, array: NDArray[Any]) -> dict[str, int]:
+def _free_sizes(item: Tensor, array: NDArray[Any]) -> dict[str, int]:
     pairs = list(zip(item.shape, array.shape, strict=False))
     if array.ndim != len(item.shape) or any(isinstance(wanted, int) and wanted != size for wanted, size in pairs):
         raise PressError(
@@ -113,7 +97,7 @@ def _free_sizes(item: Input, array: NDArray[Any]) -> dict[str, int]:
     return {wanted: size for wanted, size in pairs if isinstance(wanted, str) and wanted}
 
 
-def _shape(item: Input, sizes: dict[str, int], length: int) -> list[int]:
+def _shape(item: Tensor, sizes: dict[str, int], length: int) -> list[int]:
     def size(at: int, dimension: Dimension) -> int:
         if isinstance(dimension, int):
             return dimension
@@ -131,7 +115,7 @@ def _shape(item: Input, sizes: dict[str, int], length: int) -> list[int]:
     return [size(at, dimension) for at, dimension in enumerate(item.shape)]
 
 
-def _make_up(item: Input, shape: list[int], random: np.random.Generator) -> NDArray[Any]:
+def _make_up(item: Tensor, shape: list[int], random: np.random.Generator) -> NDArray[Any]:
     name, kind = item.name.lower(), np.dtype(item.dtype).kind
     if kind not in "fiub":
         raise PressError(

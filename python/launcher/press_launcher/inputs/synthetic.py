@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..input_set import InputSet
-from .assets import Assets
+from ..models.assets import Assets
+from .examples import Examples
 from .signature import Signature
 from .text import tokenise
 
@@ -35,7 +35,7 @@ ENDINGS = (
 )
 
 
-def synthesise(signature: Signature, assets: Assets) -> InputSet:
+def synthesise(signature: Signature, assets: Assets) -> Examples:
     random = np.random.default_rng(SEED)
     if signature.find("input_ids") is not None and _has_tokenizer(assets):
         name = f"sentences, seed {SEED}"
@@ -45,7 +45,7 @@ def synthesise(signature: Signature, assets: Assets) -> InputSet:
         feeds = [signature.complete({}, random)]
         size = sum(array.nbytes for array in feeds[0].values())
         feeds += [signature.complete({}, random) for _ in range(min(COUNT, MOST_BYTES // max(size, 1)) - 1)]
-    return InputSet("synthesised", name, feeds)
+    return Examples("synthesised", name, feeds)
 
 
 def _has_tokenizer(assets: Assets) -> bool:

@@ -6,6 +6,7 @@ import { Tick } from "../../parts/Tick";
 import { useAttempt } from "../../parts/trouble";
 import { fileName } from "../../parts/units";
 import { DataPicker } from "../../queue/DataPicker";
+import { TaskPicker } from "../../queue/TaskPicker";
 import { dataAt, type Intake } from "../../queue/useIntake";
 import type { Choices, Draft, Edit, Inspection, Outline } from "../records";
 import { Pipeline } from "./Pipeline";
@@ -162,6 +163,7 @@ export function Form({ draft, outline, report, choices, intake, isPaused, edit, 
           <Tick checked={options.measure} onChange={(measure) => setOptions({ ...options, measure })}>
             Measure
           </Tick>
+          <TaskPicker task={options.task} onChange={(task) => setOptions({ ...options, task })} />
           <DataPicker data={options.data} onChange={(data) => setOptions({ ...options, data })} />
         </div>
       </section>

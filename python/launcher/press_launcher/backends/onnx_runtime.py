@@ -1,0 +1,97 @@
+"""Runs ONNX files through ONNX Runtime."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from ..channel import Json
+from ..messages import Model, Placement
+from ..models.onnx_graph import Interface, read_graph
+from . import pinning
+from .providers import nodes_by_provider, open_session
+from .session import Feed
+
+NAME, PACKAGE, IMPORTS = "ONNX Runtime", "onnxruntime", ["onnxruntime"]
+NUMPY_NAMES = {"float": "float32", "double": "float64"}
+
+
+def interface(model: Model) -> Interface:
+    return read_graph(Path(model["path"])).interface
+
+
+def load(model: Model, on: Placement, pinned: bool) -> OnnxSession:
+    return OnnxSession(model, on, pinned)
+
+
+class OnnxSession:
+    def __init__(self, model: Model, on: Placement, pinned: bool = False, profile: Path | None = None) -> None:
+        """`profile` is how the name of a profile's file starts."""
+        settings = model["olive"]["config"]
+        folder = Path(model["path"]).parent
+        tuned = (settings.get("inference_settings") or {}).get("session_options") or {}
+        self.threads: int = (not on.get("threads_chosen") and tuned.get("intra_op_num_threads")) or on["threads"]
+        options = _session_options(tuned, self.threads, pinned)
+        if profile:
+            options.enable_profiling, options.profile_file_prefix = True, str(profile)
+        if settings.get("use_ort_extensions"):
+            from onnxruntime_extensions import get_library_path
+
+            options.register_custom_ops_library(get_library_path())
+        # The session borrows these arrays, so they must live as long as it does.
+        self._weights = {
+            name: onnxruntime.OrtValue.ortvalue_from_numpy(array)
+            for name, array in _arrays(folder, settings.get("external_initializers_file_name")).items()
+        }
+        if self._weights:
+            options.add_external_initializers(list(self._weights), list(self._weights.values()))
+        self._constants = _arrays(folder, settings.get("constant_inputs_file_name"))
+
+        self._session = open_session(model["path"], options, on["target"], self.threads)
+        self.nodes = nodes_by_provider(self._session)
+        self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
+        self._names = [item.name for item in self._session.get_outputs()]
+
+    def bind(self, feed: Feed) -> Callable[[], Any]:
+        given = {**feed, **self._constants}
+        own = {
+            name: np.asarray(given[name], NUMPY_NAMES.get(kind, kind), order="C") for name, kind in self._types.items()
+        }
+        run, names = self._session.run, self._names
+        return lambda: run(names, own)
+
+    def outputs(self, result: Any) -> Feed:
+        return {name: value for name, value in zip(self._names, result, strict=True) if isinstance(value, np.ndarray)}
+
+    def end_profile(self) -> Path:
+        return Path(self._session.end_profiling())
+
+
+def _session_options(tuned: Json, threads: int, is_pinned: bool) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = tuned.get("inter_op_num_threads") or 0
+    if tuned.get("execution_mode") == 1:
+        options.execution_mode = onnxruntime.ExecutionMode.ORT_PARALLEL
+    if (level := tuned.get("graph_optimization_level")) is not None:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel(level)
+    entries = {**(tuned.get("extra_session_config") or {})}
+    if is_pinned and (places := pinning.for_pool(threads, pinning.cores())):
+        entries.setdefault("session.intra_op_thread_affinities", places)
+    # An idle session that spins would take the cores from the one being timed.
+    entries |= {"session.intra_op.allow_spinning": "0", "session.inter_op.allow_spinning": "0"}
+    for key, value in entries.items():
+        options.add_session_config_entry(key, value)
+    return options
+
+
+def _arrays(folder: Path, name: str | None) -> Feed:
+    if not name:
+        return {}
+    from olive.common.utils import load_weights
+
+    return dict(load_weights(folder / name))

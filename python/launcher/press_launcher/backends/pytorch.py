@@ -1,0 +1,71 @@
+"""Runs a model in its own framework, as Olive loads it."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..environment.gpu_libraries import NVIDIA_PROVIDERS
+from ..messages import Model, Placement
+from .session import Feed
+
+NAME, PACKAGE, IMPORTS = "PyTorch", "torch", ["olive.model"]
+
+
+def interface(model: Model) -> None:
+    """A module declares neither its inputs nor its outputs."""
+
+
+def load(model: Model, on: Placement, pinned: bool) -> TorchSession:
+    return TorchSession(model, on)
+
+
+class TorchSession:
+    def __init__(self, model: Model, on: Placement) -> None:
+        import torch
+        from olive.model import ModelConfig
+
+        self.threads: int = on["threads"]
+        self._device = "cuda" if on["target"]["provider"] in NVIDIA_PROVIDERS else "cpu"
+        torch.set_num_threads(self.threads)
+        torch.set_grad_enabled(False)
+        self._module = ModelConfig(**model["olive"]).create_model().load_model().eval().to(self._device)
+        if self._device == "cpu":
+            # Most CPUs emulate half precision, so a baseline left in it would flatter every result.
+            self._module.float()
+        self._float = next((weight.dtype for weight in self._module.parameters() if weight.is_floating_point()), None)
+        try:
+            self._parameters = set(inspect.signature(self._module.forward).parameters)
+        except ValueError:
+            # TorchScript has no Python signature.
+            self._parameters = set()
+
+    def bind(self, feed: Feed) -> Callable[[], Any]:
+        import torch
+
+        tensors = {name: torch.from_numpy(array.copy()).to(self._device) for name, array in feed.items()}
+        tensors = {name: item.to(self._float) if item.is_floating_point() else item for name, item in tensors.items()}
+        named = {name: item for name, item in tensors.items() if name in self._parameters}
+        in_order = [] if named else list(tensors.values())
+
+        def call() -> Any:
+            result = self._module(*in_order, **named)
+            if self._device == "cuda":
+                torch.cuda.synchronize()
+            return result
+
+        return call
+
+    def outputs(self, result: Any) -> Feed:
+        import torch
+
+        if not isinstance(result, Mapping):
+            result = {
+                f"#{at}": item for at, item in enumerate(result if isinstance(result, tuple | list) else [result])
+            }
+        return {
+            name: (item.float() if item.is_floating_point() else item).cpu().numpy()
+            for name, item in result.items()
+            if isinstance(item, torch.Tensor)
+        }

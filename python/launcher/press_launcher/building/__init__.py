@@ -1,0 +1,1 @@
+"""Runs recipes through Olive, and verifies what comes out."""

@@ -1,0 +1,137 @@
+"""Decides the task, and prepares the inputs that models are measured on."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from .. import backends, tasks
+from ..channel import Channel, Json
+from ..failure import PressError, brief
+from ..inputs.examples import Examples
+from ..inputs.labels import labels_in
+from ..inputs.parts import part_of
+from ..inputs.recipe_data import from_recipe
+from ..inputs.reshape import reshape
+from ..inputs.signature import signature_of
+from ..inputs.synthetic import synthesise
+from ..messages import Inputs, ModelToMeasure, Prepare, Prepared
+from ..models import size_of
+from ..models.assets import families
+from ..tasks import Description, Task
+from . import input_set
+from .input_set import InputSet
+
+
+def prepare(request: Prepare, channel: Channel) -> Prepared:
+    """The user's data, else the recipe's, else synthesised inputs. A step down that list is always reported.
+
+    For models that the user has chosen to compare, it fails instead of making do.
+    """
+    with channel.stage("inputs", "prepare inputs"):
+        models, paired = [*request["candidates"], *filter(None, [request["baseline"]])], bool(request["baseline"])
+        data = json.loads(Path(request["data"]).read_text(encoding="utf-8")) if request["data"] else None
+        try:
+            groups = _describe(models, data)
+        except PressError as difference:
+            if request["strict"]:
+                raise PressError("not-compared", f"The models cannot be compared. {difference.message}", "") from None
+            channel.note("not-compared", f"The model was not compared with its baseline. {difference.message}")
+            groups, paired = _describe(models[:1], data), False
+
+        name = request["task"] or tasks.decide(groups[0][0])
+        recipe = request["recipe"] if len(groups) == 1 else {}
+        sets: dict[str, InputSet] = {}
+        for model, own in groups:
+            task = tasks.create(name, groups[0][0])
+            examples = _first_usable(data, recipe, task, model, request["insists_on_data"], channel)
+            examples = part_of(examples, request["part"]) if request["part"] else examples
+            reshaped = reshape(examples.feeds, model.signature, request["batch_size"], request["shapes"])
+            sets |= dict.fromkeys((one["path"] for one in own), InputSet(task, examples, reshaped))
+        first = sets[models[0]["path"]]
+        count = min(len(inputs.examples.feeds) for inputs in sets.values())
+        for inputs in sets.values():
+            del inputs.examples.feeds[count:]
+        digest = _digest(first.examples, None if request["part"] else data)
+        reference = sets[models[-1 if paired else 0]["path"]].examples
+        for inputs in sets.values():
+            inputs.task.align(inputs.examples, reference)
+        input_set.save(sets, Path(request["file"]))
+    described: Inputs = {
+        "origin": first.examples.origin,
+        "name": first.examples.name,
+        "count": count,
+        "batch_size": groups[0][0].signature.batch_size(first.timed[0]),
+        "shape": _shape(first),
+        "digest": digest,
+    }
+    sizes = [size_of([model["olive"]]) for model in models]
+    return {"task": name, "inputs": described, "paired": paired, "sizes": sizes}
+
+
+def _describe(models: list[ModelToMeasure], data: Json | None) -> list[tuple[Description, list[ModelToMeasure]]]:
+    """Each group of models that are given the very same values."""
+    has_labels = bool(data and (data.get("label_array") or any(row["label"] is not None for row in data["rows"])))
+    groups = []
+    for assets, own in families(models):
+        # A conversion to OpenVINO may rename the inputs, which it is then given in their order.
+        declaring = [model for model in own if model["format"] == "onnx"] or own
+        interfaces = [found for model in declaring if (found := backends.of(model).interface(model))]
+        outputs = interfaces[0].outputs if interfaces else []
+        groups.append((Description(assets, signature_of(interfaces), outputs, has_labels), own))
+    return groups
+
+
+def _first_usable(
+    data: Json | None, recipe: Json, task: Task, model: Description, strict: bool, channel: Channel
+) -> Examples:
+    choices: list[tuple[str, Callable[[], Examples]]] = []
+    if data:
+        choices.append(("Your data", lambda: _from_data(data, task, model, channel)))
+    if recipe.get("data_configs"):
+        choices.append(("The recipe's data", lambda: from_recipe(recipe, model.signature)))
+    for subject, choice in choices:
+        try:
+            return choice()
+        except Exception as error:
+            if not isinstance(error, PressError):
+                traceback.print_exception(error)
+            hint = error.hint if isinstance(error, PressError) else ""
+            if strict and data:
+                raise PressError("invalid-data", f"Your data does not fit. {brief(error)}", hint) from None
+            channel.note("data-not-used", f"{subject} was not used for the measurement. {brief(error)}", hint)
+    return synthesise(model.signature, model.assets)
+
+
+def _from_data(data: Json, task: Task, model: Description, channel: Channel) -> Examples:
+    examples, given = task.encode(data, model, channel), labels_in(data)
+    try:
+        labels = task.read_labels(given, model) if given else None
+    except PressError as unfit:
+        lost = next((score.label for score in task.scores() if score.against == "label"), "Accuracy")
+        channel.note(unfit.code, f"{lost} was not measured. {unfit.message}", unfit.hint)
+    else:
+        examples.labels = [labels[row] for row in examples.rows] if labels and examples.rows else labels
+    return examples
+
+
+def _shape(inputs: InputSet) -> str:
+    """Of the first input, with the range of a size that varies."""
+    shapes = [next(iter(feed.values())).shape for feed in inputs.timed if feed]
+    ranges = [(min(sizes), max(sizes)) for sizes in zip(*shapes, strict=False)]
+    return "×".join(str(low) if low == high else f"({low} to {high})" for low, high in ranges)
+
+
+def _digest(examples: Examples, data: Json | None) -> str:
+    """Of the content, whatever the file is called and however a model encodes it."""
+    digest = hashlib.sha256(json.dumps(examples.labels).encode())
+    if data and examples.origin == "file" and data.get("kind", "text") == "text":
+        digest.update(json.dumps([row["texts"] for row in data["rows"]]).encode())
+    else:
+        for feed in examples.feeds:
+            for array in [feed["input_ids"]] if "input_ids" in feed else feed.values():
+                digest.update(array.tobytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,97 @@
+"""What belongs to a model beside its weights: its config, tokenizer, image processor and class names."""
+
+from __future__ import annotations
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..channel import Json
+from ..failure import PressError
+from ..messages import ModelToMeasure
+
+MARKERS = ("tokenizer_config.json", "tokenizer.json", "preprocessor_config.json", "config.json")
+
+
+class Assets:
+    def __init__(self, model: ModelToMeasure) -> None:
+        source = model["source"]
+        self._settings: Json = {**source, **(source.get("config") or {})}
+        self._attributes: Json = model["olive"]["config"].get("model_attributes") or {}
+        self.file, self._folder = Path(model["path"]), Path(model["folder"])
+
+    @cached_property
+    def place(self) -> str | None:
+        """A folder or a hub name."""
+        name = self._settings.get("model_path")
+        if isinstance(name, str):
+            path = self._folder / name
+            if self._settings["type"].lower() == "hfmodel":
+                return str(path) if path.exists() else name
+            folder = path if path.is_dir() else path.parent
+            # Hub repositories keep their ONNX files in a folder below the tokenizer.
+            for place in (folder, folder.parent) if folder.name == "onnx" else (folder,):
+                if any((place / marker).exists() for marker in MARKERS):
+                    return str(place)
+        return self._attributes.get("_name_or_path") or None
+
+    @cached_property
+    def config(self) -> Json:
+        """The model's config.json, with what Olive has carried along from it."""
+        file = Path(self.place or "", "config.json")
+        try:
+            own = json.loads(file.read_text(encoding="utf-8")) if self.place else {}
+        except (OSError, ValueError):
+            own = {}
+        return {**(own if isinstance(own, dict) else {}), **self._attributes}
+
+    @property
+    def recipe_task(self) -> str:
+        """As Olive has it for a Hugging Face model, and else empty."""
+        return str(self.config.get("hf_task") or self._settings.get("task") or "")
+
+    def has_architecture(self, *endings: str) -> bool:
+        return any(name.endswith(endings) for name in self.config.get("architectures") or [])
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        if self.place is None:
+            raise PressError(
+                "data-not-used", "The model has no tokenizer.", "Put its tokenizer files beside the model file."
+            )
+        from transformers import AutoTokenizer
+
+        return AutoTokenizer.from_pretrained(self.place, **self._loading())
+
+    @cached_property
+    def image_settings(self) -> Json | None:
+        """The content of the model's preprocessor_config.json."""
+        from transformers.utils import cached_file
+
+        try:
+            file = self.place and cached_file(
+                self.place, "preprocessor_config.json", revision=self._loading()["revision"]
+            )
+        except OSError:
+            return None
+        return json.loads(Path(file).read_text(encoding="utf-8")) if file else None
+
+    @cached_property
+    def classes(self) -> dict[int, str]:
+        return {int(number): str(name) for number, name in (self.config.get("id2label") or {}).items()}
+
+    def _loading(self) -> Json:
+        loading = self._settings.get("load_kwargs") or {}
+        return {"revision": loading.get("revision"), "trust_remote_code": loading.get("trust_remote_code") is True}
+
+
+def families(models: list[ModelToMeasure]) -> list[tuple[Assets, list[ModelToMeasure]]]:
+    """Models that are given the very same values. One with no assets of its own joins the first that has some."""
+    found = [(Assets(model), model) for model in models]
+    usual = next((assets for assets, _ in found if assets.place), found[0][0])
+    groups: dict[str | None, tuple[Assets, list[ModelToMeasure]]] = {}
+    for assets, model in found:
+        own = assets if assets.place else usual
+        groups.setdefault(own.place, (own, []))[1].append(model)
+    return list(groups.values())

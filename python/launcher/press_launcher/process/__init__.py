@@ -1,0 +1,1 @@
+"""The launcher's own processes: how they start, and how they end."""

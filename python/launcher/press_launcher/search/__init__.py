@@ -1,0 +1,1 @@
+"""What searches and repairs need to know about a model."""

@@ -1,0 +1,87 @@
+"""What a search must know of a model before it proposes candidates, and the data that they calibrate on."""
+
+from __future__ import annotations
+
+import json
+import math
+import shutil
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from .. import models
+from ..channel import Channel, Json
+from ..inputs.reshape import stacked
+from ..measuring import input_set
+from ..messages import Calibrate, Census, Describe, Described, Weights
+from ..models.onnx_graph import read_graph
+from ..models.skeleton import load_skeleton
+
+WEIGHT_KINDS = {"Conv": "convolutions", "ConvTranspose": "convolutions", "Gather": "tables"}
+
+
+def describe(request: Describe, _: Channel) -> Described:
+    """The model itself if it is ONNX, and else what its configuration says."""
+    source = request["source"]
+    settings = {**source, **(source.get("config") or {})}
+    if source["type"].lower() == "onnxmodel":
+        file = models.onnx_file(settings).absolute()
+        return {"onnx": models.describe({"type": "ONNXModel", "config": {"model_path": str(file)}})}
+    folder = models.folder_of_hf_model(settings)
+    config, pictures = _read(folder / "config.json"), _read(folder / "preprocessor_config.json")
+    size = (pictures.get("do_center_crop") and pictures.get("crop_size")) or pictures.get("size")
+    size = size or config.get("image_size")
+    sides = (
+        [size.get(side) or size.get("shortest_edge") for side in ("height", "width")]
+        if isinstance(size, dict)
+        else [size] * 2
+    )
+    shape: list[Any] = [1, config.get("num_channels", 3), *sides]
+    return {
+        "architecture": next(iter(config.get("architectures") or []), None),
+        "picture_shape": shape if all(isinstance(side, int) for side in shape) else None,
+    }
+
+
+def _read(file: Path) -> Json:
+    return dict(json.loads(file.read_text(encoding="utf-8-sig"))) if file.exists() else {}
+
+
+def census(request: Census, _: Channel) -> Weights:
+    """How many weights each kind of operator has."""
+    path = Path(request["model"]["path"])
+    graph = load_skeleton(path).graph
+    sizes = {tensor.name: math.prod(tensor.dims) for tensor in graph.initializer if len(tensor.dims) > 1}
+    weights: Counter[str] = Counter()
+    for node in graph.node:
+        weights[WEIGHT_KINDS.get(node.op_type, "matrices")] += sum(sizes.pop(name, 0) for name in node.input)
+    kinds = Counter(node.op_type for node in graph.node)
+    return {
+        "matrices": weights["matrices"],
+        "convolutions": weights["convolutions"],
+        "tables": weights["tables"],
+        # One softmax may be a classifier's last step.
+        "has_attention": kinds["Softmax"] > 1 and kinds["MatMul"] > kinds["Softmax"],
+        "full_precision": read_graph(path).full_precision,
+    }
+
+
+def write_calibration(request: Calibrate, _: Channel) -> Any:
+    """For Olive's RawDataContainer, which takes inputs of any kind and needs no script. Returns its settings."""
+    feeds, folder = input_set.load(request["file"])[request["model"]["path"]].examples.feeds, Path(request["folder"])
+    inputs = read_graph(Path(request["model"]["path"])).interface.inputs
+    shutil.rmtree(folder, ignore_errors=True)
+    shapes = []
+    for place, item in enumerate(inputs):
+        shapes.append(shape := [max(sizes) for sizes in zip(*(feed[item.name].shape for feed in feeds), strict=True)])
+        (folder / str(place)).mkdir(parents=True)
+        for number, feed in enumerate(feeds):
+            padded = stacked([feed[item.name]], dict(enumerate(shape)))
+            padded.astype(item.dtype).tofile(folder / str(place) / f"{number:03}.bin")
+    return {
+        "data_dir": folder.as_posix(),
+        "input_names": [item.name for item in inputs],
+        "input_shapes": shapes,
+        "input_types": [item.dtype for item in inputs],
+        "input_dirs": [str(place) for place in range(len(inputs))],
+    }

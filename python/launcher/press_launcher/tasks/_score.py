@@ -1,0 +1,77 @@
+"""How a score is worked out, and what the runner is told about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backends.session import Feed
+from ..failure import PressError
+from ..messages import DropUnit, ScoreFormat, ScoreMethod, ScoreSamples
+
+RESAMPLES = 1000
+
+Array = NDArray[Any]
+Statistics = float | tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Score:
+    """Apart from the first four and `total`, its fields are those of `Score` in crates/records, which explains them."""
+
+    key: str
+    label: str
+    # What a prediction is set against. "data" needs the user's data and no label, as a perplexity does.
+    against: Literal["label", "baseline", "data"]
+    # From a prediction, and the label or the baseline's prediction. It raises a PressError where it cannot tell.
+    of_input: Callable[[Feed, Any], Statistics]
+    method: ScoreMethod
+    # For the bootstrap: the score of some inputs, from their statistics, which are one row each.
+    total: Callable[[Array], float] | None = None
+    higher_is_better: bool = True
+    unit: DropUnit = "points"
+    format: ScoreFormat = "decimal"
+    heading: str = ""
+    phrase: str = ""
+    has_limit: bool = True
+
+    def samples(self, statistics: list[Statistics]) -> ScoreSamples:
+        values = np.asarray(statistics, np.float64)
+        with np.errstate(all="ignore"):
+            values = _bootstrap(self.total, values) if self.total else values
+        if not np.isfinite(values).all():
+            raise PressError("not-measured", "The values do not vary, or some are not numbers.", "")
+        return {
+            "key": self.key,
+            "label": self.label,
+            "heading": self.heading or self.label,
+            "phrase": self.phrase or f"{self.label} {{value}}",
+            "higher_is_better": self.higher_is_better,
+            "unit": self.unit,
+            "format": self.format,
+            "is_agreement": self.against == "baseline",
+            "has_limit": self.has_limit,
+            "method": self.method,
+            "values": values.tolist(),
+        }
+
+
+def sizes_differ() -> PressError:
+    return PressError("not-compared", "The model and its baseline have no output of the same size.", "")
+
+
+def _bootstrap(total: Callable[[Array], float], rows: Array) -> Array:
+    """The score, and then its value on each resample.
+
+    NumPy promises that RandomState never changes, so any two models are paired, whenever they were measured.
+    """
+    random, whole = np.random.RandomState(0), total(rows)
+    values = np.array(
+        [total(rows[random.randint(len(rows), size=len(rows), dtype=np.int64)]) for _ in range(RESAMPLES)]
+    )
+    # A resample of very few rows can repeat one of them throughout, and has no score.
+    return np.array([whole, *np.where(np.isfinite(values), values, whole)])

@@ -1,0 +1,78 @@
+"""What a task is given, and what it must do."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from ..backends.session import Feed
+from ..channel import Channel, Json
+from ..inputs.arrays import from_arrays
+from ..inputs.examples import Examples
+from ..inputs.images import from_images
+from ..inputs.labels import Label, class_numbers
+from ..inputs.signature import Signature
+from ..inputs.text import tokenise
+from ..models.assets import Assets
+from ..models.onnx_graph import Tensor
+from ._score import Score
+
+
+class Fit(IntEnum):
+    """What says that a model has a task. The task with the best reason is chosen."""
+
+    NO = 0
+    ANY_MODEL = 1
+    GRAPH = 2
+    CONFIG = 3
+    RECIPE = 4
+
+
+@dataclass(frozen=True)
+class Description:
+    """All that is known of a model before it runs."""
+
+    assets: Assets
+    signature: Signature
+    # Empty where no model's format declares them.
+    outputs: list[Tensor]
+    has_labels: bool
+
+    @property
+    def takes_tokens(self) -> bool:
+        return self.signature.find("input_ids") is not None
+
+
+class Task(ABC):
+    """It is made when the inputs are prepared, and is pickled with them."""
+
+    @abstractmethod
+    def scores(self) -> list[Score]:
+        """For one model, with the main one first. Those that the data allows are measured."""
+
+    def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
+        match data.get("kind", "text"):
+            case "images":
+                return from_images(data, model.signature, model.assets, channel)
+            case "arrays":
+                return from_arrays(data, model.signature)
+        feeds = tokenise([row["texts"] for row in data["rows"]], model.signature, model.assets)
+        return Examples("file", data["name"], feeds)
+
+    def read_labels(self, labels: list[Label], model: Description) -> list[Any] | None:
+        """Raises a PressError where they cannot be used."""
+        return class_numbers(labels, model.assets.classes)
+
+    def align(self, own: Examples, reference: Examples) -> None:
+        """For a model whose examples were encoded apart from those of the model that it is compared with."""
+        return None
+
+    def decode(self, outputs: Feed, feed: Feed) -> Feed:
+        """The prediction: what the model's user would take from its outputs. Raises a PressError if there is none."""
+        return outputs
+
+    def predicted_class(self, prediction: Feed) -> int | None:
+        """It is stored, so that the runner can tell how well any two classifiers agree."""
+        return None

@@ -1,0 +1,132 @@
+"""A language model, which predicts the next token of a text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..backends.session import Feed
+from ..channel import Channel, Json
+from ..failure import PressError
+from ..inputs.examples import Examples
+from ..inputs.labels import Label
+from ..inputs.signature import Signature
+from ..inputs.text import token_shape
+from ..models.assets import Assets
+from ._classifier import top_classes
+from ._score import Array, Score, sizes_differ
+from ._task import Description, Fit, Task
+from ._vectors import similarity
+
+WINDOW_TOKENS = 128
+MOST_WINDOWS = 256
+# The loss of a token that a model gives no chance, or no number: a perplexity of 5e21, which JSON can still carry.
+WORST_LOSS = 50.0
+
+
+def fit(model: Description) -> Fit:
+    assets, logits = model.assets, _logits({output.name: output for output in model.outputs})
+    if not model.takes_tokens or (logits and len(logits.shape) not in (0, 3)):
+        return Fit.NO
+    if assets.recipe_task.startswith("text-generation"):
+        return Fit.RECIPE
+    is_causal = not assets.recipe_task and assets.has_architecture("CausalLM", "GPT2LMHeadModel")
+    return Fit.CONFIG if is_causal or assets.file.with_name("genai_config.json").exists() else Fit.NO
+
+
+def create(_model: Description) -> Task:
+    return TextGeneration()
+
+
+def _logits(outputs: dict[str, Any]) -> Any:
+    return outputs.get("logits", next(iter(outputs.values()), None))
+
+
+def _loss(prediction: Feed, _nothing: None) -> float:
+    if "loss" not in prediction:
+        raise PressError("not-measured", "The model gives no logits for the tokens before the last.", "")
+    return float(prediction["loss"])
+
+
+def _same_tokens(prediction: Feed, baseline: Feed) -> float:
+    if prediction["tokens"].shape != baseline["tokens"].shape:
+        raise sizes_differ()
+    return similarity(baseline["tokens"], prediction["tokens"])
+
+
+class TextGeneration(Task):
+    def scores(self) -> list[Score]:
+        return [
+            Score(
+                "perplexity",
+                "Perplexity",
+                "data",
+                _loss,
+                "geometric_mean",
+                higher_is_better=False,
+                unit="percent",
+                format="number",
+                phrase="perplexity {value}",
+                has_limit=False,
+            ),
+            # The tokens of one text are not independent, so it is the texts that are counted.
+            Score(
+                "agreement",
+                "Same next token",
+                "baseline",
+                _same_tokens,
+                "mean",
+                format="percent",
+                heading="Same token",
+                phrase="same next token at {value} of places in the {inputs}",
+            ),
+        ]
+
+    def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
+        if data.get("kind", "text") != "text":
+            return super().encode(data, model, channel)
+        texts = [row["texts"] for row in data["rows"]]
+        return Examples("file", data["name"], _windows(texts, model.signature, model.assets, channel))
+
+    def read_labels(self, labels: list[Label], model: Description) -> None:
+        """The text is its own label."""
+
+    def align(self, own: Examples, reference: Examples) -> None:
+        if not np.array_equal(own.feeds[0].get("input_ids", []), reference.feeds[0].get("input_ids", [])):
+            reason = "a language model is compared only with one that has its tokenizer"
+            raise PressError("not-compared", f"The models cannot be compared: {reason}.", "")
+
+    def decode(self, outputs: Feed, feed: Feed) -> Feed:
+        """The logits themselves can take a hundred megabytes for each input."""
+        tokens, logits = feed.get("input_ids"), _logits(outputs)
+        if tokens is None or logits is None or logits.ndim != 3:
+            raise PressError("not-measured", "The model takes no tokens, or gives no logits for the next one.", "")
+        if logits.shape[:-1] != tokens.shape:
+            return {"tokens": top_classes(logits)}
+        real = feed.get("attention_mask", np.ones_like(tokens))[:, -tokens.shape[1] :] != 0
+        loss = token_losses(logits[:, :-1][real[:, 1:]], tokens[:, 1:][real[:, 1:]])
+        return {"tokens": top_classes(logits[real])} | ({"loss": np.asarray(loss.mean())} if loss.size else {})
+
+
+def token_losses(logits: Array, wanted: Array) -> Array:
+    """The negative logarithm of the chance that each row of scores gives its wanted token."""
+    with np.errstate(all="ignore"):
+        shifted = logits.astype(np.float32) - logits.max(axis=-1, keepdims=True, initial=-np.inf)
+        losses = np.log(np.exp(shifted).sum(axis=-1, dtype=np.float64)) - shifted[np.arange(len(wanted)), wanted]
+    return np.asarray(np.where(np.isfinite(losses), np.minimum(losses, WORST_LOSS), WORST_LOSS))
+
+
+def _windows(rows: list[list[str]], signature: Signature, assets: Assets, channel: Channel) -> list[Feed]:
+    """The rows as one text, cut into equal pieces, so that each weighs the same in the perplexity."""
+    batch, length = token_shape(signature)
+    ids = assets.tokenizer("\n".join(text for texts in rows for text in texts), verbose=False)["input_ids"]
+    size = length or min(WINDOW_TOKENS, len(ids), assets.tokenizer.model_max_length)
+    if not 2 <= size <= len(ids):
+        raise PressError("data-not-used", f"It has {len(ids)} tokens, which is too few for this model.", "")
+    starts = range(0, len(ids) - size + 1, size)
+    if len(starts) > MOST_WINDOWS:
+        channel.note("data-sampled", f"Only the first {MOST_WINDOWS * size:,} of its {len(ids):,} tokens were used.")
+    random = np.random.default_rng(0)
+    pieces = (np.array([ids[start : start + size]] * batch) for start in starts[:MOST_WINDOWS])
+    return [signature.complete({"input_ids": piece}, random) for piece in pieces]
