@@ -50,6 +50,7 @@ mod releases;
 mod reuse;
 mod rig;
 mod running;
+mod scores;
 #[cfg(target_os = "linux")]
 mod tour;
 #[cfg(target_os = "linux")]

@@ -7,7 +7,7 @@ export function TaskPicker({ task, onChange }: { task: string | null; onChange(t
   return (
     <label className="tick">
       <span className="quiet">Task</span>
-      <select value={task ?? ""} onChange={({ target }) => onChange(target.value || null)}>
+      <select aria-label="Task" value={task ?? ""} onChange={({ target }) => onChange(target.value || null)}>
         <option value="">Automatic</option>
         {tasks.map((name) => (
           <option key={name}>{name}</option>
