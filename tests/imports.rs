@@ -8,9 +8,6 @@ use std::{
 
 use proc_macro2::{TokenStream, TokenTree};
 
-/// Crates in which a parent module defines types for the children that it calls.
-const WITH_CYCLES: [&str; 2] = ["analysis", "data"];
-
 /// As in `["batches", "draft"]`. A crate's root has no segments.
 type Segments = Vec<String>;
 
@@ -34,11 +31,7 @@ fn no_modules_import_each_other() {
         let mut files = Vec::new();
         read_sources(&folder.join("src"), &[], &mut files);
         let (name, cycles) = (folder.file_name().unwrap().to_str().unwrap(), Crate::of(files).cycles());
-        if WITH_CYCLES.contains(&name) {
-            assert!(!cycles.is_empty(), "`{name}` has no cycle, so take it out of WITH_CYCLES.");
-        } else {
-            found.extend(cycles.into_iter().map(|import| format!("{name}: {import}")));
-        }
+        found.extend(cycles.into_iter().map(|import| format!("{name}: {import}")));
     }
     assert!(found.is_empty(), "These imports are part of a cycle:\n{}", found.join("\n"));
 }

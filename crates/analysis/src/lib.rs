@@ -5,6 +5,7 @@ pub mod chart;
 pub mod compare;
 pub mod export;
 mod interval;
+mod markup;
 mod metrics;
 mod scores;
 pub mod search;

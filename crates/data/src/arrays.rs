@@ -4,7 +4,10 @@ use std::{fs::File, io::Read, path::Path};
 
 use press_records::{Context, DataKind, DataSummary, Error, Result};
 
-use crate::{Choice, Data, invalid, suffix, within_limits};
+use crate::{
+    Choice,
+    rows::{Data, invalid, suffix, within_limits},
+};
 
 /// They are all held in memory.
 const LIMIT_BYTES: u64 = 2_000_000_000;

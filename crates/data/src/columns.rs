@@ -2,7 +2,10 @@ use std::collections::HashSet;
 
 use press_records::{Error, Result};
 
-use crate::table::Table;
+use crate::{
+    rows::{Row, invalid},
+    table::{Record, Table},
+};
 
 const TEXTS: &[&str] = &[
     "text",
@@ -60,6 +63,30 @@ impl Choice {
     }
 }
 
+impl Chosen {
+    pub fn rows(&self, table: &Table) -> Result<Vec<Row>> {
+        // Data sets mark a split whose labels are withheld with -1 throughout.
+        let label = self.label.filter(|&label| table.rows.iter().any(|row| !["", "-1"].contains(&row.cell(label))));
+        let required = |row: &Record, column: usize| match row.cell(column) {
+            "" => Err(invalid(format!("line {} has nothing in the column `{}`.", row.line, table.columns[column]))
+                .hint("Fill it in, or remove the row.")),
+            cell => Ok(cell.to_owned()),
+        };
+        table
+            .rows
+            .iter()
+            .map(|row| {
+                Ok(Row {
+                    line: row.line,
+                    file: None,
+                    texts: self.texts.iter().map(|&column| required(row, column)).collect::<Result<_>>()?,
+                    label: label.map(|column| required(row, column)).transpose()?,
+                })
+            })
+            .collect()
+    }
+}
+
 pub fn choose(table: &Table, choice: &Choice) -> Result<Chosen> {
     let given_label = match choice.label_column.as_deref() {
         Some(name) if name.eq_ignore_ascii_case("none") => Some(None),
@@ -69,7 +96,7 @@ pub fn choose(table: &Table, choice: &Choice) -> Result<Chosen> {
     let texts = match choice.text_columns.as_slice() {
         [] => guess_texts(table, given_label.flatten())?,
         names @ ([_] | [_, _]) => names.iter().map(|name| find(table, name)).collect::<Result<_>>()?,
-        _ => return Err(crate::invalid("a model reads one text or a pair, and more columns were named.")),
+        _ => return Err(invalid("a model reads one text or a pair, and more columns were named.")),
     };
     let label = given_label.map_or_else(|| guess_label(table, &texts), Ok)?;
     Ok(Chosen { texts, label })

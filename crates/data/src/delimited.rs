@@ -1,11 +1,10 @@
 use press_records::Result;
 
 use crate::{
-    Choice, MOST_ROWS,
+    Choice,
     columns::is_prose,
-    invalid,
+    rows::{MOST_ROWS, invalid, within_limits},
     table::{Record, Table},
-    within_limits,
 };
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";

@@ -5,7 +5,10 @@ use std::{collections::BTreeSet, path::Path};
 use press_records::{Context, DataKind, DataSummary, Result};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{Choice, Data, Row, invalid, suffix, within_limits};
+use crate::{
+    Choice,
+    rows::{Data, Row, invalid, suffix, within_limits},
+};
 
 const SUFFIXES: [&str; 9] = ["jpg", "jpeg", "jfif", "png", "bmp", "gif", "webp", "tif", "tiff"];
 const SPLITS: [&str; 5] = ["train", "val", "valid", "validation", "test"];

@@ -2,9 +2,8 @@ use press_records::Result;
 use serde_json::Value;
 
 use crate::{
-    invalid,
+    rows::{invalid, within_limits},
     table::{Record, Table},
-    within_limits,
 };
 
 /// One object a line, objects spread over lines, or an array of objects.

@@ -5,6 +5,7 @@ mod columns;
 mod delimited;
 mod images;
 mod json;
+mod rows;
 mod sheet;
 mod table;
 
@@ -12,44 +13,9 @@ use std::path::Path;
 
 pub use columns::Choice;
 use press_records::{DataKind, DataSummary, Error, Result};
-use serde::Serialize;
+pub use rows::{Data, Row};
+use rows::{LIMIT_MB, invalid, suffix};
 use table::Table;
-
-const LIMIT_MB: u64 = 64;
-const MOST_ROWS: usize = 100_000;
-const MOST_COLUMNS: usize = 1000;
-
-/// The rows of a file, in the form that the launcher reads.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Data {
-    pub name: String,
-    pub kind: DataKind,
-    pub rows: Vec<Row>,
-    /// Where the arrays are, and which of them holds the labels.
-    pub file: Option<String>,
-    pub label_array: Option<String>,
-    #[serde(skip)]
-    pub summary: DataSummary,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Row {
-    /// 0 for a picture.
-    pub line: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    /// One text, or a pair.
-    pub texts: Vec<String>,
-    /// Every row has one, or none has.
-    pub label: Option<String>,
-}
-
-impl Data {
-    fn new(rows: Vec<Row>, summary: DataSummary) -> Self {
-        let name = Path::new(&summary.path).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self { name, kind: summary.kind, rows, file: None, label_array: None, summary }
-    }
-}
 
 pub fn read(path: &Path, choice: &Choice) -> Result<Data> {
     match suffix(path).as_str() {
@@ -87,7 +53,7 @@ fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> 
             return Err(invalid("it has no rows.").hint("Give it one text a row."));
         }
         let chosen = columns::choose(&table, choice)?;
-        let rows = table.rows_of(&chosen)?;
+        let rows = chosen.rows(&table)?;
         let name_of = |column: usize| table.columns[column].clone();
         let summary = DataSummary {
             path: path.display().to_string(),
@@ -118,22 +84,6 @@ fn table(text: &str, path: &Path, choice: &Choice) -> Result<Table> {
 
 fn is_sheet(path: &Path) -> bool {
     ["xlsx", "xlsm", "xls", "ods"].contains(&suffix(path).as_str()) && path.is_file()
-}
-
-fn suffix(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new("invalid-data", message)
-}
-
-fn within_limits(rows: usize, columns: usize) -> Result<()> {
-    if rows > MOST_ROWS || columns > MOST_COLUMNS {
-        let message = format!("it has more than {MOST_ROWS} rows or {MOST_COLUMNS} columns, the limits for data.");
-        return Err(Error::new("too-large", message).hint("Measure on a sample of it."));
-    }
-    Ok(())
 }
 
 fn in_file(error: Error, path: &Path) -> Error {

@@ -6,9 +6,9 @@ use calamine::{Data, Reader, SheetVisible, Sheets};
 use press_records::{Context, Error, Result};
 
 use crate::{
-    Choice, LIMIT_MB, columns, delimited, invalid,
+    Choice, columns, delimited,
+    rows::{LIMIT_MB, invalid, within_limits},
     table::{Record, Table},
-    within_limits,
 };
 
 /// A sheet's XML is many times the size of its text.

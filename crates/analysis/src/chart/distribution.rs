@@ -1,6 +1,9 @@
 //! A histogram of each model's latencies, on one axis.
 
-use super::{ACCENT, Canvas, GRID, QUIET, TEXT, WIDTH, axis::Axis, shortened};
+use super::{
+    axis::Axis,
+    canvas::{ACCENT, Canvas, GRID, QUIET, TEXT, WIDTH, shortened},
+};
 use crate::{
     compare::{Comparison, Row, Session},
     units::milliseconds,

@@ -2,7 +2,10 @@
 
 use press_records::{Capacity, LoadTrial};
 
-use super::{ACCENT, Canvas, GRID, QUIET, TEXT, WIDTH, axis::Axis};
+use super::{
+    axis::Axis,
+    canvas::{ACCENT, Canvas, GRID, QUIET, TEXT, WIDTH},
+};
 use crate::units::{milliseconds, rate};
 
 const LEFT: f64 = 76.0;

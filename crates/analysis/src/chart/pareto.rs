@@ -4,7 +4,10 @@ use press_records::{Error, Result};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use super::{ACCENT, Canvas, GRID, LETTER, QUIET, TEXT, WIDTH, axis::Axis, shortened};
+use super::{
+    axis::Axis,
+    canvas::{ACCENT, Canvas, GRID, LETTER, QUIET, TEXT, WIDTH, shortened},
+};
 use crate::compare::{Cell, Column, Comparison, Row};
 
 const HEIGHT: f64 = 400.0;

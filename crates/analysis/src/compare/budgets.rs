@@ -1,4 +1,4 @@
-//! What the user can afford, and how a model falls short of it.
+//! What the user wants and can afford, and how a model falls short of it.
 
 use press_records::{DropUnit, Error, Metrics, Result};
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,24 @@ use crate::{
     units::{bytes, milliseconds},
     verdict::ROUNDING,
 };
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+pub struct Question {
+    /// A job's id or a model's name. By default, the model that most were measured against.
+    pub baseline: Option<String>,
+    pub goal: Goal,
+    pub budgets: Budgets,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    #[default]
+    Speed,
+    Size,
+    Memory,
+    Quality,
+}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Budgets {

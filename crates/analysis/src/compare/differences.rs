@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use specta::Type;
 
-use super::evidence::{Seat, conditions};
+use super::evidence::{Member, conditions};
 
 /// A job's own folders replace these.
 const IGNORED: [&str; 3] = ["output_dir", "cache_dir", "clean_cache"];
@@ -22,16 +22,16 @@ pub struct Difference {
 
 type Facts = Vec<(String, String)>;
 
-pub fn among(seats: &[Seat]) -> Vec<Difference> {
-    type Reader = fn(&Seat) -> Facts;
+pub fn among(members: &[Member]) -> Vec<Difference> {
+    type Reader = fn(&Member) -> Facts;
     let groups: [(&str, Reader); 3] = [
-        ("recipe", |seat| recipe(&seat.entry.recipe)),
-        ("package", |seat| seat.entry.packages.clone().into_iter().collect()),
+        ("recipe", |member| recipe(&member.entry.recipe)),
+        ("package", |member| member.entry.packages.clone().into_iter().collect()),
         ("measurement", measurement),
     ];
     let mut found = Vec::new();
     for (group, facts_of) in groups {
-        let facts = Vec::from_iter(seats.iter().map(facts_of));
+        let facts = Vec::from_iter(members.iter().map(facts_of));
         let by_name =
             Vec::from_iter(facts.iter().map(|own| BTreeMap::from_iter(own.iter().map(|(name, value)| (name, value)))));
         let mut seen = HashSet::new();
@@ -47,8 +47,8 @@ pub fn among(seats: &[Seat]) -> Vec<Difference> {
     found
 }
 
-fn measurement(seat: &Seat) -> Facts {
-    let Some(taken) = &seat.session.conditions else { return Vec::new() };
+fn measurement(member: &Member) -> Facts {
+    let Some(taken) = &member.session.conditions else { return Vec::new() };
     let all = conditions(taken).into_iter().chain([("system", taken.machine.os.clone())]);
     all.map(|(name, value)| (name.to_owned(), value)).collect()
 }

@@ -53,36 +53,36 @@ pub enum Pairing {
 
 /// One model in its session.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Seat<'a> {
+pub(crate) struct Member<'a> {
     pub session: &'a Session,
     pub entry: &'a Entry,
 }
 
-impl PartialEq for Seat<'_> {
+impl PartialEq for Member<'_> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.entry, other.entry)
     }
 }
 
 impl Session {
-    pub(crate) fn seats(&self) -> impl Iterator<Item = Seat<'_>> {
-        self.models.iter().map(move |entry| Seat { session: self, entry })
+    pub(crate) fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        self.models.iter().map(move |entry| Member { session: self, entry })
     }
 }
 
-impl<'a> Seat<'a> {
+impl<'a> Member<'a> {
     pub fn is_same_model(self, other: Self) -> bool {
         self == other || (self.entry.digest.is_some() && self.entry.digest == other.entry.digest)
     }
 
     pub fn own_baseline(self) -> Option<Self> {
-        self.session.seats().find(|seat| seat.entry.is_baseline && *seat != self)
+        self.session.members().find(|member| member.entry.is_baseline && *member != self)
     }
 
     /// The other model, or a copy of it, as it was measured beside this one.
     fn beside(self, other: Self) -> Option<Self> {
-        let others = || self.session.seats().filter(|seat| *seat != self);
-        others().find(|seat| *seat == other).or_else(|| others().find(|seat| seat.is_same_model(other)))
+        let others = || self.session.members().filter(|member| *member != self);
+        others().find(|member| *member == other).or_else(|| others().find(|member| member.is_same_model(other)))
     }
 
     fn paired_with(self, other: Self) -> Option<Interval> {
@@ -105,7 +105,7 @@ impl<'a> Seat<'a> {
             return (beside.paired_with(other), Pairing::Together);
         }
         let through = |third: Self| Some(self.paired_with(third)?.over(other.paired_with(other.beside(third)?)?));
-        match self.session.seats().filter(|seat| *seat != self).find_map(through) {
+        match self.session.members().filter(|member| *member != self).find_map(through) {
             Some(chained) => (Some(chained), Pairing::Chained),
             None => (None, Pairing::Apart),
         }
@@ -141,7 +141,7 @@ impl<'a> Seat<'a> {
     /// The agreement of two classifiers, neither of which was measured against the other.
     fn same_classes(self, other: Self) -> Option<ScoreSamples> {
         let (own, theirs) = (&self.entry.samples.classes, &other.entry.samples.classes);
-        let mut measured = self.session.seats().chain(other.session.seats()).flat_map(Self::agreements);
+        let mut measured = self.session.members().chain(other.session.members()).flat_map(Self::agreements);
         let like = measured.find(|it| it.method == ScoreMethod::Share).filter(|_| own.len() == theirs.len())?;
         let values = own.iter().zip(theirs).map(|(own, theirs)| f64::from(own == theirs && *own >= 0)).collect();
         Some(ScoreSamples { score: like.score.clone(), method: like.method, values })
@@ -158,7 +158,7 @@ impl<'a> Seat<'a> {
     }
 
     pub fn has_same_inputs(self, other: Self) -> bool {
-        let digest = |seat: Self| seat.session.conditions.as_ref()?.inputs.digest.as_ref();
+        let digest = |member: Self| member.session.conditions.as_ref()?.inputs.digest.as_ref();
         std::ptr::eq(self.session, other.session) || (digest(self).is_some() && digest(self) == digest(other))
     }
 

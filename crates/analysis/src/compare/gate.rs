@@ -3,7 +3,7 @@
 use press_records::{Error, Result, Settings};
 use serde::Serialize;
 
-use super::{Session, evidence::Seat, rows::is_damaged};
+use super::{Session, evidence::Member, rows::is_damaged};
 use crate::units::bytes;
 
 /// A certain loss of quality that is smaller than this, in its unit, is no regression.
@@ -25,10 +25,10 @@ pub fn regressions(now: &[Session], earlier: &[Session], tolerance: f64, limits:
     }
     let (now, mut earlier, mut gate) = (candidates(now), candidates(earlier), Gate::default());
     let is_single = now.len() == 1 && earlier.len() == 1;
-    for seat in now {
-        match earlier.iter().position(|was| is_single || was.entry.name == seat.entry.name) {
-            Some(at) => gate.check(seat, earlier.remove(at), 1.0 + tolerance / 100.0, limits),
-            None => gate.unchecked.push(format!("{} is not in the earlier export.", seat.entry.name)),
+    for member in now {
+        match earlier.iter().position(|was| is_single || was.entry.name == member.entry.name) {
+            Some(at) => gate.check(member, earlier.remove(at), 1.0 + tolerance / 100.0, limits),
+            None => gate.unchecked.push(format!("{} is not in the earlier export.", member.entry.name)),
         }
     }
     if gate.matched == 0 {
@@ -39,16 +39,16 @@ pub fn regressions(now: &[Session], earlier: &[Session], tolerance: f64, limits:
     Ok(gate)
 }
 
-fn candidates(sessions: &[Session]) -> Vec<Seat<'_>> {
+fn candidates(sessions: &[Session]) -> Vec<Member<'_>> {
     sessions
         .iter()
-        .flat_map(Session::seats)
-        .filter(|seat| !seat.entry.is_baseline || seat.entry.job.is_some())
+        .flat_map(Session::members)
+        .filter(|member| !member.entry.is_baseline || member.entry.job.is_some())
         .collect()
 }
 
 impl Gate {
-    fn check(&mut self, now: Seat, was: Seat, allowed: f64, limits: &Settings) {
+    fn check(&mut self, now: Member, was: Member, allowed: f64, limits: &Settings) {
         let name = &now.entry.name;
         self.matched += 1;
         if let (Some(size), Some(before)) = (now.entry.metrics.size_bytes, was.entry.metrics.size_bytes)
@@ -61,7 +61,7 @@ impl Gate {
         // but a CI machine has a new name each time, and a new runtime is a change that the gate is there to judge.
         let others = now.differences(was).into_iter().map(|(name, ..)| name);
         let others = Vec::from_iter(others.filter(|name| !["machine", "runtime"].contains(name)));
-        let speedup = |seat: Seat| seat.speed_over(seat.own_baseline()?).0;
+        let speedup = |member: Member| member.speed_over(member.own_baseline()?).0;
         match speedup(now).zip(speedup(was)) {
             _ if now.entry.is_baseline => {}
             _ if !others.is_empty() => {

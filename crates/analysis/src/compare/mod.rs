@@ -9,33 +9,16 @@ mod operators;
 mod ranking;
 mod rows;
 
-pub use budgets::Budgets;
+pub use budgets::{Budgets, Goal, Question};
 pub use columns::{Cell, Column};
 pub use differences::Difference;
 pub use evidence::{Entry, Pairing, Session};
 pub use gate::{Gate, regressions};
 pub use operators::{Fallback, OperatorRow};
-use press_records::{DropUnit, Error, JobId, Metrics, Result, Scores, Settings, Verdict};
-use serde::{Deserialize, Serialize};
+use press_records::{DropUnit, Error, Result, Settings};
+pub use rows::Row;
+use serde::Serialize;
 use specta::Type;
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
-pub struct Question {
-    /// A job's id or a model's name. By default, the model that most were measured against.
-    pub baseline: Option<String>,
-    pub goal: Goal,
-    pub budgets: Budgets,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "snake_case")]
-pub enum Goal {
-    #[default]
-    Speed,
-    Size,
-    Memory,
-    Quality,
-}
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct Comparison {
@@ -59,61 +42,6 @@ pub struct Comparison {
     pub fallbacks: Vec<Fallback>,
 }
 
-#[derive(Debug, Clone, Serialize, Type)]
-#[serde(rename = "ComparedModel")]
-pub struct Row {
-    /// No two are the same.
-    pub name: String,
-    /// Absent for a model from an export, or one that no job built.
-    pub job: Option<JobId>,
-    pub is_baseline: bool,
-    /// It is here only because the others were measured against it.
-    pub is_reference: bool,
-    pub metrics: Metrics,
-    pub task: Option<String>,
-    pub main_score: Option<String>,
-    pub scores: Scores,
-    pub verdict: Verdict,
-    pub pairing: Pairing,
-    /// Why it is out of the running: the budgets that it misses, or its damage.
-    pub misses: Vec<String>,
-    /// False where it was measured under other conditions than the baseline, or not at all.
-    pub is_ranked: bool,
-    pub flags: Vec<Error>,
-    /// One for each column.
-    pub cells: Vec<Cell>,
-    /// Its session, and its place there.
-    #[serde(skip)]
-    pub(crate) seat: (usize, usize),
-}
-
-impl Row {
-    pub fn entry<'a>(&self, sessions: &'a [Session]) -> &'a Entry {
-        &sessions[self.seat.0].models[self.seat.1]
-    }
-
-    pub(crate) fn is_running(&self) -> bool {
-        self.is_ranked && self.misses.is_empty()
-    }
-
-    /// In a word, for a reader who cannot see that it is greyed out.
-    pub fn standing(&self, winners: &[String]) -> &'static str {
-        match winners.contains(&self.name) {
-            true if winners.len() == 1 => "winner",
-            true => "tied",
-            false if !self.misses.is_empty() => "fails",
-            false if !self.is_ranked => "not ranked",
-            false => "",
-        }
-    }
-
-    /// Its misses and flags, as sentences.
-    pub fn remarks(&self) -> Vec<String> {
-        let misses = (!self.misses.is_empty()).then(|| format!("Out, as {}.", self.misses.join(", and ")));
-        misses.into_iter().chain(self.flags.iter().map(|flag| flag.message.clone())).collect()
-    }
-}
-
 impl Comparison {
     /// By a job's id or a name.
     pub fn row(&self, wanted: &str) -> Result<&Row> {
@@ -130,7 +58,7 @@ impl Comparison {
 
 pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> Result<Comparison> {
     question.budgets.validate()?;
-    let (seats, mut rows) = rows::against_baseline(sessions, question, limits)?;
+    let (members, mut rows) = rows::against_baseline(sessions, question, limits)?;
     let measured = || sessions.iter().filter_map(|session| session.conditions.as_ref());
     let mut columns = columns::all(rows.iter().flat_map(|row| &row.scores.0).map(|it| &it.score));
     // The baseline is as fast and as good as itself even where nothing was measured.
@@ -142,7 +70,7 @@ pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> 
     }
     let judged = rows.iter().find(|row| !row.is_baseline && row.metrics.quality_drop.is_some()).or(rows.first());
     let drop_unit = judged.map(|row| row.scores.drop_unit()).unwrap_or_default();
-    let (winners, sentence) = ranking::decide(&seats, &rows, question);
+    let (winners, sentence) = ranking::decide(&members, &rows, question);
     let mut notes = Vec::from_iter(measured().filter_map(crate::disturbance));
     let mut methods = Vec::from_iter(measured().map(crate::method));
     notes.truncate(1);
@@ -162,9 +90,9 @@ pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> 
         columns,
         methods,
         notes,
-        differences: differences::among(&seats),
-        operators: operators::by_type(&seats),
-        fallbacks: operators::fallbacks(&seats, &rows),
+        differences: differences::among(&members),
+        operators: operators::by_type(&members),
+        fallbacks: operators::fallbacks(&members, &rows),
         rows,
     })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use specta::Type;
 
-use super::{Cell, Row, evidence::Seat};
+use super::{Cell, Row, evidence::Member};
 use crate::units::milliseconds;
 
 const CPU: &str = "CPUExecutionProvider";
@@ -26,11 +26,11 @@ pub struct Fallback {
 }
 
 /// The one that takes longest in any model comes first.
-pub fn by_type(seats: &[Seat]) -> Vec<OperatorRow> {
+pub fn by_type(members: &[Member]) -> Vec<OperatorRow> {
     let types: BTreeSet<&String> =
-        seats.iter().flat_map(|seat| &seat.entry.samples.operators).map(|it| &it.operator).collect();
-    let cell = |seat: &Seat, operator: &String| {
-        let own = seat.entry.samples.operators.iter().filter(|it| it.operator == *operator);
+        members.iter().flat_map(|member| &member.entry.samples.operators).map(|it| &it.operator).collect();
+    let cell = |member: &Member, operator: &String| {
+        let own = member.entry.samples.operators.iter().filter(|it| it.operator == *operator);
         match own.fold((0, 0.0), |(nodes, ms), it| (nodes + it.nodes.len(), ms + it.call_ns as f64 / 1e6)) {
             (0, _) => Cell { text: "–".to_owned(), ..Cell::default() },
             (nodes, ms) => {
@@ -41,7 +41,7 @@ pub fn by_type(seats: &[Seat]) -> Vec<OperatorRow> {
     };
     let row = |operator: &String| OperatorRow {
         operator: operator.clone(),
-        cells: seats.iter().map(|seat| cell(seat, operator)).collect(),
+        cells: members.iter().map(|member| cell(member, operator)).collect(),
     };
     let mut rows = Vec::from_iter(types.into_iter().map(row));
     let longest = |row: &OperatorRow| row.cells.iter().filter_map(|cell| cell.value).fold(0.0, f64::max);
@@ -49,13 +49,13 @@ pub fn by_type(seats: &[Seat]) -> Vec<OperatorRow> {
     rows
 }
 
-pub fn fallbacks(seats: &[Seat], rows: &[Row]) -> Vec<Fallback> {
-    let elsewhere = seats
+pub fn fallbacks(members: &[Member], rows: &[Row]) -> Vec<Fallback> {
+    let elsewhere = members
         .iter()
         .zip(rows)
-        .filter(|(seat, _)| seat.session.conditions.as_ref().is_some_and(|it| it.provider != CPU));
-    let of_model = elsewhere.flat_map(|(seat, row)| {
-        let on_cpu = seat.entry.samples.operators.iter().filter(|it| it.provider == CPU);
+        .filter(|(member, _)| member.session.conditions.as_ref().is_some_and(|it| it.provider != CPU));
+    let of_model = elsewhere.flat_map(|(member, row)| {
+        let on_cpu = member.entry.samples.operators.iter().filter(|it| it.provider == CPU);
         on_cpu.map(|it| Fallback { model: row.name.clone(), operator: it.operator.clone(), nodes: it.nodes.clone() })
     });
     of_model.collect()

@@ -2,7 +2,7 @@
 
 use press_records::{Metrics, Speed};
 
-use super::{Goal, Question, Row, evidence::Seat};
+use super::{Goal, Question, Row, evidence::Member};
 use crate::{metrics, sentence, verdict};
 
 /// Sizes are exact, but this much is a matter of metadata.
@@ -11,10 +11,10 @@ const SAME_SIZE_WITHIN: f64 = 1.01;
 const SAME_MEMORY_WITHIN: f64 = 1.05;
 const MOST_NAMED: usize = 4;
 
-pub fn decide(seats: &[Seat], rows: &[Row], question: &Question) -> (Vec<String>, String) {
+pub fn decide(members: &[Member], rows: &[Row], question: &Question) -> (Vec<String>, String) {
     let goal = question.goal;
-    let running = rows.iter().zip(seats).filter(|(row, _)| row.is_running());
-    let mut field = Vec::from_iter(running.filter_map(|(row, seat)| Some((cost(&row.metrics, goal)?, row, *seat))));
+    let running = rows.iter().zip(members).filter(|(row, _)| row.is_running());
+    let mut field = Vec::from_iter(running.filter_map(|(row, member)| Some((cost(&row.metrics, goal)?, row, *member))));
     field.sort_by(|a, b| a.0.total_cmp(&b.0));
     let within = if question.budgets.is_empty() { "" } else { " within the budgets" };
     let left_out = match rows.iter().filter(|row| !row.is_ranked).count() {
@@ -28,20 +28,20 @@ pub fn decide(seats: &[Seat], rows: &[Row], question: &Question) -> (Vec<String>
         Goal::Memory => ("takes the least memory", "memory"),
         Goal::Quality => ("has the best quality", "quality"),
     };
-    let Some(&(least, leader, seat)) = field.first() else {
+    let Some(&(least, leader, member)) = field.first() else {
         let reason = match rows.iter().any(|row| row.is_ranked && !row.misses.is_empty()) {
             true if !within.is_empty() => "No model meets the budgets.".to_owned(),
             _ => format!("No model can be ranked by {figure}."),
         };
         return (Vec::new(), reason + &left_out);
     };
-    let is_behind = |own: f64, other: Seat| match goal {
+    let is_behind = |own: f64, other: Member| match goal {
         Goal::Speed => {
-            verdict::speed(&metrics::with_speedup(Metrics::default(), seat.speed_over(other).0)) == Speed::Faster
+            verdict::speed(&metrics::with_speedup(Metrics::default(), member.speed_over(other).0)) == Speed::Faster
         }
         Goal::Size => own > least * SAME_SIZE_WITHIN,
         Goal::Memory => own > least * SAME_MEMORY_WITHIN,
-        Goal::Quality => other.quality_behind(seat).is_some_and(|lost| lost.low > 0.0),
+        Goal::Quality => other.quality_behind(member).is_some_and(|lost| lost.low > 0.0),
     };
     let tied = field[1..].iter().filter(|(own, _, other)| !is_behind(*own, *other)).map(|(_, row, _)| row.name.clone());
     let winners = Vec::from_iter([leader.name.clone()].into_iter().chain(tied));
@@ -53,7 +53,7 @@ pub fn decide(seats: &[Seat], rows: &[Row], question: &Question) -> (Vec<String>
     } else if leader.is_baseline {
         format!("Nothing{within} beats the baseline, {}, in {figure}.", leader.name)
     } else {
-        let gains = sentence(&leader.metrics, &leader.scores, leader.verdict, seat.session.conditions.as_ref());
+        let gains = sentence(&leader.metrics, &leader.scores, leader.verdict, member.session.conditions.as_ref());
         let (first, rest) = gains.split_at(gains.ceil_char_boundary(1));
         let best = if field.len() == 1 && !within.is_empty() { "is the only one" } else { best };
         format!("{} {best}{within}: {}{rest}.", leader.name, first.to_lowercase())

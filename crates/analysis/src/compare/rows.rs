@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use press_records::{Error, JobId, Metrics, Quality, Result, Settings};
+use press_records::{Error, JobId, Metrics, Quality, Result, Scores, Settings, Verdict};
+use serde::Serialize;
+use specta::Type;
 
-use super::{Pairing, Question, Row, Session, evidence::Seat};
+use super::{Cell, Entry, Goal, Pairing, Question, Session, evidence::Member};
 use crate::{
     compression,
     interval::Interval,
@@ -17,31 +19,86 @@ use crate::{
 pub const BY_DEFINITION: [&str; 3] = ["speedup", "quality_drop", "compression"];
 const MEASURE_AGAIN: &str = "Measure them again, together (--measure).";
 
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename = "ComparedModel")]
+pub struct Row {
+    /// No two are the same.
+    pub name: String,
+    /// Absent for a model from an export, or one that no job built.
+    pub job: Option<JobId>,
+    pub is_baseline: bool,
+    /// It is here only because the others were measured against it.
+    pub is_reference: bool,
+    pub metrics: Metrics,
+    pub task: Option<String>,
+    pub main_score: Option<String>,
+    pub scores: Scores,
+    pub verdict: Verdict,
+    pub pairing: Pairing,
+    /// Why it is out of the running: the budgets that it misses, or its damage.
+    pub misses: Vec<String>,
+    /// False where it was measured under other conditions than the baseline, or not at all.
+    pub is_ranked: bool,
+    pub flags: Vec<Error>,
+    /// One for each column.
+    pub cells: Vec<Cell>,
+    /// Its session, and its place there.
+    #[serde(skip)]
+    pub(crate) place: (usize, usize),
+}
+
+impl Row {
+    pub fn entry<'a>(&self, sessions: &'a [Session]) -> &'a Entry {
+        &sessions[self.place.0].models[self.place.1]
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.is_ranked && self.misses.is_empty()
+    }
+
+    /// In a word, for a reader who cannot see that it is greyed out.
+    pub fn standing(&self, winners: &[String]) -> &'static str {
+        match winners.contains(&self.name) {
+            true if winners.len() == 1 => "winner",
+            true => "tied",
+            false if !self.misses.is_empty() => "fails",
+            false if !self.is_ranked => "not ranked",
+            false => "",
+        }
+    }
+
+    /// Its misses and flags, as sentences.
+    pub fn remarks(&self) -> Vec<String> {
+        let misses = (!self.misses.is_empty()).then(|| format!("Out, as {}.", self.misses.join(", and ")));
+        misses.into_iter().chain(self.flags.iter().map(|flag| flag.message.clone())).collect()
+    }
+}
+
 pub fn against_baseline<'a>(
     sessions: &'a [Session],
     question: &Question,
     limits: &Settings,
-) -> Result<(Vec<Seat<'a>>, Vec<Row>)> {
+) -> Result<(Vec<Member<'a>>, Vec<Row>)> {
     let places = listed(sessions);
-    let seats = Vec::from_iter(
-        places.iter().map(|&(at, place)| Seat { session: &sessions[at], entry: &sessions[at].models[place] }),
+    let members = Vec::from_iter(
+        places.iter().map(|&(at, place)| Member { session: &sessions[at], entry: &sessions[at].models[place] }),
     );
-    let names = names(&seats);
-    let job_of = |seat: &Seat| seat.entry.job.filter(|_| seat.session.imported_from.is_none());
+    let names = names(&members);
+    let job_of = |member: &Member| member.entry.job.filter(|_| member.session.imported_from.is_none());
     let baseline = match &question.baseline {
-        Some(wanted) => seats[find(names.iter().map(String::as_str).zip(seats.iter().map(job_of)), wanted)?],
-        None => usual_baseline(sessions, &seats)
+        Some(wanted) => members[find(names.iter().map(String::as_str).zip(members.iter().map(job_of)), wanted)?],
+        None => usual_baseline(sessions, &members)
             .ok_or_else(|| Error::new("nothing-to-compare", "There is no model to compare."))?,
     };
     let of_baseline = figures(baseline);
-    let row = |((seat, name), place): ((&Seat, String), (usize, usize))| {
-        let (seat, is_baseline) = (*seat, *seat == baseline);
+    let row = |((member, name), place): ((&Member, String), (usize, usize))| {
+        let (member, is_baseline) = (*member, *member == baseline);
         let exactly =
-            |value| seat.session.conditions.as_ref().map(|_| Interval { estimate: value, low: value, high: value });
+            |value| member.session.conditions.as_ref().map(|_| Interval { estimate: value, low: value, high: value });
         let (speedup, pairing) =
-            if is_baseline { (exactly(1.0), Pairing::Together) } else { seat.speed_over(baseline) };
-        let scores = if is_baseline { scores(&seat.own_scores(), &[]) } else { seat.scores_against(baseline) };
-        let mut metrics = metrics::with_speedup(figures(seat), speedup).with_scores(&scores);
+            if is_baseline { (exactly(1.0), Pairing::Together) } else { member.speed_over(baseline) };
+        let scores = if is_baseline { scores(&member.own_scores(), &[]) } else { member.scores_against(baseline) };
+        let mut metrics = metrics::with_speedup(figures(member), speedup).with_scores(&scores);
         if is_baseline {
             let none = exactly(0.0).map(|it| it.estimate);
             (metrics.quality_drop, metrics.quality_drop_low, metrics.quality_drop_high) = (none, none, none);
@@ -49,30 +106,30 @@ pub fn against_baseline<'a>(
         metrics.compression = compression(of_baseline.size_bytes, metrics.size_bytes);
 
         let mut misses = question.budgets.missed_by(&metrics, scores.drop_unit());
-        if question.budgets.max_quality_drop.is_none() && is_damaged(seat, limits) {
+        if question.budgets.max_quality_drop.is_none() && is_damaged(member, limits) {
             misses.push("its quality is degraded".to_owned());
         }
-        let obstacle = obstacle(seat, baseline, pairing);
+        let obstacle = obstacle(member, baseline, pairing);
         Row {
             name,
-            job: job_of(&seat),
+            job: job_of(&member),
             is_baseline,
-            is_reference: seat.entry.is_baseline && seat.entry.job.is_none(),
+            is_reference: member.entry.is_baseline && member.entry.job.is_none(),
             verdict: verdict(&metrics, &scores, limits),
             pairing,
             misses,
-            is_ranked: obstacle.is_none() || question.goal == super::Goal::Size,
+            is_ranked: obstacle.is_none() || question.goal == Goal::Size,
             flags: obstacle.into_iter().chain(question.budgets.doubts(&metrics)).collect(),
             cells: Vec::new(),
-            seat: place,
-            task: seat.session.conditions.as_ref().and_then(|it| it.task.clone()),
+            place,
+            task: member.session.conditions.as_ref().and_then(|it| it.task.clone()),
             main_score: scores.main_key(),
             scores,
             metrics,
         }
     };
-    let rows = seats.iter().zip(names).zip(places).map(row).collect();
-    Ok((seats, rows))
+    let rows = members.iter().zip(names).zip(places).map(row).collect();
+    Ok((members, rows))
 }
 
 /// The place of the model with this job's id, or else this name.
@@ -90,26 +147,26 @@ fn listed(sessions: &[Session]) -> Vec<(usize, usize)> {
     let all = sessions
         .iter()
         .enumerate()
-        .flat_map(|(at, it)| it.seats().enumerate().map(move |(place, seat)| ((at, place), seat)));
-    let is_reference = |seat: &Seat| seat.entry.is_baseline && seat.entry.job.is_none();
-    let (references, mut kept): (Vec<_>, Vec<_>) = all.partition(|(_, seat)| is_reference(seat));
-    for (place, seat) in references {
-        let stands_for_it = |(other, its): &((usize, usize), Seat)| {
-            other.0 != place.0 && its.is_same_model(seat) && (is_reference(its) || its.session.conditions.is_some())
+        .flat_map(|(at, it)| it.members().enumerate().map(move |(place, member)| ((at, place), member)));
+    let is_reference = |member: &Member| member.entry.is_baseline && member.entry.job.is_none();
+    let (references, mut kept): (Vec<_>, Vec<_>) = all.partition(|(_, member)| is_reference(member));
+    for (place, member) in references {
+        let stands_for_it = |(other, its): &((usize, usize), Member)| {
+            other.0 != place.0 && its.is_same_model(member) && (is_reference(its) || its.session.conditions.is_some())
         };
         if !kept.iter().any(stands_for_it) {
-            kept.push((place, seat));
+            kept.push((place, member));
         }
     }
-    kept.sort_by_key(|(place, seat)| (!is_reference(seat), *place));
+    kept.sort_by_key(|(place, member)| (!is_reference(member), *place));
     kept.into_iter().map(|(place, _)| place).collect()
 }
 
-fn names(seats: &[Seat]) -> Vec<String> {
+fn names(members: &[Member]) -> Vec<String> {
     let mut taken = HashSet::new();
-    let name = |seat: &Seat| {
-        let Seat { session, entry } = *seat;
-        let is_shared = seats.iter().any(|other| other != seat && other.entry.name == entry.name);
+    let name = |member: &Member| {
+        let Member { session, entry } = *member;
+        let is_shared = members.iter().any(|other| other != member && other.entry.name == entry.name);
         let base = match (&session.imported_from, entry.job) {
             (Some(file), _) if is_shared => format!("{} ({file})", entry.name),
             (None, Some(id)) if is_shared => format!("{} #{id}", entry.name),
@@ -118,45 +175,47 @@ fn names(seats: &[Seat]) -> Vec<String> {
         let numbered = (2..).map(|number| format!("{base} ({number})"));
         [base.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default()
     };
-    seats.iter().map(name).collect()
+    members.iter().map(name).collect()
 }
 
-fn usual_baseline<'a>(sessions: &'a [Session], seats: &[Seat<'a>]) -> Option<Seat<'a>> {
-    let baselines = Vec::from_iter(sessions.iter().flat_map(Session::seats).filter(|seat| seat.entry.is_baseline));
+fn usual_baseline<'a>(sessions: &'a [Session], members: &[Member<'a>]) -> Option<Member<'a>> {
+    let baselines =
+        Vec::from_iter(sessions.iter().flat_map(Session::members).filter(|member| member.entry.is_baseline));
     // A PyTorch original that only its conversion was timed against should not win a tie over that conversion.
-    let merit = |seat: &Seat| {
+    let merit = |member: &Member| {
         let uses = baselines
             .iter()
-            .filter(|it| it.is_same_model(*seat) && (*it == seat || !std::ptr::eq(it.session, seat.session)));
-        (uses.count(), seat.session.conditions.is_some(), seat.entry.job.is_some())
+            .filter(|it| it.is_same_model(*member) && (*it == member || !std::ptr::eq(it.session, member.session)));
+        (uses.count(), member.session.conditions.is_some(), member.entry.job.is_some())
     };
-    seats.iter().copied().rev().max_by_key(merit)
+    members.iter().copied().rev().max_by_key(merit)
 }
 
 /// Worked out from the samples, so that an export's figures cannot differ from its evidence.
-fn figures(seat: Seat) -> Metrics {
-    let batch_size = seat.session.conditions.as_ref().map_or(1, |conditions| conditions.inputs.batch_size);
-    let Metrics { size_bytes, peak_memory_bytes, peak_vram_bytes, capacity, capacity_slo_ms, .. } = seat.entry.metrics;
+fn figures(member: Member) -> Metrics {
+    let batch_size = member.session.conditions.as_ref().map_or(1, |conditions| conditions.inputs.batch_size);
+    let Metrics { size_bytes, peak_memory_bytes, peak_vram_bytes, capacity, capacity_slo_ms, .. } =
+        member.entry.metrics;
     Metrics {
         size_bytes,
         peak_memory_bytes,
         peak_vram_bytes,
         capacity,
         capacity_slo_ms,
-        ..metrics::alone(&seat.entry.samples, batch_size)
+        ..metrics::alone(&member.entry.samples, batch_size)
     }
 }
 
 /// Against the model that it was made from, whatever it is being compared with.
-pub fn is_damaged(seat: Seat, limits: &Settings) -> bool {
-    seat.own_baseline().is_some_and(|baseline| quality(&seat.scores_against(baseline), limits) == Quality::Degraded)
+pub fn is_damaged(member: Member, limits: &Settings) -> bool {
+    member.own_baseline().is_some_and(|baseline| quality(&member.scores_against(baseline), limits) == Quality::Degraded)
 }
 
-fn obstacle(seat: Seat, baseline: Seat, pairing: Pairing) -> Option<Error> {
-    let differences = seat.differences(baseline);
+fn obstacle(member: Member, baseline: Member, pairing: Pairing) -> Option<Error> {
+    let differences = member.differences(baseline);
     let listed = differences.iter().map(|(name, own, theirs)| format!("{name} {own}, not {theirs}"));
     let (code, message) = match pairing {
-        _ if seat.session.conditions.is_none() => ("not-measured", "It was not measured.".to_owned()),
+        _ if member.session.conditions.is_none() => ("not-measured", "It was not measured.".to_owned()),
         _ if !differences.is_empty() => (
             "other-conditions",
             format!("It was measured under other conditions: {}.", Vec::from_iter(listed).join("; ")),

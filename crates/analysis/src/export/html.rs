@@ -1,10 +1,10 @@
 //! One page that needs nothing else: no script, no font and no network.
 
 use super::{
-    Compared, markup,
+    Compared,
     tables::{STATISTICS, Table, date},
 };
-use crate::chart;
+use crate::{chart, markup::markup};
 
 const STYLE: &str = include_str!("report.css");
 

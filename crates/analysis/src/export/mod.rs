@@ -21,14 +21,3 @@ pub struct Compared {
     pub sessions: Vec<Session>,
     pub made_at: Timestamp,
 }
-
-/// For HTML and XML, in text or in a quoted attribute.
-pub(crate) fn markup(text: &str) -> String {
-    let is_forbidden =
-        |letter: char| (letter.is_control() && letter != '\n') || matches!(letter, '\u{fffe}' | '\u{ffff}');
-    text.replace(is_forbidden, " ")
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-}

@@ -56,7 +56,7 @@ fn figures(compared: &Compared) -> Vec<Vec<Value>> {
     let of_scores = scores.iter().map(|(key, field)| format!("{key}_{field}").trim_end_matches("_value").to_owned());
     let mut rows = vec![Vec::from_iter(names.map(Value::from).chain(of_scores.map(Value::from)))];
     for row in &of.rows {
-        let (metrics, conditions) = (json!(row.metrics), json!(compared.sessions[row.seat.0].conditions));
+        let (metrics, conditions) = (json!(row.metrics), json!(compared.sessions[row.place.0].conditions));
         let mut cells = vec![json!(row.name), json!(row.job), json!(of.role(row))];
         cells.extend(FIGURES.map(|name| metrics[name].clone()));
         cells.extend(CONDITIONS.map(|(_, pointer)| conditions.pointer(pointer).cloned().unwrap_or_default()));
