@@ -88,7 +88,7 @@ impl Link {
     /// Submits the Dask task. The answer is the address of the worker that it has begun on.
     pub async fn take_slot(&self, ticket: &str, remote: &Remote, among: Option<Vec<String>>) -> Result<Value> {
         let resources = BTreeMap::from_iter(remote.resources.iter().chain([&self.ours]).map(|name| (name, 1)));
-        let request = json!({ "op": "seat", "ticket": ticket, "resources": resources, "workers": among });
+        let request = json!({ "op": "slot", "ticket": ticket, "resources": resources, "workers": among });
         self.request(request, Vec::new()).await.map(|(reply, _)| reply)
     }
 

@@ -1,4 +1,4 @@
-"""The Dask side: it finds seats on workers, and carries messages that only the two ends in Rust understand."""
+"""The Dask side: it finds slots on workers, and carries messages that only the two ends in Rust understand."""
 
 from __future__ import annotations
 

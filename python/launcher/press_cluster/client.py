@@ -22,7 +22,7 @@ LOOK_SECONDS = 0.5
 TASK = "__import__('press_cluster.worker').worker.hold(topic, 'olive-press-' + number)"
 
 
-class Seats:
+class Slots:
     def __init__(self, line: Line, client: Client) -> None:
         self._line, self._client, self._topic = line, client, f"olive-press-{uuid.uuid4().hex}"
         self._tasks: dict[str, Future] = {}
@@ -33,8 +33,8 @@ class Seats:
     async def take_requests(self) -> None:
         while received := await self._line.receive():
             request, body = received
-            if request["op"] == "seat":
-                self._seat(request)
+            if request["op"] == "slot":
+                self._slot(request)
             elif request["op"] == "leave":
                 self._asked.pop(request["ticket"], None)
                 self._start(self._leave(request, self._tasks.pop(request["ticket"])))
@@ -46,7 +46,7 @@ class Seats:
         self._running.add(task)
         task.add_done_callback(self._running.discard)
 
-    def _seat(self, request: Json) -> None:
+    def _slot(self, request: Json) -> None:
         ticket = request["ticket"]
         names = {"topic": self._topic, "number": ticket.removeprefix("olive-press-")}
         self._asked[ticket] = request["id"]
@@ -131,7 +131,7 @@ async def serve(line: Line, order: Json) -> None:
             if versions := await missing_versions(address, keys, "client"):
                 return line.send({"needs": versions})
         client = await Client(address, security=keys, asynchronous=True, set_as_default=False, timeout=SECONDS)
-        requests = asyncio.create_task(Seats(line, client).take_requests())
+        requests = asyncio.create_task(Slots(line, client).take_requests())
         others = [asyncio.create_task(watch) for watch in [_watch(line, client, known), *watches]]
         ended, _ = await asyncio.wait([requests, *others], return_when=asyncio.FIRST_COMPLETED)
         for task in others:

@@ -1,4 +1,4 @@
-"""A Dask worker whose tasks are seats: each holds a slot while the submitter works with our Rust side."""
+"""A Dask worker whose tasks do nothing but hold a slot while the submitter works with our Rust side."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ LOOK_SECONDS = 0.25
 
 
 @dataclass
-class Seat:
+class Slot:
     heard: float = field(default_factory=time.monotonic)
     calls: int = 0
     left: asyncio.Event = field(default_factory=asyncio.Event)
@@ -30,20 +30,20 @@ class Seat:
 class Desk:
     def __init__(self, line: Line, worker: Worker) -> None:
         self._line, self._worker = line, worker
-        self._seats: dict[str, Seat] = {}
+        self._slots: dict[str, Slot] = {}
         self._answers: dict[int, asyncio.Future[Message]] = {}
         self._ids = itertools.count()
         self.loop = asyncio.get_running_loop()
 
     async def hold(self, topic: str, ticket: str) -> None:
-        seat = self._seats[ticket] = Seat()
+        slot = self._slots[ticket] = Slot()
         self._worker.log_event(topic, {"ticket": ticket, "address": self._worker.address})
-        left = asyncio.create_task(seat.left.wait())
-        while not left.done() and self._is_wanted(ticket) and time.monotonic() - seat.heard < LEASE_SECONDS:
+        left = asyncio.create_task(slot.left.wait())
+        while not left.done() and self._is_wanted(ticket) and time.monotonic() - slot.heard < LEASE_SECONDS:
             await asyncio.wait([left], timeout=LOOK_SECONDS)
-            seat.heard = time.monotonic() if seat.calls else seat.heard
+            slot.heard = time.monotonic() if slot.calls else slot.heard
         left.cancel()
-        del self._seats[ticket]
+        del self._slots[ticket]
         self._line.send({"left": ticket})
 
     def _is_wanted(self, ticket: str) -> bool:
@@ -52,20 +52,20 @@ class Desk:
         return task is not None and task.state != "cancelled"
 
     async def call(self, ticket: str, question: bytes, body: bytes) -> Json:
-        """With no ticket, a question that needs no seat. With no question, the seat is given up."""
-        seat = self._seats.get(ticket) if ticket else Seat()
-        if seat is None or not question:
-            if seat:
-                seat.left.set()
+        """With no ticket, a question that needs no slot. With no question, the slot is given up."""
+        slot = self._slots.get(ticket) if ticket else Slot()
+        if slot is None or not question:
+            if slot:
+                slot.left.set()
             return {"answer": b"null", "body": b""}
         id_ = next(self._ids)
         self._answers[id_] = self.loop.create_future()
         self._line.send({"id": id_, "ticket": ticket, "question": json.loads(question)}, body)
-        seat.calls += 1
+        slot.calls += 1
         try:
             message, body = await self._answers[id_]
         finally:
-            seat.calls, seat.heard = seat.calls - 1, time.monotonic()
+            slot.calls, slot.heard = slot.calls - 1, time.monotonic()
             del self._answers[id_]
         return {"answer": json.dumps(message["answer"]).encode(), "body": body}
 
