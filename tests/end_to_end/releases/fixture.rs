@@ -14,6 +14,16 @@ use crate::rig::{Sandbox, repository};
 const RELEASED_HOME: &str = "/tmp/olive-press-release/home";
 const RELEASED_USER: &str = "/tmp/olive-press-release/user";
 
+/// Prose in a release's exports that has been changed on purpose, with what it now says.
+const REWORDED: [(&str, &str); 1] = [(
+    "in points of accuracy, else in percent of perplexity, else in points of agreement with the baseline, paired",
+    "what the main score has lost against the baseline, in points (pt) or in percent, paired",
+)];
+
+pub fn reworded(text: &str) -> String {
+    REWORDED.iter().fold(text.to_owned(), |text, (released, today)| text.replace(released, today))
+}
+
 pub struct Release(PathBuf);
 
 /// A copy of a release's data folder and of its user's files.

@@ -80,7 +80,8 @@ fn a_released_comparison_is_exported_again_with_all_that_it_held() {
             ("pareto-svg", "pareto.svg"),
             ("latency-svg", "latency.svg"),
         ] {
-            let (released, today) = (wording(&text(sandbox.path(file))), wording(&text(export(&measurement, format))));
+            let (released, today) =
+                (fixture::reworded(&wording(&text(sandbox.path(file)))), wording(&text(export(&measurement, format))));
             note(format, losses::of_lines(released.lines(), &today));
         }
         for format in ["pareto-png", "latency-png"] {
@@ -102,7 +103,7 @@ fn sheets(file: &std::path::Path) -> Value {
     let mut book: Xlsx<_> = calamine::open_workbook(file).unwrap();
     let cell = |cell: &calamine::Data| match cell {
         calamine::Data::Float(number) => json!(number),
-        other => json!(other.to_string()),
+        other => json!(fixture::reworded(&other.to_string())),
     };
     let cells = |sheet: calamine::Range<_>| -> Value {
         sheet.used_cells().map(|(row, column, it)| (format!("{row}:{column}"), cell(it))).collect()
