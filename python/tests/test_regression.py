@@ -48,6 +48,13 @@ def test_with_no_labels_an_offset_hides_no_damage(tmp_path, measured, weights, a
     assert scores["agreement"]["values"][0] == pytest.approx(agreement, abs=0.01)
 
 
+def test_labels_on_another_scale_judge_nothing_since_a_constant_would_beat_the_baseline(tmp_path, measured, channel):
+    sound, constant = linear(tmp_path / "a", WEIGHTS), linear(tmp_path / "b", [0, 0, 0, 1000])
+    _, before, after = measured(sound, constant, x=ROWS, labels=1000 + (LABELS - 1000) / 10)
+    assert (before, after["agreement"]["values"][0]) == ({}, 0)
+    assert "The baseline hardly predicts these labels" in channel.notes()[0]
+
+
 def test_what_cannot_be_scored_is_told(tmp_path, measured, channel):
     sound, broken, constant = (linear(tmp_path / str(it[0]), it) for it in (WEIGHTS, [np.nan] * 4, [0, 0, 0, 0.1]))
     assert list(measured(sound, broken, x=ROWS, labels=LABELS)[2]) == ["agreement"]

@@ -25,12 +25,13 @@ class Scorer:
     """One model's predictions, and what they add to each of its scores."""
 
     def __init__(self, models: LoadedModels, at: int, has_baseline: bool, cache: str | None, channel: Channel) -> None:
-        """`has_baseline` is false for the baseline itself."""
-        self._models, self._at, self._has_baseline, self._channel = models, at, has_baseline, channel
+        self._models, self._at, self._channel = models, at, channel
+        self._is_baseline, self._has_baseline = has_baseline and at == 0, has_baseline and at > 0
         self._task, self._examples = models.inputs[at].task, models.inputs[at].examples
         self._name = models.models[at]["name"]
         self._cache = PredictionCache(cache, models.models[at]["path"], self._examples.name)
-        is_given = {"label": self._examples.labels, "baseline": has_baseline, "data": self._examples.origin == "file"}
+        is_users = self._examples.origin == "file"
+        is_given = {"label": self._examples.labels, "baseline": self._has_baseline, "data": is_users}
         self._statistics: dict[Score, list[Statistics]] = {it: [] for it in self._task.scores() if is_given[it.against]}
         self._is_decodable = True
         self.classes: list[int] = []
@@ -61,7 +62,7 @@ class Scorer:
         found = []
         for score, statistics in list(self._statistics.items()):
             try:
-                found.append(score.samples(statistics))
+                found.append(score.samples(statistics, self._is_baseline))
             except PressError as reason:
                 self._give_up(score, reason)
         return found
@@ -100,7 +101,7 @@ class Scorer:
 
 def score(models: LoadedModels, has_baseline: bool, cache: str | None, channel: Channel) -> tuple[list[Scorer], int]:
     """With how many examples were used. The baseline, if there is one, is the first model."""
-    scorers = [Scorer(models, at, has_baseline and at > 0, cache, channel) for at in range(len(models))]
+    scorers = [Scorer(models, at, has_baseline, cache, channel) for at in range(len(models))]
     if models.inputs[0].examples.labels and not scorers[0].uses_labels:
         channel.note("labels-not-used", "Accuracy was not measured. The model gives no score per class.")
     count = 0

@@ -21,7 +21,7 @@ Statistics = float | tuple[float, ...]
 
 @dataclass(frozen=True)
 class Score:
-    """Apart from the first four and `total`, its fields are those of `Score` in crates/records, which explains them."""
+    """The fields that have no comment here are explained by `Score` in crates/records."""
 
     key: str
     label: str
@@ -32,6 +32,8 @@ class Score:
     method: ScoreMethod
     # For the bootstrap: the score of some inputs, from their statistics, which are one row each.
     total: Callable[[Array], float] | None = None
+    # Raises a PressError where the baseline's own statistics show that this score could not tell a ruined model.
+    check_baseline: Callable[[Array], None] | None = None
     higher_is_better: bool = True
     unit: DropUnit = "points"
     format: ScoreFormat = "decimal"
@@ -39,9 +41,11 @@ class Score:
     phrase: str = ""
     has_limit: bool = True
 
-    def samples(self, statistics: list[Statistics]) -> ScoreSamples:
+    def samples(self, statistics: list[Statistics], is_baseline: bool) -> ScoreSamples:
         values = np.asarray(statistics, np.float64)
         with np.errstate(all="ignore"):
+            if is_baseline and self.check_baseline:
+                self.check_baseline(values)
             values = _bootstrap(self.total, values) if self.total else values
         if not np.isfinite(values).all():
             raise PressError("not-measured", "The values do not vary, or some are not numbers.", "")

@@ -16,6 +16,8 @@ from ._task import Description, Fit, Task
 
 # A comma in such a number may part the thousands or the decimals.
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+# Below this a model that gives one constant is about as good, so a small drop would prove nothing.
+LEAST_R2 = 0.1
 
 
 def fit(model: Description) -> Fit:
@@ -38,11 +40,11 @@ def create(_model: Description) -> Task:
 
 class Regression(Task):
     def scores(self) -> list[Score]:
-        rmse = Score("rmse", "RMSE", "label", _error_and_label, "bootstrap", _rmse)
+        rmse = Score("rmse", "RMSE", "label", _error_and_label, "bootstrap", _rmse, _require_a_fit)
         phrase = "agreement {value} on {inputs}"
         return [
             replace(rmse, higher_is_better=False, unit="percent", format="number"),
-            Score("r2", "R²", "label", _error_and_label, "bootstrap", _r2),
+            Score("r2", "R²", "label", _error_and_label, "bootstrap", _r2, _require_a_fit),
             Score("agreement", "Agreement", "baseline", _difference_and_spread, "bootstrap", _agreement, phrase=phrase),
         ]
 
@@ -86,6 +88,12 @@ def _rmse(rows: Array) -> float:
 
 def _r2(rows: Array) -> float:
     return float(1 - np.mean(rows[:, 0] ** 2) / np.var(rows[:, 1])) if np.ptp(rows[:, 1]) else math.nan
+
+
+def _require_a_fit(rows: Array) -> None:
+    if (r2 := _r2(rows)) < LEAST_R2:
+        message = f"The baseline hardly predicts these labels (R² is {r2:.2f}), so they cannot judge another model."
+        raise PressError("labels-not-used", message, "Check that the labels are on the scale of the model's output.")
 
 
 def _difference_and_spread(prediction: Feed, baseline: Feed) -> tuple[float, float, float]:
