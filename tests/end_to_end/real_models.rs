@@ -21,6 +21,8 @@ fn distilbert_keeps_its_accuracy_in_dynamic_int8_and_loses_it_in_default_static_
     let sandbox = Sandbox::new();
     let job = run(&sandbox, &["run", &format!("{cases}/distilbert-int8.json"), "--data", &data]);
     assert_eq!(figure(&job["baseline"], "accuracy"), 794.0 / 872.0);
+    assert_eq!(figure(&job["scores"]["accuracy"], "baseline"), 794.0 / 872.0);
+    assert!(job["task"] == "text-classification" && job["main_score"] == "accuracy");
     assert!((3.8..4.1).contains(&figure(&job["metrics"], "compression")));
     assert_eq!(job["verdict"]["quality"], "kept");
 
@@ -50,4 +52,9 @@ fn the_distilbert_example_runs_with_one_click() {
     window.screenshot("window");
     let job = sandbox.job(2);
     assert!(figure(&job["metrics"], "accuracy") > 0.8 && job["verdict"]["quality"] == "kept");
+
+    let Some(data) = shared("data/sst2/validation.tsv") else { return };
+    window.drop_files(&[job["source"].as_str().unwrap().into(), data.into()]);
+    window.until_text("91.06%");
+    assert_eq!(figure(&sandbox.job(3)["scores"]["accuracy"], "baseline"), 794.0 / 872.0);
 }
