@@ -1,3 +1,5 @@
+//! Keeps a user's text from being read as markup.
+
 /// For HTML and XML, in text or in a quoted attribute.
 pub(crate) fn markup(text: &str) -> String {
     let is_forbidden =

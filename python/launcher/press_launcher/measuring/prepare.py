@@ -111,8 +111,7 @@ def _from_data(data: Json, task: Task, model: Description, channel: Channel) -> 
     try:
         labels = task.read_labels(given, model) if given else None
     except PressError as unfit:
-        lost = next((score.label for score in task.scores() if score.against == "label"), "Accuracy")
-        channel.note(unfit.code, f"{lost} was not measured. {unfit.message}", unfit.hint)
+        channel.note(unfit.code, task.labels_note(unfit.message), unfit.hint)
     else:
         examples.labels = [labels[row] for row in examples.rows] if labels and examples.rows else labels
     return examples

@@ -103,7 +103,7 @@ def score(models: LoadedModels, has_baseline: bool, cache: str | None, channel: 
     """With how many examples were used. The baseline, if there is one, is the first model."""
     scorers = [Scorer(models, at, has_baseline, cache, channel) for at in range(len(models))]
     if models.inputs[0].examples.labels and not scorers[0].uses_labels:
-        channel.note("labels-not-used", "Accuracy was not measured. The model gives no score per class.")
+        channel.note("labels-not-used", models.inputs[0].task.labels_note())
     count = 0
     for chunk in _chunks(models, scorers[0], channel):
         count += len(chunk)

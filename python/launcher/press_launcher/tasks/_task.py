@@ -65,6 +65,11 @@ class Task(ABC):
         """Raises a PressError where they cannot be used."""
         return class_numbers(labels, model.assets.classes)
 
+    def labels_note(self, reason: str = "The model gives no score per class.") -> str:
+        """For labels that were given and are not used. They are classes, unless the task reads them otherwise."""
+        lost = next((score.label for score in self.scores() if score.against == "label"), "Accuracy")
+        return f"{lost} was not measured. {reason}"
+
     def align(self, own: Examples, reference: Examples) -> None:
         """For a model whose examples were encoded apart from those of the model that it is compared with."""
         return None
