@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 from concurrent.futures import ThreadPoolExecutor, wait
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -55,12 +56,24 @@ def _fetch(name: str, revision: str, sizes: dict[str, int], channel: Channel) ->
     folder = Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
     before, total = _bytes_in(folder), sum(sizes.values())
     with ThreadPoolExecutor(4) as threads:
-        fetches = [threads.submit(hf_hub_download, name, file, revision=revision) for file in sizes]
+        fetches = [threads.submit(_fetch_file, name, revision, file) for file in sizes]
         while wait(fetches, PROGRESS_INTERVAL_SECONDS).not_done:
             done = min(max(_bytes_in(folder) - before, 0), total)
             channel.progress(done, total, f"{done / 1e6:.0f} of {total / 1e6:.0f} MB")
         for fetch in fetches:
             fetch.result()
+
+
+def _fetch_file(name: str, revision: str, file: str) -> None:
+    """A mirror may list a small file that it does not hold. Few are needed, and loading the model names one that is."""
+    try:
+        hf_hub_download(name, file, revision=revision)
+    except Exception as error:
+        answers = [getattr(cause, "response", None) for cause in (error, error.__cause__)]
+        is_absent = any(answer is not None and answer.status_code == HTTPStatus.NOT_FOUND for answer in answers)
+        if not (is_absent and any(fnmatch.fnmatch(file, pattern) for pattern in SMALL_FILES)):
+            raise
+        print(f"{name} lists {file}, which the server does not have. The model is loaded without it.")
 
 
 def _bytes_in(folder: Path) -> int:
