@@ -45,6 +45,8 @@ fn a_cycle_is_found_through_a_re_export_and_a_macro() {
     };
     assert_eq!(cycles("fn f() { println!(\"{}\", super::super::a::A); }"), ["a -> b::c", "b::c -> a"]);
     assert!(cycles("// crate::a::A\nmod tests { use crate::a::A; }").is_empty());
+    assert!(cycles("struct C; mod inline { use super::C; }").is_empty());
+    assert_eq!(cycles("mod inline { use crate::a::A; }").len(), 2);
 }
 
 fn read_sources(folder: &Path, parent: &[String], files: &mut Vec<(Segments, String)>) {
@@ -111,7 +113,16 @@ impl Module {
         let mut at = 0;
         while at < tokens.len() {
             at += match &tokens[at] {
-                _ if is(at, "mod") => 2 + usize::from(is(at + 1, "tests")),
+                _ if is(at, "mod") => {
+                    // An inline module counts as a part of its file, which is its `super`.
+                    if let Some(TokenTree::Group(body)) = tokens.get(at + 2).filter(|_| !is(at + 1, "tests")) {
+                        let mut inline = Self::default();
+                        inline.read(body.stream());
+                        let outward = |path: Segments| path[usize::from(path[0] == "super")..].to_vec();
+                        self.paths.extend(inline.paths.into_iter().map(outward));
+                    }
+                    3
+                }
                 _ if is(at, "use") => {
                     let is_public = (at.saturating_sub(2)..at).any(|before| is(before, "pub"));
                     let (paths, length) = paths_at(&tokens[at + 1..]);
