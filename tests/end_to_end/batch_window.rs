@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::rig::{Desktop, Sandbox};
 
 #[test]
+#[ignore = "slow suite"]
 fn a_batch_file_is_mended_as_it_is_typed_and_a_sweep_from_the_form_runs_and_is_compared() {
     let sandbox = Sandbox::new();
     let file =

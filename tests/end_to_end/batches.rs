@@ -111,6 +111,7 @@ fn builds_overlap_in_processes_of_their_own_a_failure_costs_the_rest_nothing_and
 
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "slow suite"]
 fn where_there_is_no_fork_a_worker_is_started_ahead_and_a_variant_that_cannot_join_spoils_nothing() {
     let mut sandbox = Sandbox::new();
     sandbox.stand_in_for_nvml();

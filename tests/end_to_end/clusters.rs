@@ -31,6 +31,7 @@ fn stage<'a>(job: &'a Value, name: &str) -> &'a Value {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn two_workers_give_the_local_models_and_a_killed_one_costs_its_job_one_attempt() {
     let (scheduler, mut sandbox) = (Scheduler::start("0"), Sandbox::new());
     let (address, workers) = (&scheduler.address, ["a", "b"].map(|name| Worker::named(name, &scheduler.address)));

@@ -20,6 +20,7 @@ fn listed(sandbox: &Sandbox, id: &str) -> Option<Value> {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_recipes_own_environment_is_built_once_after_consent_survives_a_kill_and_can_be_repaired_and_removed() {
     let mut sandbox = Sandbox::new();
     sandbox.own_environments();

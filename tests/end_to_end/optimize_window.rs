@@ -17,6 +17,7 @@ fn until_ended(sandbox: &Sandbox, id: &str) {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_damaged_job_is_repaired_its_capacity_is_measured_and_a_dropped_model_is_optimized() {
     let sandbox = with_a_damaged_job();
     let window = Desktop::open(&sandbox);

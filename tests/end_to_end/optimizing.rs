@@ -136,6 +136,7 @@ fn a_cancel_takes_the_candidates_along_and_a_retry_may_find_that_nothing_beats_t
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_capacity_is_found_exported_and_compared_and_an_impossible_objective_is_named() {
     let sandbox = Sandbox::new();
     sandbox.json(&["run", "good.json"], 0);
