@@ -71,7 +71,7 @@ def measured(tmp_path, channel, monkeypatch):
     """Takes a model and its baseline down the whole road. Gives the task, and each one's scores by their keys."""
     monkeypatch.setattr(timing, "MOST_ROUNDS", 12)
 
-    def measured(baseline, candidate, task=None, **arrays):
+    def measured(baseline, candidate, task=None, metric=None, **arrays):
         np.savez(tmp_path / "data.npz", **arrays)
         data = {"name": "data", "kind": "arrays", "rows": [], "file": str(tmp_path / "data.npz")}
         (tmp_path / "data.json").write_text(json.dumps({**data, "label_array": "labels" * ("labels" in arrays)}))
@@ -80,6 +80,7 @@ def measured(tmp_path, channel, monkeypatch):
         asked = {**both, **usual, "task": task, "data": arrays and tmp_path / "data.json"}
         prepared = prepare.prepare(asked, channel)
         timed = {"on": ON, "together": True, "seconds": 1, "digests": tmp_path / "digests", "predictions": None}
+        timed["metric"] = metric and {"path": "own.py", "source": metric}
         found = measure.measure(both | timed, channel)
         both = found["baseline"], *found["candidates"]
         return prepared["task"], *({score["key"]: score for score in own["scores"]} for own in both)

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from conftest import model, signature
+from conftest import Recorder, model, signature
 from onnx import TensorProto
 from PIL import Image
 from press_launcher.failure import PressError
@@ -44,7 +44,7 @@ def test_arrays_are_read_as_people_save_them_and_refused_where_they_do_not_fit(t
     def read(**arrays):
         np.savez(tmp_path / "d.npz", **arrays)
         data = {"file": tmp_path / "d.npz", "label_array": "y", "name": "d"}
-        inputs = from_arrays(data, signature(described))
+        inputs = from_arrays(data, signature(described), Recorder())
         return [feed["input_ids"].tolist() for feed in inputs.feeds], class_numbers(labels_in(data), {})
 
     expected = ([[[0, 1]], [[2, 3]], [[4, 5]]], [1, 0, 1])

@@ -21,7 +21,7 @@ def description(folder, config, shape=("b", 1)):
     (folder / "config.json").write_text(json.dumps(config))
     signature = Signature([Tensor("input_ids", "int64", ("b", "s"))], {})
     outputs = [Tensor("logits", "float32", shape)] if shape else []
-    return tasks.Description(Assets(described(folder / "a.onnx")), signature, outputs, True)
+    return tasks.Description(Assets(described(folder / "a.onnx")), signature, outputs, [])
 
 
 @pytest.mark.parametrize("column", [True, False])
@@ -41,7 +41,7 @@ def test_rmse_and_r2_are_those_of_their_definitions_on_the_same_resamples(tmp_pa
 
 @pytest.mark.parametrize(
     ("weights", "agreement"),
-    [(WEIGHTS, 1), (WEIGHTS + np.array([0, 0, 0, 0.23]), 0.9), ([0, 0, 0, 1000], 0), ([np.nan] * 4, 0)],
+    [(WEIGHTS, 1), (WEIGHTS + np.array([0, 0, 0, 0.73]), 0.9), ([0, 0, 0, 1000], 0), ([np.nan] * 4, 0)],
 )
 def test_with_no_labels_an_offset_hides_no_damage(tmp_path, measured, weights, agreement):
     _, _, scores = measured(linear(tmp_path / "a", WEIGHTS), linear(tmp_path / "b", weights), x=ROWS)
@@ -55,18 +55,29 @@ def test_labels_on_another_scale_judge_nothing_since_a_constant_would_beat_the_b
     assert "The baseline hardly predicts these labels" in channel.notes()[0]
 
 
+def test_a_vector_is_scored_by_the_mean_r2_of_its_numbers(tmp_path, measured):
+    weights = np.c_[WEIGHTS * 1e4, WEIGHTS[::-1] * [0, 1, 1, 1]]
+    labels = ROWS @ weights + RANDOM.standard_normal((200, 2)) * [1e3, 0.1]
+    sound, halved = linear(tmp_path / "a", weights), linear(tmp_path / "b", weights * [1, 0.5])
+    task, before, after = measured(sound, halved, x=ROWS, labels=labels)
+    errors = ROWS @ (weights * [1, 0.5]) - labels
+    assert (task, before["r2"]["values"][0] > 0.99) == ("regression", True)
+    assert after["r2"]["values"][0] == pytest.approx(1 - np.mean(np.mean(errors**2, 0) / labels.var(0)), abs=1e-3)
+
+
 def test_what_cannot_be_scored_is_told(tmp_path, measured, channel):
-    sound, broken, constant = (linear(tmp_path / str(it[0]), it) for it in (WEIGHTS, [np.nan] * 4, [0, 0, 0, 0.1]))
+    sound, broken = (linear(tmp_path / str(it[0]), it) for it in (WEIGHTS, [np.nan] * 4))
     assert list(measured(sound, broken, x=ROWS, labels=LABELS)[2]) == ["agreement"]
-    assert list(measured(sound, sound, x=ROWS, labels=LABELS > 1000)[2]) == ["agreement"]
     assert list(measured(sound, sound, x=ROWS, labels=ROWS)[2]) == ["agreement"]
-    assert list(measured(constant, constant, x=ROWS, labels=np.full(200, 0.1))[2]) == ["rmse"]
+    two = 1000 + (LABELS > 1000) * 3
+    assert list(measured(sound, sound, x=ROWS, labels=two)[2]) == ["agreement"]
+    assert "rmse" in measured(sound, sound, "regression", x=ROWS * [0.6, 0.6, 0.6, 1.0015], labels=two)[2]
     assert list(dict.fromkeys(channel.notes())) == [
         "RMSE was not measured. The values do not vary, or some are not numbers.",
         "R² was not measured. The values do not vary, or some are not numbers.",
-        "RMSE was not measured. The labels are only 0 and 1, which are classes and no quantity.",
-        "RMSE was not measured. Each label has 4 numbers, and the model gives one.",
-        "Agreement was not measured. The values do not vary, or some are not numbers.",
+        "The labels were not used. They have 4 values for each input, and no output holds that or a score for each "
+        "class.",
+        "The labels were not used. They are only 1000 and 1003, which could be two classes or numbers to predict.",
     ]
 
 

@@ -11,7 +11,7 @@ from press_launcher.models.assets import Assets
 from press_launcher.models.onnx_graph import Tensor
 from press_launcher.tasks import feature_extraction, text_generation
 from press_launcher.tasks._classifier import Classifier
-from press_launcher.tasks._vectors import similarity
+from press_launcher.tasks.feature_extraction import similarity
 
 RANDOM = np.random.default_rng(0)
 TOKENS, PICTURE, ROW = ("input_ids", ("b", "s")), ("pixels", ("b", 3, 8, 8)), ("x", ("b", 4))
@@ -40,7 +40,7 @@ def test_the_task_follows_from_the_recipe_the_config_or_the_graph(tmp_path, task
     (tmp_path / "config.json").write_text(json.dumps(says))
     signature = Signature([Tensor(takes[0], "float32", takes[1])], {})
     outputs = [Tensor(name, "float32", shape) for name, shape in gives.items()]
-    assert tasks.decide(tasks.Description(Assets(described(tmp_path / "a.onnx")), signature, outputs, False)) == task
+    assert tasks.decide(tasks.Description(Assets(described(tmp_path / "a.onnx")), signature, outputs, [])) == task
 
 
 def test_labels_make_a_classifier_of_a_model_whose_output_has_no_telling_name(tmp_path, measured):
@@ -48,7 +48,7 @@ def test_labels_make_a_classifier_of_a_model_whose_output_has_no_telling_name(tm
     task, before, after = measured(baseline, swapped, x=np.eye(3), labels=np.array([0, 1, 1]))
     assert (task, list(before), before["accuracy"]["values"]) == ("tensors", ["accuracy"], [1, 1, 0])
     assert (after["accuracy"]["values"], after["agreement"]["values"]) == ([1, 0, 1], [1, 0, 0])
-    assert measured(baseline, swapped, x=np.eye(3))[2]["agreement"]["label"] == "Cosine similarity"
+    assert measured(baseline, swapped, x=np.eye(3))[2]["agreement"]["label"] == "Agreement"
 
 
 def test_the_users_task_holds_and_labels_that_it_cannot_use_are_told(tmp_path, measured, channel):
@@ -64,10 +64,12 @@ def test_the_users_task_holds_and_labels_that_it_cannot_use_are_told(tmp_path, m
         measured(one, other, "poetry")
 
 
-def test_a_task_that_does_not_fit_the_outputs_gives_no_score_and_says_so(tmp_path, measured, channel):
+def test_outputs_that_do_not_fit_the_task_are_compared_as_they_are(tmp_path, measured, channel):
     one, other = (linear(tmp_path / name, np.ones(3)) for name in "ab")
-    assert measured(one, other, "text-classification", x=np.eye(3)) == ("text-classification", {}, {})
-    assert channel.notes()[-1] == "The quality of b was not measured. The model gives no score per class."
+    assert measured(one, other, "text-classification", x=np.eye(3))[2]["agreement"]["label"] == "Agreement"
+    assert channel.notes()[0] == "The outputs do not fit the task, so they were compared as they are."
+    assert measured(one, other, "text-generation", x=np.eye(3)) == ("text-generation", {}, {})
+    assert channel.notes()[-1].startswith("The quality of b was not measured. The model takes no tokens")
 
 
 def test_outputs_that_are_not_numbers_never_agree(tmp_path, measured):
@@ -78,13 +80,14 @@ def test_outputs_that_are_not_numbers_never_agree(tmp_path, measured):
     assert similarity(np.array([1.0, 0, -np.inf]), np.array([1.0, 1, -np.inf])) == pytest.approx(0.5**0.5)
 
 
-def test_classes_that_two_models_number_differently_are_compared_by_their_names():
-    task, own = Classifier(), Examples("file", "", [], labels=[1, 0, 0])
+def test_classes_that_two_models_number_differently_are_compared_by_their_names(tmp_path):
+    model = tasks.Description(Assets(described(tmp_path / "a.onnx")), Signature([], {}), [], [])
+    task, own = Classifier(model), Examples("file", "", [], labels=[1, 0, 0])
     task.align(own, Examples("file", "", [], labels=[0, 1, 1]))
     assert (own.labels, task.predicted_class(task.decode({"logits": np.array([[0.0, 9]])}, {}))) == ([0, 1, 1], 0)
 
 
-def test_a_language_models_loss_is_torchs_cross_entropy_and_an_embedding_is_the_mean_of_real_tokens():
+def test_a_language_models_loss_and_divergence_are_torchs_and_an_embedding_is_the_mean_of_real_tokens():
     import torch
 
     logits, tokens = RANDOM.standard_normal((1, 6, 11), np.float32) * 30, RANDOM.integers(0, 11, (1, 6))
@@ -95,5 +98,9 @@ def test_a_language_models_loss_is_torchs_cross_entropy_and_an_embedding_is_the_
     assert float(found["loss"]) == pytest.approx(float(expected), rel=1e-5)
     assert found["tokens"].tolist() == logits[0, :4].argmax(axis=1).tolist()
     assert decode({"logits": logits * np.nan}, feed)["loss"] == text_generation.WORST_LOSS
+    other = decode({"logits": logits / 7}, feed)
+    sides = [torch.log_softmax(torch.tensor(logits[0, :4] / scale), -1) for scale in (7, 9)]
+    expected = torch.nn.functional.kl_div(*sides, reduction="batchmean", log_target=True)
+    assert text_generation.TextGeneration().scores()[2].of_input(other, found) == pytest.approx(float(expected), 1e-4)
     (pooled,) = feature_extraction.FeatureExtraction().decode({"last_hidden_state": logits}, feed).values()
     assert pooled[0] == pytest.approx(logits[0, :4].mean(axis=0), abs=1e-4)

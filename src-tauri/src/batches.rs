@@ -28,6 +28,7 @@ pub struct BatchOrder {
     names: Vec<String>,
     data: Option<DataChoice>,
     task: Option<String>,
+    metric: Option<String>,
     measure: bool,
     force: bool,
     build_only: bool,
@@ -89,14 +90,34 @@ pub async fn review_batches(app: State<'_, App>, order: BatchOrder) -> Result<Ve
 #[tauri::command]
 #[specta::specta]
 pub async fn queue_batches(app: State<'_, App>, order: BatchOrder) -> Result<Vec<BatchId>, Error> {
-    let BatchOrder { draft, names, data, task, measure, force, build_only, concurrency, setup, mut dispatch, trusted } =
-        order;
+    let BatchOrder {
+        draft,
+        names,
+        data,
+        task,
+        metric,
+        measure,
+        force,
+        build_only,
+        concurrency,
+        setup,
+        mut dispatch,
+        trusted,
+    } = order;
     if dispatch.runner == Runner::Dask {
         dispatch.cluster.address = dispatch.cluster.address.or_else(crate::cluster::trial_address);
     }
     let (engine, batches) = (app.engine()?, draft.batches(&names, &setup)?);
-    let submission =
-        Submission { data, task, measure, build_only, setup, trust: Trust::Only(trusted), ..Submission::default() };
+    let submission = Submission {
+        data,
+        task,
+        metric,
+        measure,
+        build_only,
+        setup,
+        trust: Trust::Only(trusted),
+        ..Submission::default()
+    };
     let ids = engine.queue_batches(batches, &BatchRequest { submission, concurrency, force, dispatch }).await?;
     engine.start_queue_unless_halted().await.map(|_| ids)
 }

@@ -6,7 +6,7 @@ use press_engine::{
     DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, JobFilter, Overview, Review, Setup, Submission,
     Trust, recipes::Draft,
 };
-use press_records::{Error, Job, JobId, Settings};
+use press_records::{Code, Error, Job, JobId, Score, Settings};
 use serde::Deserialize;
 use specta::Type;
 use tauri::State;
@@ -20,6 +20,7 @@ pub struct Request {
     draft: Option<Draft>,
     data: Option<DataChoice>,
     task: Option<String>,
+    metric: Option<String>,
     measure: bool,
     reuse: bool,
     build_only: bool,
@@ -79,13 +80,28 @@ pub fn tasks() -> Vec<String> {
 
 #[tauri::command]
 #[specta::specta]
+pub async fn review_metric(app: State<'_, App>, file: String) -> Result<Option<Code>, Error> {
+    app.engine()?.review_metric(&file).await
+}
+
+/// Consents to it, if it still has the digest that the user was shown.
+#[tauri::command]
+#[specta::specta]
+pub async fn trust_metric(app: State<'_, App>, file: String, digest: String) -> Result<(), Error> {
+    app.engine()?.metric(Some(&file), &Trust::Only(vec![digest])).await.map(drop)
+}
+
+#[tauri::command]
+#[specta::specta]
 pub async fn submit(app: State<'_, App>, request: Request) -> Result<Vec<JobId>, Error> {
-    let Request { paths, draft, data, task, measure, reuse, build_only, setup, time_limit_seconds, trusted } = request;
+    let Request { paths, draft, data, task, metric, measure, reuse, build_only, setup, time_limit_seconds, trusted } =
+        request;
     let paths: Vec<PathBuf> = paths.into_iter().map(PathBuf::from).collect();
     let trust = Trust::Only(trusted);
     let submission = Submission {
         data,
         task,
+        metric,
         measure,
         reuse,
         build_only,
@@ -113,6 +129,12 @@ pub async fn recipe_text(app: State<'_, App>, id: JobId) -> Result<String, Error
 #[specta::specta]
 pub async fn report(app: State<'_, App>, id: JobId) -> Result<String, Error> {
     app.engine()?.report(id).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn limited_scores(app: State<'_, App>) -> Result<Vec<Score>, Error> {
+    app.engine()?.limited_scores().await
 }
 
 #[tauri::command]

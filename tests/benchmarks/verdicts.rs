@@ -1,9 +1,9 @@
-//! How often the speed verdict is wrong, with a busy process beside the timing.
+//! How often a verdict is wrong: that of quality on known damage, and that of speed beside a busy process.
 
 use std::process::Command;
 
 use crate::{
-    rig::{Sandbox, processes::Process},
+    rig::{Sandbox, known_damage::Tally, processes::Process},
     score::Score,
 };
 
@@ -35,8 +35,22 @@ for number in range(40):
 print(*sorted(json.load(open(file))["time-avg"]["value"] for file in glob.glob("olive/*/input_model_metrics.json")))
 "#;
 
-/// Each trial gets a third of the usual time.
 pub fn run(score: &mut Score) {
+    quality(score);
+    speed(score);
+}
+
+/// On other seeds than the tests take.
+fn quality(score: &mut Score) {
+    let tally = Tally::of(100_000, 10_000);
+    println!("{tally}");
+    score.at_most(0.0, tally.ruined.kept as f64, "of 5,000 ruined models are kept");
+    score.at_most(100.0, tally.sound.degraded as f64, "of 5,000 sound models are degraded");
+    score.at_most(500.0, tally.sound.unknown as f64, "of 5,000 sound models are unknown");
+}
+
+/// Each trial gets a third of the usual time.
+fn speed(score: &mut Score) {
     let sandbox = Sandbox::new();
     sandbox.python(MODELS);
     let _busy = Process(Command::new("sh").args(["-c", "while :; do :; done"]).spawn().unwrap());

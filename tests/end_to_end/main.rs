@@ -41,6 +41,7 @@ mod real_comparisons;
 mod real_environments;
 mod real_models;
 mod real_optimizing;
+mod real_verdicts;
 mod recipe_kinds;
 #[cfg(target_os = "linux")]
 mod recipe_window;
@@ -53,6 +54,8 @@ mod running;
 mod scores;
 #[cfg(target_os = "linux")]
 mod tour;
+#[cfg(target_os = "linux")]
+mod verdicts;
 #[cfg(target_os = "linux")]
 mod window;
 #[cfg(windows)]

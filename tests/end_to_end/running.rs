@@ -189,7 +189,7 @@ fn labelled_text_gives_accuracy_against_the_right_baseline() {
 
     for job in jobs.as_array().unwrap() {
         assert_eq!((&job["baseline"]["accuracy"], &job["metrics"]["accuracy"]), (&json!(0.75), &json!(0.75)), "{job}");
-        assert!(job["summary"].as_str().unwrap().ends_with("accuracy 75.0% → 75.0%"));
+        assert!(job["summary"].as_str().unwrap().contains("too few to rule out damage (accuracy 75.0% → 75.0%)"));
         assert_eq!(job["conditions"]["agreement_kind"], "top_class");
     }
     assert_eq!(jobs[0]["conditions"]["baseline"], json!({ "origin": "pass", "pass": "convert" }));

@@ -32,6 +32,10 @@ export const commands = {
 	report: (id: number) => __TAURI_INVOKE<string>("report", { id }),
 	review: (paths: string[], setup: Setup_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review", { paths, setup }),
 	sourceOf: (file: string) => __TAURI_INVOKE<string>("source_of", { file }),
+	reviewMetric: (file: string) => __TAURI_INVOKE<Code | null>("review_metric", { file }),
+	/**  Consents to it, if it still has the digest that the user was shown. */
+	trustMetric: (file: string, digest: string) => __TAURI_INVOKE<null>("trust_metric", { file, digest }),
+	limitedScores: () => __TAURI_INVOKE<Score_Serialize[]>("limited_scores"),
 	readData: (choice: DataChoice_Deserialize) => __TAURI_INVOKE<DataReading_Serialize>("read_data", { choice }),
 	tasks: () => __TAURI_INVOKE<string[]>("tasks"),
 	submit: (request: Request_Deserialize) => __TAURI_INVOKE<number[]>("submit", { request }),
@@ -157,6 +161,8 @@ export type Actions = {
 	repair: boolean,
 	load_test: boolean,
 	rerun: boolean,
+	/**  Its quality is unknown, and another measurement may settle it. */
+	measure_again: boolean,
 };
 
 export type AgreementKind = "top_class" | "cosine" | 
@@ -248,6 +254,7 @@ export type BatchOrder_Deserialize = {
 	names: string[],
 	data?: DataChoice_Deserialize | null,
 	task?: string | null,
+	metric?: string | null,
 	measure: boolean,
 	force: boolean,
 	build_only: boolean,
@@ -263,6 +270,7 @@ export type BatchOrder_Serialize = {
 	names: string[],
 	data: DataChoice_Serialize | null,
 	task: string | null,
+	metric: string | null,
 	measure: boolean,
 	force: boolean,
 	build_only: boolean,
@@ -1109,6 +1117,29 @@ export type EvaluatorMetric_Serialize = {
 	higher_is_better: boolean | null,
 };
 
+/**  What was found against the baseline that the score's value does not show. Each message is a clause. */
+export type Evidence = Evidence_Serialize | Evidence_Deserialize;
+
+/**  What was found against the baseline that the score's value does not show. Each message is a clause. */
+export type Evidence_Deserialize = {
+	/**  The part of the outputs that gave the value, and what is wrong with it. */
+	worst_part?: string,
+	/**  Any of it makes the model degraded. */
+	damage?: Problem[],
+	/**  Any of them keeps the model from being called intact. */
+	doubts?: Problem[],
+};
+
+/**  What was found against the baseline that the score's value does not show. Each message is a clause. */
+export type Evidence_Serialize = {
+	/**  The part of the outputs that gave the value, and what is wrong with it. */
+	worst_part: string,
+	/**  Any of it makes the model degraded. */
+	damage: Problem[],
+	/**  Any of them keeps the model from being called intact. */
+	doubts: Problem[],
+};
+
 export type Example = {
 	name: string,
 	title: string,
@@ -1392,6 +1423,8 @@ export type Job_Deserialize = {
 	/**  What the user should know about a result: what was not measured, and why. */
 	notes: Problem[],
 	verdict: Verdict,
+	/**  Why its quality is degraded, or unknown and what would settle that. */
+	reasons: Problem[],
 	metrics: Metrics_Deserialize,
 	baseline: Metrics_Deserialize,
 	/**  What its model is for. Unless the user has said, it is decided when the inputs are prepared. */
@@ -1460,6 +1493,8 @@ export type Job_Serialize = {
 	/**  What the user should know about a result: what was not measured, and why. */
 	notes: Problem[],
 	verdict: Verdict,
+	/**  Why its quality is degraded, or unknown and what would settle that. */
+	reasons: Problem[],
 	metrics: Metrics_Serialize,
 	baseline: Metrics_Serialize,
 	/**  What its model is for. Unless the user has said, it is decided when the inputs are prepared. */
@@ -1717,6 +1752,8 @@ export type MeasureRequest_Deserialize = {
 	data?: DataChoice_Deserialize | null,
 	/**  By default, the first job's. */
 	task?: string | null,
+	/**  The file of the user's own metric, which has their consent. By default, the first job's. */
+	metric?: string | null,
 	/**  As `doctor` names them. By default, the first job's. */
 	provider?: string | null,
 	timing: Timing_Deserialize,
@@ -1735,6 +1772,8 @@ export type MeasureRequest_Serialize = {
 	data: DataChoice_Serialize | null,
 	/**  By default, the first job's. */
 	task: string | null,
+	/**  The file of the user's own metric, which has their consent. By default, the first job's. */
+	metric: string | null,
 	/**  As `doctor` names them. By default, the first job's. */
 	provider: string | null,
 	timing: Timing_Serialize,
@@ -1775,6 +1814,13 @@ export type MenuEntry_Serialize = {
 	/**  `&` marks the letter that chooses it. */
 	label: string,
 	keys: string | null,
+};
+
+/**  The user's own function of the predictions and labels. */
+export type Metric = {
+	path: string,
+	/**  As the user consented to it. The file itself is never read again. */
+	source: string,
 };
 
 /**  A figure that was not measured is absent, never zero. */
@@ -1934,6 +1980,8 @@ export type Optimization_Deserialize = {
 	model: string,
 	/**  What a Transformers model is exported for, or else what the model is measured as. By default it follows from the model. */
 	task?: string | null,
+	/**  The file of the user's own metric. */
+	metric?: string | null,
 	/**  As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU. */
 	provider?: string | null,
 	data?: DataChoice_Deserialize | null,
@@ -1945,6 +1993,8 @@ export type Optimization_Serialize = {
 	model: string,
 	/**  What a Transformers model is exported for, or else what the model is measured as. By default it follows from the model. */
 	task: string | null,
+	/**  The file of the user's own metric. */
+	metric: string | null,
 	/**  As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU. */
 	provider: string | null,
 	data: DataChoice_Serialize | null,
@@ -1984,6 +2034,7 @@ export type Options_Deserialize = {
 	data?: DataSummary_Deserialize | null,
 	/**  The user's word, or that of the job which this one follows from. */
 	task?: string | null,
+	metric?: Metric | null,
 	/**  The requirements file that is honoured. */
 	requirements?: string | null,
 	/**  Requirements that are installed as well. */
@@ -2014,6 +2065,7 @@ export type Options_Serialize = {
 	data: DataSummary_Serialize | null,
 	/**  The user's word, or that of the job which this one follows from. */
 	task: string | null,
+	metric?: Metric,
 	/**  The requirements file that is honoured. */
 	requirements: string | null,
 	/**  Requirements that are installed as well. */
@@ -2366,6 +2418,7 @@ export type Request_Deserialize = {
 	draft?: Draft_Deserialize | null,
 	data?: DataChoice_Deserialize | null,
 	task?: string | null,
+	metric?: string | null,
 	measure: boolean,
 	reuse: boolean,
 	build_only: boolean,
@@ -2382,6 +2435,7 @@ export type Request_Serialize = {
 	draft: Draft_Serialize | null,
 	data: DataChoice_Serialize | null,
 	task: string | null,
+	metric: string | null,
 	measure: boolean,
 	reuse: boolean,
 	build_only: boolean,
@@ -2400,6 +2454,7 @@ export type Rerun_Deserialize = {
 	draft: Draft_Deserialize,
 	data?: DataChoice_Deserialize | null,
 	task?: string | null,
+	metric?: string | null,
 	measure: boolean,
 	build_only: boolean,
 	setup: Setup_Deserialize,
@@ -2411,6 +2466,7 @@ export type Rerun_Serialize = {
 	draft: Draft_Serialize,
 	data: DataChoice_Serialize | null,
 	task: string | null,
+	metric: string | null,
 	measure: boolean,
 	build_only: boolean,
 	setup: Setup_Serialize,
@@ -2480,22 +2536,7 @@ export type Runner = "local" |
 /**  A scheduler's address or a manager, whichever is given last. */
 "dask" | "slurm" | "lsf";
 
-export type Score = {
-	key: string,
-	label: string,
-	/**  The label, short enough to head a column. */
-	heading: string,
-	/**  How a sentence gives it. `{value}` stands for the figures, and `{inputs}` for the kind of inputs. */
-	phrase: string,
-	higher_is_better: boolean,
-	/**  Of its drop. */
-	unit: DropUnit,
-	format: ScoreFormat,
-	/**  It tells how close the predictions are to the baseline's, and is 1 where they are the same. */
-	is_agreement: boolean,
-	/**  The limits in the settings apply to it, so it can decide the verdict. */
-	has_limit: boolean,
-};
+export type Score = Score_Serialize | Score_Deserialize;
 
 export type ScoreFormat = 
 /**  It is stored from 0 to 1. */
@@ -2516,7 +2557,7 @@ export type ScoreResult_Deserialize = {
 	drop?: number | null,
 	drop_low?: number | null,
 	drop_high?: number | null,
-} & Score;
+} & Score_Deserialize;
 
 /**  A figure that was not measured is absent. */
 export type ScoreResult_Serialize = {
@@ -2526,7 +2567,47 @@ export type ScoreResult_Serialize = {
 	drop?: number | null,
 	drop_low?: number | null,
 	drop_high?: number | null,
-} & Score;
+} & Score_Serialize;
+
+export type Score_Deserialize = {
+	key: string,
+	label: string,
+	/**  The label, short enough to head a column. */
+	heading: string,
+	/**  How a sentence gives it. `{value}` stands for the figures, and `{inputs}` for the kind of inputs. */
+	phrase: string,
+	higher_is_better: boolean,
+	/**  Of its drop. */
+	unit: DropUnit,
+	format: ScoreFormat,
+	/**  It tells how close the predictions are to the baseline's, and is 1 where they are the same, or 0 if lower is better. */
+	is_agreement: boolean,
+	/**  It can decide the verdict. */
+	has_limit: boolean,
+	/**  The drop that its field accepts, in place of the general limits in the settings. */
+	limit?: number | null,
+	evidence?: Evidence_Deserialize,
+};
+
+export type Score_Serialize = {
+	key: string,
+	label: string,
+	/**  The label, short enough to head a column. */
+	heading: string,
+	/**  How a sentence gives it. `{value}` stands for the figures, and `{inputs}` for the kind of inputs. */
+	phrase: string,
+	higher_is_better: boolean,
+	/**  Of its drop. */
+	unit: DropUnit,
+	format: ScoreFormat,
+	/**  It tells how close the predictions are to the baseline's, and is 1 where they are the same, or 0 if lower is better. */
+	is_agreement: boolean,
+	/**  It can decide the verdict. */
+	has_limit: boolean,
+	/**  The drop that its field accepts, in place of the general limits in the settings. */
+	limit: number | null,
+	evidence: Evidence_Serialize,
+};
 
 /**  One model's, in the order of its task. In JSON they are an object, by their keys. */
 export type Scores = Scores_Serialize | Scores_Deserialize;
@@ -2575,6 +2656,8 @@ export type Settings_Deserialize = {
 	max_accuracy_drop?: number | null,
 	/**  With no labels, quality is degraded when agreement with the baseline is under this. */
 	min_agreement?: number | null,
+	/**  The largest drop of a score, by its key, in place of its own limit and the two above. */
+	limits?: { [key in string]: number | null },
 	/**  For new jobs that are given none of their own. */
 	time_limit_seconds?: number | null,
 	/**  Show a desktop notification when the queue ends. */
@@ -2591,6 +2674,8 @@ export type Settings_Serialize = {
 	max_accuracy_drop: number | null,
 	/**  With no labels, quality is degraded when agreement with the baseline is under this. */
 	min_agreement: number | null,
+	/**  The largest drop of a score, by its key, in place of its own limit and the two above. */
+	limits: { [key in string]: number | null },
 	/**  For new jobs that are given none of their own. */
 	time_limit_seconds: number | null,
 	/**  Show a desktop notification when the queue ends. */

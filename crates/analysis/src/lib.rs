@@ -7,6 +7,7 @@ pub mod export;
 mod interval;
 mod markup;
 mod metrics;
+mod quality;
 mod scores;
 pub mod search;
 mod sentence;
@@ -16,6 +17,7 @@ pub mod units;
 mod verdict;
 
 pub use metrics::{compression, metrics};
+pub use quality::Judgement;
 pub use scores::scores;
 pub use sentence::{disturbance, method, sentence};
 pub use speedup::is_tight;

@@ -11,7 +11,7 @@ pub fn scores(own: &[ScoreSamples], baseline: &[ScoreSamples]) -> Scores {
         let lost = if own.score.is_agreement { shortfall(own) } else { other.and_then(|other| drop(own, other)) };
         Some(ScoreResult {
             value: value(own)?,
-            baseline: other.and_then(value),
+            baseline: other.and_then(value).or(own.floor),
             drop: lost.map(|it| it.estimate),
             drop_low: lost.map(|it| it.low),
             drop_high: lost.map(|it| it.high),
@@ -63,7 +63,7 @@ pub(crate) fn drop(own: &ScoreSamples, other: &ScoreSamples) -> Option<Interval>
     [found.estimate, found.low, found.high].iter().all(|it| it.is_finite()).then_some(found)
 }
 
-/// The points by which an agreement falls short of the whole.
+/// The points by which an agreement falls short of the baseline's with itself.
 fn shortfall(of: &ScoreSamples) -> Option<Interval> {
     let agreed = match of.method {
         ScoreMethod::Share => Interval::of_share(of.values.iter().sum(), of.values.len() as f64),
@@ -71,7 +71,10 @@ fn shortfall(of: &ScoreSamples) -> Option<Interval> {
         ScoreMethod::GeometricMean => Interval::of_mean(&of.values)?.map(f64::exp),
         ScoreMethod::Bootstrap => Interval::of_bootstrap(&of.values)?,
     };
-    Some(agreed.map(|agreed| (1.0 - agreed.min(1.0)) * 100.0))
+    Some(agreed.map(|agreed| match of.score.higher_is_better {
+        true => (of.floor.unwrap_or(1.0) - agreed.min(1.0)) * 100.0,
+        false => (agreed.max(0.0) - of.floor.unwrap_or(0.0)) * 100.0,
+    }))
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! Which candidates of a search go on, and which is chosen. The method is in `docs/optimizing.md`.
 
-use press_records::{DropUnit, Metrics, Search, SearchGoal, Speed, Standing};
+use press_records::{Metrics, Quality, Scores, Search, SearchGoal, Settings, Speed, Standing};
 
 use crate::{
-    compare::columns::signed,
-    units,
-    verdict::{ROUNDING, speed},
+    Judgement,
+    quality::ROUNDING,
+    units::{self, signed},
+    verdict::speed,
 };
 
 /// Screening times a model briefly, so only a lead as large as this counts there.
@@ -33,17 +34,46 @@ pub fn is_faster(of: &Metrics) -> bool {
     speed(of) == Speed::Faster
 }
 
-/// The drop with its interval, and what it says of the budget.
-pub fn judgement(of: &Metrics, unit: DropUnit, budget: f64, rows: u32) -> String {
-    let (unit, text) = (unit.suffix(), |drop: Option<f64>| drop.map(signed).unwrap_or_default());
-    let verdict = match standing(of, budget) {
-        None => return "Its quality could not be measured.".to_owned(),
-        Some(Standing::Met) => "met",
-        Some(Standing::Missed) => "missed",
-        Some(Standing::CannotTell) => "cannot tell with this many rows",
-    };
-    let [drop, low, high] = [of.quality_drop, of.quality_drop_low, of.quality_drop_high].map(text);
-    format!("It loses {drop}{unit} ({low} to {high}) on {rows} rows. The budget of {budget}{unit}: {verdict}.")
+/// A model against the budget, and before the judge for all that its main score does not show.
+pub struct Assessment {
+    pub standing: Option<Standing>,
+    pub judgement: Judgement,
+    /// Its drop is within the budget, and it is not damaged.
+    pub passes: bool,
+    /// The drop with its interval, and what that says of the budget.
+    pub sentence: String,
+}
+
+impl Assessment {
+    pub fn of(metrics: &Metrics, scores: &Scores, limits: &Settings, budget: f64, rows: u32) -> Self {
+        let judgement = Judgement::beside_budget(scores, limits);
+        let by_drop = standing(metrics, budget);
+        let (standing, verdict) = match (by_drop, judgement.quality) {
+            (None, _) => (None, ""),
+            (Some(Standing::Missed), _) | (_, Quality::Degraded) => (Some(Standing::Missed), "missed"),
+            (Some(Standing::CannotTell), _) => (by_drop, "cannot tell with this many rows"),
+            _ if !judgement.reasons.is_empty() => (Some(Standing::CannotTell), "cannot tell"),
+            _ => (by_drop, "met"),
+        };
+        let unit = scores.drop_unit().suffix();
+        let [drop, low, high] = [metrics.quality_drop, metrics.quality_drop_low, metrics.quality_drop_high]
+            .map(|it| it.map(signed).unwrap_or_default());
+        let sentence = match standing {
+            None => "Its quality could not be measured.".to_owned(),
+            _ => format!(
+                "It loses {drop}{unit} ({low} to {high}) on {rows} rows. The budget of {budget}{unit}: {verdict}."
+            ),
+        };
+        let passes = within_budget(metrics, budget) && judgement.quality != Quality::Degraded;
+        Self { standing, judgement, passes, sentence }
+    }
+
+    /// What must be said before it is offered, with what would settle it. It ends in a space, or is empty.
+    pub fn warning(&self, subject: &str) -> String {
+        let hint = self.judgement.reasons.first().map_or("", |it| it.hint.as_str());
+        let warning = self.judgement.with_reason().map(|it| format!("The quality of {subject} is {it}. {hint}"));
+        warning.map(|it| format!("{} ", it.trim_end())).unwrap_or_default()
+    }
 }
 
 /// Why a few rows are enough to drop it, if they are.

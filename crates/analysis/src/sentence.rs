@@ -1,25 +1,25 @@
 use press_records::{
-    BaselineOrigin, Conditions, Error, InputsOrigin, Metrics, Quality, ScoreResult, Scores, Speed, Verdict,
+    BaselineOrigin, Conditions, DropUnit, Error, InputsOrigin, Metrics, Quality, ScoreResult, Scores, Speed,
 };
 
-use crate::units;
+use crate::{Judgement, quality::capitalised, units, verdict};
 
 /// Sizes this close are called the same.
 const SAME_SIZE_WITHIN: f64 = 1.05;
 
-/// What was gained and what it cost. Damage comes first.
-pub fn sentence(metrics: &Metrics, scores: &Scores, verdict: Verdict, conditions: Option<&Conditions>) -> String {
+/// What was gained and what it cost. Damage comes first, and so does a doubt.
+pub fn sentence(metrics: &Metrics, scores: &Scores, judgement: &Judgement, conditions: Option<&Conditions>) -> String {
     let quality = conditions.and_then(|conditions| quality(scores, conditions));
     let generation = metrics.tokens_per_second.map(|rate| format!("{} tokens/s", units::three_figures(rate)));
-    let gains = [speed(metrics, verdict.speed), generation, size(metrics)].into_iter().flatten();
-    let text = match quality {
-        Some(damage) if verdict.quality == Quality::Degraded => {
-            format!("quality degraded: {damage}; {}", gains.collect::<Vec<_>>().join(", "))
-        }
-        _ => gains.chain(quality).collect::<Vec<_>>().join(", "),
+    let gains = [speed(metrics, verdict::speed(metrics)), generation, size(metrics)].into_iter().flatten();
+    let word = if judgement.quality == Quality::Degraded { "degraded" } else { "unknown" };
+    let lead = match (judgement.finding(), &quality) {
+        (Some(finding), Some(figures)) => format!("{finding} ({figures})"),
+        (_, Some(figures)) if judgement.quality == Quality::Degraded => figures.clone(),
+        (_, None) if conditions.is_some_and(|it| it.baseline.is_some()) => "no score could be measured".to_owned(),
+        _ => return capitalised(&gains.chain(quality).collect::<Vec<_>>().join(", ")),
     };
-    let mut letters = text.trim_end_matches([';', ' ']).chars();
-    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+    format!("Quality {word}: {lead}; {}", gains.collect::<Vec<_>>().join(", ")).trim_end_matches([';', ' ']).to_owned()
 }
 
 /// Against what, on what, and how a measurement was taken.
@@ -77,19 +77,18 @@ fn size(metrics: &Metrics) -> Option<String> {
     })
 }
 
-/// The main score, and the one that decided the verdict if that is another.
+/// The main score, with the agreements where its values alone tell little, as a perplexity's do.
 fn quality(scores: &Scores, conditions: &Conditions) -> Option<String> {
     let inputs = if conditions.inputs.origin == InputsOrigin::Synthesised { "synthesised inputs" } else { "inputs" };
     let phrase = |ScoreResult { value, baseline, score, .. }: &ScoreResult| {
         let values = Vec::from_iter(baseline.iter().chain([value]).map(|it| units::score(*it, score.format)));
         let text = score.phrase.replace("{value}", &values.join(" → ")).replace("{inputs}", inputs);
-        text.trim_end_matches(" on inputs").to_owned()
+        text.trim_end_matches(" on inputs").trim_end_matches(" in the inputs").to_owned()
     };
     let main = scores.main()?;
-    Some(match scores.deciding().filter(|deciding| *deciding != main) {
-        Some(deciding) => format!("{}, {}", phrase(main), phrase(deciding).trim_end_matches(" in the inputs")),
-        None => phrase(main),
-    })
+    let others = scores.0.iter().filter(|it| it.score.is_agreement && main.score.unit == DropUnit::Percent);
+    let text = Vec::from_iter([main].into_iter().chain(others).map(phrase)).join(", ");
+    Some(if inputs == "inputs" || text.contains(inputs) { text } else { format!("{text} on {inputs}") })
 }
 
 #[cfg(test)]
@@ -97,7 +96,6 @@ mod tests {
     use press_records::{AgreementKind, Inputs, Machine, Settings};
 
     use super::*;
-    use crate::verdict;
 
     fn conditions(origin: InputsOrigin, kind: AgreementKind) -> Conditions {
         Conditions {
@@ -135,7 +133,7 @@ mod tests {
         };
         let baseline = Metrics { accuracy: accuracy.map(|_| 0.9106), ..Metrics::default() };
         let scores = Scores::of_metrics(&metrics, &baseline, on);
-        sentence(&metrics, &scores, verdict(&metrics, &scores, &Settings::default()), Some(on))
+        sentence(&metrics, &scores, &Judgement::of(&scores, &Settings::default()), Some(on))
     }
 
     #[test]
@@ -164,7 +162,8 @@ mod tests {
     fn synthesised_inputs_are_named() {
         assert_eq!(
             say([0.99, 1.0, 1.01], 1.0, None, 0.99991, &conditions(InputsOrigin::Synthesised, AgreementKind::Cosine)),
-            "The same speed (0.99× to 1.01×), the same size, output similarity 0.9999 on synthesised inputs"
+            "Quality unknown: it was measured by one cosine alone, which can hide damage (output similarity 0.9999 on \
+             synthesised inputs); the same speed (0.99× to 1.01×), the same size"
         );
     }
 }

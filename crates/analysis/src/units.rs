@@ -45,6 +45,10 @@ pub fn rate(value: f64) -> String {
     three_figures((value / step + 1e-9).floor() * step)
 }
 
+pub(crate) fn signed(value: f64) -> String {
+    format!("{value:.2}").replace("-0.00", "0.00").replace('-', "−")
+}
+
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }

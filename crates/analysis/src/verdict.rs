@@ -1,14 +1,14 @@
-use press_records::{Metrics, Quality, ScoreResult, Scores, Settings, Speed, Verdict};
+use press_records::{Metrics, Speed, Verdict};
+
+use crate::Judgement;
 
 /// A difference smaller than this is called the same speed, however sure it is.
 const SAME_WITHIN: f64 = 1.03;
 /// An interval that holds 1 and reaches further than this shows only that the timing was too noisy.
 const NOISY_BEYOND: f64 = 1.10;
-/// Keeps a drop of exactly the limit, such as 2 rows in 100, on the right side of it.
-pub(crate) const ROUNDING: f64 = 1e-9;
 
-pub fn verdict(metrics: &Metrics, scores: &Scores, limits: &Settings) -> Verdict {
-    Verdict { speed: speed(metrics), quality: quality(scores, limits) }
+pub fn verdict(metrics: &Metrics, judgement: &Judgement) -> Verdict {
+    Verdict { speed: speed(metrics), quality: judgement.quality }
 }
 
 pub(crate) fn speed(metrics: &Metrics) -> Speed {
@@ -26,21 +26,9 @@ pub(crate) fn speed(metrics: &Metrics) -> Speed {
     }
 }
 
-pub(crate) fn quality(scores: &Scores, limits: &Settings) -> Quality {
-    let degraded = match scores.deciding() {
-        Some(ScoreResult { value, score, .. }) if score.is_agreement => *value < limits.min_agreement - ROUNDING,
-        Some(ScoreResult { drop: Some(drop), .. }) => *drop > limits.max_accuracy_drop + ROUNDING,
-        _ => return Quality::Unknown,
-    };
-    if degraded { Quality::Degraded } else { Quality::Kept }
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-    use crate::scores::tests::samples;
 
     #[test]
     fn speed_needs_both_a_size_and_certainty() {
@@ -60,26 +48,5 @@ mod tests {
             assert_eq!(speed(&metrics), expected, "{estimate}");
         }
         assert_eq!(speed(&Metrics::default()), Speed::Unknown);
-    }
-
-    #[test]
-    fn labels_decide_quality_where_there_are_any() {
-        let judge = |before: Option<f64>, after: Option<f64>, agreement: Option<f64>, limits: Settings| {
-            let of = |key, value: Option<f64>| {
-                value.map(|it| samples(key, "mean", &[it; 2], json!({ "is_agreement": key == "same" })))
-            };
-            let own = Vec::from_iter([of("right", after), of("same", agreement)].into_iter().flatten());
-            quality(&crate::scores(&own, of("right", before).as_slice()), &limits)
-        };
-        let usual = Settings::default;
-        assert_eq!(judge(Some(0.93), Some(0.91), Some(0.5), usual()), Quality::Kept);
-        assert_eq!(judge(Some(0.93), Some(0.909), Some(1.0), usual()), Quality::Degraded);
-        assert_eq!(
-            judge(Some(0.93), Some(0.92), None, Settings { max_accuracy_drop: 0.5, ..usual() }),
-            Quality::Degraded
-        );
-        assert_eq!(judge(None, None, Some(0.9), usual()), Quality::Kept);
-        assert_eq!(judge(None, None, Some(0.899), usual()), Quality::Degraded);
-        assert_eq!(judge(None, Some(0.9), None, usual()), Quality::Unknown);
     }
 }

@@ -1,5 +1,5 @@
-use press_analysis::search::{Fewest, choose, clear_loss, is_on_front, judgement, standing, worth_repairing};
-use press_records::{DropUnit, Metrics, Search, SearchGoal, Standing};
+use press_analysis::search::{Assessment, Fewest, choose, clear_loss, is_on_front, standing, worth_repairing};
+use press_records::{Metrics, Scores, Search, SearchGoal, Settings, Standing};
 
 const SPEED: Search = Search {
     goal: SearchGoal::Speed,
@@ -30,7 +30,7 @@ fn a_budget_is_met_or_missed_only_by_a_whole_interval() {
     let standings = [0.5, 0.6, 1.5, 1.6].map(|drop| standing(&model(1.0, 1, drop, 1.0), 1.0).unwrap());
     assert_eq!(standings, [Standing::Met, Standing::CannotTell, Standing::CannotTell, Standing::Missed]);
     assert_eq!(
-        judgement(&model(1.0, 1, 0.7, 1.0), DropUnit::Points, 1.0, 404),
+        Assessment::of(&model(1.0, 1, 0.7, 1.0), &Scores::default(), &Settings::default(), 1.0, 404).sentence,
         "It loses 0.70 pt (0.20 to 1.20) on 404 rows. The budget of 1 pt: cannot tell with this many rows."
     );
 }

@@ -33,7 +33,10 @@ pub struct JobFlags {
     /// What the model is for, which decides its scores. The default follows from the recipe or the model
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(press_engine::tasks()))]
     pub task: Option<String>,
-    /// Consent to the code that the recipes run: scripts, requirements files, remote code and pickled models
+    /// Judge by your own function of the predictions and labels, in this Python file
+    #[arg(long, value_name = "FILE.py")]
+    pub metric: Option<String>,
+    /// Consent to the code that is run: a metric, scripts, requirements files, remote code and pickled models
     #[arg(long)]
     pub trust: bool,
     /// Build and verify, but do not measure
@@ -116,6 +119,7 @@ impl JobFlags {
             name: None,
             data: self.data.choice(),
             task: self.task.clone(),
+            metric: self.metric.clone(),
             measure: !self.no_measure,
             reuse: !self.no_cache,
             build_only: self.build_only,

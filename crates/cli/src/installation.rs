@@ -32,6 +32,9 @@ pub struct Changes {
     /// With no labels, the least agreement with the baseline that is still accepted
     #[arg(long, value_name = "0..1")]
     min_agreement: Option<f64>,
+    /// The largest drop that is accepted in one score, in its unit, as in perplexity=3 or perplexity=default
+    #[arg(long, value_name = "SCORE=DROP", value_parser = limit)]
+    limit: Vec<(String, Option<f64>)>,
     /// For new jobs that are given none of their own: 2h, say, or none
     #[arg(long, value_name = "TIME", value_parser = amounts::time_limit)]
     time_limit: Option<u32>,
@@ -47,6 +50,14 @@ pub struct Changes {
     /// Keep jobs, environments and settings in this folder from now on, or `default`. What the present one holds stays there
     #[arg(long, value_name = "FOLDER")]
     data_folder: Option<PathBuf>,
+}
+
+fn limit(written: &str) -> std::result::Result<(String, Option<f64>), &'static str> {
+    let parsed = written.split_once('=').and_then(|(key, drop)| {
+        let drop = if drop.trim() == "default" { None } else { Some(drop.trim().trim_end_matches('%').parse().ok()?) };
+        Some((key.trim().to_lowercase(), drop)).filter(|(key, _)| !key.is_empty())
+    });
+    parsed.ok_or("write it as perplexity=3, or as perplexity=default")
 }
 
 #[derive(Serialize)]
@@ -81,7 +92,13 @@ async fn change(asked: Changes) -> Result<Shown> {
     }
     let engine = open_engine().await?;
     let was = engine.settings().await?;
+    let mut limits = was.limits.clone();
+    for (key, drop) in asked.limit {
+        limits.remove(&key);
+        limits.extend(drop.map(|drop| (key, drop)));
+    }
     let settings = Settings {
+        limits,
         max_accuracy_drop: asked.max_accuracy_drop.unwrap_or(was.max_accuracy_drop),
         min_agreement: asked.min_agreement.unwrap_or(was.min_agreement),
         time_limit_seconds: asked.time_limit.or(was.time_limit_seconds).filter(|&seconds| seconds > 0),
@@ -98,11 +115,14 @@ async fn change(asked: Changes) -> Result<Shown> {
 
 fn settings(Shown { settings, data_folder }: &Shown) -> String {
     format!(
-        "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.\n\
+        "Quality is degraded when accuracy falls by more than {} points or, with no labels, when agreement is under {}.\n{}\
          New jobs have {}.\nThe end of the queue is {}announced on the desktop.\nA batch builds {} at once.\n\
          The window {}.\nThe data folder is {}.",
         settings.max_accuracy_drop,
         settings.min_agreement,
+        String::from_iter(
+            settings.limits.iter().map(|(key, drop)| format!("The limit for {key} is a drop of {drop}.\n"))
+        ),
         settings
             .time_limit_seconds
             .map_or("no time limit".to_owned(), |it| format!("a time limit of {}", units::duration(it))),

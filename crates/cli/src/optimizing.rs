@@ -42,7 +42,10 @@ pub struct Optimize {
     /// What the model is for, as in text-classification. The default follows from the model
     #[arg(long)]
     task: Option<String>,
-    /// Consent to a requirements file, or to weights that are pickled
+    /// Judge by your own function of the predictions and labels, in this Python file
+    #[arg(long, value_name = "FILE.py")]
+    metric: Option<String>,
+    /// Consent to a metric, a requirements file, or to weights that are pickled
     #[arg(long)]
     trust: bool,
     #[command(flatten)]
@@ -66,10 +69,10 @@ pub struct RepairFlags {
 impl Client {
     /// Prints the choice first. Where there is none, the search itself is first, and else it is last.
     pub async fn optimize(&self, asked: Optimize) -> Result<bool> {
-        let Optimize { model, task, provider, goal, max_quality_drop, max_latency_ms, .. } = asked;
+        let Optimize { model, task, metric, provider, goal, max_quality_drop, max_latency_ms, .. } = asked;
         let search =
             Search { goal, max_quality_drop, max_size_bytes: asked.max_size, max_latency_ms, seconds: asked.max_time };
-        let optimization = Optimization { model, task, provider, data: asked.data.choice(), search };
+        let optimization = Optimization { model, task, metric, provider, data: asked.data.choice(), search };
         let queued = self.engine.optimize(&optimization, asked.setup.setup(), trust(asked.trust)).await?;
         let own = self.follow_one(queued, asked.following).await?;
         let Findings { choice, candidates, .. } = own.kind().findings().cloned().unwrap_or_default();

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use press_engine::{CapacityReport, Example, units};
 use press_records::{
-    Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, ScoreFormat, ScoreResult, Stage, StageKind, StageStatus,
-    Status, Timestamp,
+    Error, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, ScoreFormat, ScoreResult, Stage, StageKind,
+    StageStatus, Status, Timestamp,
 };
 
 use crate::{capacity_report, findings_report, machine_report, print::table};
@@ -19,6 +19,13 @@ pub fn results(jobs: &[Job]) -> String {
 pub fn result(job: &Job) -> String {
     let mut parts = vec![format!("Job {} ({}) {}", job.id, job.name, ended(job))];
     parts.extend(job.summary.clone());
+    let is_said = |reason: &Error| {
+        let clause = reason.message.trim_end_matches('.').to_lowercase();
+        reason.code == "over-limit" || job.summary.as_ref().is_some_and(|it| it.to_lowercase().contains(&clause))
+    };
+    let reasons = job.reasons.iter().map(|it| format!("{} {}", if is_said(it) { "" } else { &it.message }, it.hint));
+    parts.extend(reasons.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()));
+    parts.extend(job.can.measure_again.then(|| format!("Next: olive-press compare {} --measure", job.id)));
     parts.extend(job.kind().findings().map(findings_report::findings));
     parts.extend(CapacityReport::of(job.clone()).map(|report| capacity_report::details(&report)));
     let is_comparable = job.can.compare && job.output.is_none() && job.kind().capacity().is_none();
@@ -61,6 +68,7 @@ pub fn job(job: &Job, log: &Path) -> String {
     let row = |name: &str, value: String| vec![format!("  {name}"), value];
     let mut facts = vec![row("Recipe", job.source.clone()), row("Added", time(job.created_at))];
     facts.extend(job.task.clone().map(|task| row("Task", task)));
+    facts.extend(job.options.metric.as_ref().map(|metric| row("Metric", metric.path.clone())));
     facts.extend(job.options.data.as_ref().map(|data| row("Data", format!("{} ({} rows)", data.path, data.rows))));
     facts.extend(job.environment.as_ref().map(|it| row("Environment", format!("{}, Python {}", it.id, it.python))));
     facts.extend(job.peak_usage.as_ref().map(|peak| row("Peak use", machine_report::usage(peak))));

@@ -145,6 +145,7 @@ impl Client {
                     name: name.or_else(|| Some(was.draft.name.clone())),
                     data: was.data,
                     task: was.task,
+                    metric: was.metric,
                     measure: was.measure,
                     reuse: !no_cache,
                     build_only: build_only || was.build_only,

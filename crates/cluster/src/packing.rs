@@ -91,6 +91,7 @@ pub fn pack(job: &Job, remote: &Remote, home: &Home) -> Result<PackedJob> {
         requirements: options.requirements.as_ref().map(|file| names.of_path(&tidy(file.as_ref()))),
         extra_packages: options.extra_packages.clone(),
         task: options.task.clone(),
+        metric: options.metric.clone(),
         measure: options.measure,
         reuse: options.reuse,
         build_only: options.build_only,

@@ -53,6 +53,7 @@ pub struct Order {
     pub requirements: Option<String>,
     pub extra_packages: Vec<String>,
     pub task: Option<String>,
+    pub metric: Option<press_records::Metric>,
     pub measure: bool,
     pub reuse: bool,
     pub build_only: bool,

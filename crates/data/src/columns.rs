@@ -52,6 +52,8 @@ pub struct Choice {
 pub struct Chosen {
     pub texts: Vec<usize>,
     pub label: Option<usize>,
+    /// Where no labels were found or named, a column that may hold them all the same.
+    pub unused: Option<usize>,
 }
 
 impl Choice {
@@ -99,7 +101,10 @@ pub fn choose(table: &Table, choice: &Choice) -> Result<Chosen> {
         _ => return Err(invalid("a model reads one text or a pair, and more columns were named.")),
     };
     let label = given_label.map_or_else(|| guess_label(table, &texts), Ok)?;
-    Ok(Chosen { texts, label })
+    let row_numbers = named(table, ROW_NUMBERS);
+    let mut others = (0..table.columns.len()).filter(|column| !texts.contains(column) && !row_numbers.contains(column));
+    let unused = others.find(|&column| label.is_none() && given_label.is_none() && !holds_prose(table, column));
+    Ok(Chosen { texts, label, unused })
 }
 
 /// Without case, spaces or punctuation.

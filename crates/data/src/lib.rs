@@ -62,7 +62,7 @@ fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> 
             text_columns: chosen.texts.iter().copied().map(name_of).collect(),
             label_column: chosen.label.filter(|_| rows[0].label.is_some()).map(name_of),
         };
-        Ok(Data::new(rows, summary))
+        Ok(Data { unused_column: chosen.unused.map(name_of), ..Data::new(rows, summary) })
     };
     read().map_err(|error| in_file(error, path))
 }

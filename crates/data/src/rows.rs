@@ -18,6 +18,9 @@ pub struct Data {
     /// Where the arrays are, and which of them holds the labels.
     pub file: Option<String>,
     pub label_array: Option<String>,
+    /// A column that was not read, and may hold labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unused_column: Option<String>,
     #[serde(skip)]
     pub summary: DataSummary,
 }
@@ -37,7 +40,7 @@ pub struct Row {
 impl Data {
     pub(crate) fn new(rows: Vec<Row>, summary: DataSummary) -> Self {
         let name = Path::new(&summary.path).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self { name, kind: summary.kind, rows, file: None, label_array: None, summary }
+        Self { name, kind: summary.kind, rows, file: None, label_array: None, unused_column: None, summary }
     }
 }
 

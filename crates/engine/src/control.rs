@@ -45,6 +45,13 @@ impl Engine {
         self.store.settings().await
     }
 
+    /// Those that a job has measured and that have a limit of their own, by default or in the settings.
+    pub async fn limited_scores(&self) -> Result<Vec<press_records::Score>> {
+        let (mut scores, limits) = (self.store.measured_scores().await?, self.settings().await?.limits);
+        scores.retain(|it| it.limit.is_some() || limits.contains_key(&it.key));
+        Ok(scores)
+    }
+
     pub async fn save_settings(&self, settings: &Settings) -> Result<()> {
         settings.validate()?;
         self.store.save_settings(settings).await

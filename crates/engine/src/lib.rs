@@ -17,6 +17,7 @@ mod history;
 mod hub_token;
 mod logs;
 mod measuring;
+mod metric;
 mod optimizing;
 mod providers;
 pub mod recipes;

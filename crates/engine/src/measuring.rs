@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::json;
 use specta::Type;
 
-use crate::{DataChoice, Engine, target_named, tasks::task_named};
+use crate::{DataChoice, Engine, Trust, target_named, tasks::task_named};
 
 const MOST_MODELS: usize = 64;
 
@@ -34,6 +34,8 @@ pub struct MeasureRequest {
     pub data: Option<DataChoice>,
     /// By default, the first job's.
     pub task: Option<String>,
+    /// The file of the user's own metric, which has their consent. By default, the first job's.
+    pub metric: Option<String>,
     /// As `doctor` names them. By default, the first job's.
     pub provider: Option<String>,
     pub timing: Timing,
@@ -74,7 +76,8 @@ impl Engine {
         let alone = Work::bare(&name, &recipe, folder.as_ref(), target.clone());
         let usual = lead.map_or(alone, Work::of_job);
         let task = asked.task.as_deref().map(task_named).transpose()?.or(usual.task.clone());
-        let work = Work { name: &name, target, task, data: data.as_ref().map(|data| data.kind), ..usual };
+        let metric = self.metric(asked.metric.as_deref(), &Trust::Only(Vec::new())).await?.or(usual.metric.clone());
+        let work = Work { name: &name, target, task, metric, data: data.as_ref().map(|data| data.kind), ..usual };
         let (variables, secrets) = self.variables_for(&recipe, folder.as_ref()).await?;
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         if let Some(absent) = planned.absent {

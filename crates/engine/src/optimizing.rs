@@ -20,6 +20,8 @@ pub struct Optimization {
     pub model: String,
     /// What a Transformers model is exported for, or else what the model is measured as. By default it follows from the model.
     pub task: Option<String>,
+    /// The file of the user's own metric.
+    pub metric: Option<String>,
     /// As `doctor` names them. By default CUDA where there is an NVIDIA GPU, and else the CPU.
     pub provider: Option<String>,
     pub data: Option<DataChoice>,
@@ -41,8 +43,8 @@ impl Engine {
         // The warnings were about those passes. The search writes its own, and finds the task for itself.
         (recipe.value["passes"], recipe.notes) = (json!({}), Vec::new());
         let data = asked.data.as_ref().map(DataChoice::read).transpose()?;
-        let submission =
-            Submission { name: Some(format!("optimize {}", draft.name)), task, setup, trust, ..Submission::default() };
+        let (name, metric) = (Some(format!("optimize {}", draft.name)), asked.metric.clone());
+        let submission = Submission { name, task, metric, setup, trust, ..Submission::default() };
         let summary = data.as_ref().map(|data| &data.summary);
         let (job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;

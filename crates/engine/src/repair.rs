@@ -1,5 +1,6 @@
 //! Queues the repair of a job that quantisation has damaged.
 
+use press_analysis::search::Assessment;
 use press_recipe::exclusion::Quantiser;
 use press_records::{Error, Job, JobId, Kind, Result};
 
@@ -17,7 +18,8 @@ impl Engine {
             )
             .hint(format!("`olive-press explain {}` shows which pass loses the quality.", job.id)));
         }
-        if data.is_none() && press_analysis::search::within_budget(&job.metrics, max_quality_drop) {
+        let limits = self.settings().await?;
+        if data.is_none() && Assessment::of(&job.metrics, &job.scores, &limits, max_quality_drop, 0).passes {
             return Err(Error::new(
                 "within-budget",
                 format!("Job {} loses no more than {max_quality_drop} already.", job.id),

@@ -33,6 +33,8 @@ pub struct Submission {
     pub data: Option<DataChoice>,
     /// By default it follows from the recipe, the model's config or its graph.
     pub task: Option<String>,
+    /// The file of the user's own metric, which then is the main score.
+    pub metric: Option<String>,
     pub measure: bool,
     pub reuse: bool,
     pub build_only: bool,
@@ -53,6 +55,7 @@ impl Default for Submission {
             name: None,
             data: None,
             task: None,
+            metric: None,
             measure: true,
             reuse: true,
             build_only: false,
@@ -142,6 +145,7 @@ impl Engine {
         let work = Work {
             data: data.map(|data| data.kind),
             task: asked.task.as_deref().map(task_named).transpose()?,
+            metric: self.metric(asked.metric.as_deref(), &asked.trust).await?,
             is_remote: asked.remote.is_some(),
             ..Work::new(&name, &recipe, &asked.setup)?
         };

@@ -1,5 +1,6 @@
 //! Fills in what the fronts show of a job and no row stores: its verdict, its sentences and what it is offered for.
 
+use press_analysis::Judgement;
 use press_recipe::exclusion::Quantiser;
 use press_records::{Actions, Job, Kind, Quality, Settings, Status};
 
@@ -33,15 +34,17 @@ fn actions(job: &Job) -> Actions {
         repair: runs_here && has_lost_quality && Quantiser::of(&job.recipe).is_some(),
         load_test: runs_here,
         rerun: is_build,
+        measure_again: runs_here && has_output && job.verdict.quality == Quality::Unknown && !job.reasons.is_empty(),
     }
 }
 
 /// Returns the summary.
 fn judge_figures(job: &mut Job, settings: &Settings) -> String {
     job.notes.extend(job.conditions.as_ref().and_then(press_analysis::disturbance));
-    job.verdict = press_analysis::verdict(&job.metrics, &job.scores, settings);
+    let judgement = Judgement::of(&job.scores, settings);
+    (job.verdict, job.reasons) = (press_analysis::verdict(&job.metrics, &judgement), judgement.sentences());
     job.method = job.conditions.as_ref().map(press_analysis::method);
-    let figures = press_analysis::sentence(&job.metrics, &job.scores, job.verdict, job.conditions.as_ref());
+    let figures = press_analysis::sentence(&job.metrics, &job.scores, &judgement, job.conditions.as_ref());
     let state = match (&job.output, job.verified, &job.conditions) {
         _ if !job.kind().is_build() => "Measured together, and ready to compare",
         (None, ..) => "Evaluated, with no model to build",

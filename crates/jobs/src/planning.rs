@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use press_home::Home;
 use press_recipe::{Recipe, Requirements};
-use press_records::{Code, Context, DataKind, Error, Hardware, Job, Kind, Options, Plan, Result, Target};
+use press_records::{Code, Context, DataKind, Error, Hardware, Job, Kind, Metric, Options, Plan, Result, Target};
 use press_runtime::{
     environment::{Blueprint, Needs, target_of},
     hardware::{self, NO_RUNTIME, absence, usable_gpus},
@@ -39,6 +39,7 @@ pub struct Work<'a> {
     pub gpu: Option<u32>,
     pub data: Option<DataKind>,
     pub task: Option<String>,
+    pub metric: Option<Metric>,
     /// A worker will plan it, for its own machine.
     pub is_remote: bool,
 }
@@ -87,6 +88,7 @@ impl<'a> Work<'a> {
             gpu: setup.gpu,
             data: None,
             task: None,
+            metric: None,
             is_remote: false,
         })
     }
@@ -104,6 +106,7 @@ impl<'a> Work<'a> {
             gpu: None,
             data: None,
             task: None,
+            metric: None,
             is_remote: false,
         }
     }
@@ -124,6 +127,7 @@ impl<'a> Work<'a> {
             build_only: false,
             data: None,
             task: self.task,
+            metric: self.metric,
             code: None,
             kind: Kind::Build,
             batch: None,
@@ -143,6 +147,7 @@ impl<'a> Work<'a> {
             gpu: job.options.gpu,
             data: job.options.data.as_ref().map(|data| data.kind),
             task: job.task.clone(),
+            metric: job.options.metric.clone(),
             is_remote: false,
         }
     }

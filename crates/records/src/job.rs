@@ -6,8 +6,8 @@ use serde_json::Value;
 use specta::Type;
 
 use crate::{
-    Capacity, Code, Conditions, Error, Findings, InBatch, JobId, Kind, Metrics, Plan, Remedy, Remote, Scores, Stage,
-    Target, Timestamp, Usage, Verdict, kind::StoredRequest,
+    Capacity, Code, Conditions, Error, Findings, InBatch, JobId, Kind, Metric, Metrics, Plan, Remedy, Remote, Scores,
+    Stage, Target, Timestamp, Usage, Verdict, kind::StoredRequest,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -65,6 +65,8 @@ pub struct Job {
     /// What the user should know about a result: what was not measured, and why.
     pub notes: Vec<Error>,
     pub verdict: Verdict,
+    /// Why its quality is degraded, or unknown and what would settle that.
+    pub reasons: Vec<Error>,
     pub metrics: Metrics,
     pub baseline: Metrics,
     /// What its model is for. Unless the user has said, it is decided when the inputs are prepared.
@@ -138,6 +140,8 @@ pub struct Actions {
     pub repair: bool,
     pub load_test: bool,
     pub rerun: bool,
+    /// Its quality is unknown, and another measurement may settle it.
+    pub measure_again: bool,
 }
 
 /// The result of a job's kind stands beside its options in the JSON, not among them.
@@ -170,6 +174,8 @@ pub struct Options {
     /// The user's word, or that of the job which this one follows from.
     #[serde(default)]
     pub task: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metric: Option<Metric>,
     /// The requirements file that is honoured.
     pub requirements: Option<String>,
     /// Requirements that are installed as well.

@@ -14,6 +14,7 @@ mod job;
 mod kind;
 mod lineage;
 mod measurement;
+mod metric;
 mod named_scores;
 mod plan;
 mod queue;
@@ -36,9 +37,10 @@ pub use measurement::{
     AgreementKind, BaselineOrigin, Conditions, Generation, Inputs, InputsOrigin, Machine, Measurement, Metrics, Model,
     ModelFormat, OperatorTime, Quality, Samples, Speed, Subject, Verdict,
 };
+pub use metric::Metric;
 pub use plan::{Need, Plan, Target};
 pub use queue::{Queue, QueueState, Settings, Theme};
 pub use remedy::Remedy;
-pub use score::{DropUnit, Score, ScoreFormat, ScoreMethod, ScoreResult, ScoreSamples, Scores};
+pub use score::{DropUnit, Evidence, Score, ScoreFormat, ScoreMethod, ScoreResult, ScoreSamples, Scores};
 pub use search::{Candidate, Fate, Findings, NodeError, Repair, RepairTrial, Search, SearchGoal, Standing};
 pub use stage::{Stage, StageKind, StageStatus};

@@ -4,8 +4,8 @@
 //! No other code knows a score by its name, and no score is ever added here.
 
 use crate::{
-    AgreementKind, Conditions, DataKind, DropUnit, InputsOrigin, Metrics, Samples, Score, ScoreFormat, ScoreMethod,
-    ScoreResult, ScoreSamples, Scores,
+    AgreementKind, Conditions, DataKind, DropUnit, Error, Evidence, InputsOrigin, Metrics, Samples, Score, ScoreFormat,
+    ScoreMethod, ScoreResult, ScoreSamples, Scores,
 };
 
 const ACCURACY: &str = "accuracy";
@@ -23,7 +23,9 @@ fn score(key: &str, [label, heading, phrase]: [&str; 3], format: ScoreFormat) ->
         unit: if is_perplexity { DropUnit::Percent } else { DropUnit::Points },
         format,
         is_agreement: key == AGREEMENT,
-        has_limit: !is_perplexity,
+        has_limit: true,
+        limit: is_perplexity.then_some(5.0),
+        evidence: Evidence::default(),
     }
 }
 
@@ -48,7 +50,13 @@ impl AgreementKind {
             Self::Cosine => ["Cosine similarity", "Cosine", "output similarity {value} on {inputs}"],
             Self::Token => ["Same next token", "Same token", "same next token at {value} of places in the {inputs}"],
         };
-        score(AGREEMENT, words, if self == Self::Cosine { ScoreFormat::Decimal } else { ScoreFormat::Percent })
+        if self != Self::Cosine {
+            return score(AGREEMENT, words, ScoreFormat::Percent);
+        }
+        let doubt = Error::new("only-cosine", "it was measured by one cosine alone, which can hide damage")
+            .hint("Measure it again, and every output is checked.");
+        let evidence = Evidence { doubts: vec![doubt], ..Evidence::default() };
+        Score { evidence, ..score(AGREEMENT, words, ScoreFormat::Decimal) }
     }
 }
 
@@ -93,7 +101,8 @@ impl Samples {
         let all =
             [(accuracy(), ScoreMethod::Share, hits), (perplexity(), ScoreMethod::GeometricMean, self.losses.clone())];
         let measured = all.into_iter().chain(agreement).filter(|(.., values)| !values.is_empty());
-        self.scores = measured.map(|(score, method, values)| ScoreSamples { score, method, values }).collect();
+        self.scores =
+            measured.map(|(score, method, values)| ScoreSamples { score, method, values, floor: None }).collect();
     }
 }
 

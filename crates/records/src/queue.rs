@@ -30,6 +30,8 @@ pub struct Settings {
     pub max_accuracy_drop: f64,
     /// With no labels, quality is degraded when agreement with the baseline is under this.
     pub min_agreement: f64,
+    /// The largest drop of a score, by its key, in place of its own limit and the two above.
+    pub limits: std::collections::BTreeMap<String, f64>,
     /// For new jobs that are given none of their own.
     pub time_limit_seconds: Option<u32>,
     /// Show a desktop notification when the queue ends.
@@ -56,6 +58,7 @@ impl Default for Settings {
         Self {
             max_accuracy_drop: 2.0,
             min_agreement: 0.9,
+            limits: Default::default(),
             time_limit_seconds: None,
             notify: true,
             concurrency: None,
@@ -70,6 +73,9 @@ impl Settings {
         let refuse = |message: String| Err(Error::new("invalid-setting", message));
         if !(0.0..=100.0).contains(&self.max_accuracy_drop) {
             return refuse(format!("The accuracy drop is in points, from 0 to 100, not {}.", self.max_accuracy_drop));
+        }
+        if let Some((key, limit)) = self.limits.iter().find(|(_, limit)| !(0.0..=1e6).contains(*limit)) {
+            return refuse(format!("The limit for {key} is a drop of 0 or more, not {limit}."));
         }
         if !(0.0..=1.0).contains(&self.min_agreement) {
             return refuse(format!("The least agreement is a share, from 0 to 1, not {}.", self.min_agreement));

@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
+use crate::Error;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct Score {
     pub key: String,
     pub label: String,
@@ -18,10 +20,27 @@ pub struct Score {
     /// Of its drop.
     pub unit: DropUnit,
     pub format: ScoreFormat,
-    /// It tells how close the predictions are to the baseline's, and is 1 where they are the same.
+    /// It tells how close the predictions are to the baseline's, and is 1 where they are the same, or 0 if lower is better.
     pub is_agreement: bool,
-    /// The limits in the settings apply to it, so it can decide the verdict.
+    /// It can decide the verdict.
     pub has_limit: bool,
+    /// The drop that its field accepts, in place of the general limits in the settings.
+    #[serde(default)]
+    pub limit: Option<f64>,
+    #[serde(default)]
+    pub evidence: Evidence,
+}
+
+/// What was found against the baseline that the score's value does not show. Each message is a clause.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
+#[serde(default)]
+pub struct Evidence {
+    /// The part of the outputs that gave the value, and what is wrong with it.
+    pub worst_part: String,
+    /// Any of it makes the model degraded.
+    pub damage: Vec<Error>,
+    /// Any of them keeps the model from being called intact.
+    pub doubts: Vec<Error>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
@@ -52,6 +71,9 @@ pub struct ScoreSamples {
     pub score: Score,
     pub method: ScoreMethod,
     pub values: Vec<f64>,
+    /// The agreement of a random baseline with itself.
+    #[serde(default)]
+    pub floor: Option<f64>,
 }
 
 /// What the values are, and so how the score and its interval follow from them.
@@ -94,6 +116,13 @@ pub struct Scores(
     pub Vec<ScoreResult>,
 );
 
+impl ScoreResult {
+    /// Its drop. An agreement that was stored without one has it by its value.
+    pub fn lost(&self) -> Option<f64> {
+        self.drop.or(self.score.is_agreement.then_some((1.0 - self.value) * 100.0))
+    }
+}
+
 impl Scores {
     /// The one that budgets go by: the first that could be set against the baseline.
     pub fn main(&self) -> Option<&ScoreResult> {
@@ -104,9 +133,11 @@ impl Scores {
         self.main().map(|it| it.score.key.clone())
     }
 
-    /// The one that the verdict goes by. It is the main one, unless that has no limit.
-    pub fn deciding(&self) -> Option<&ScoreResult> {
-        self.0.iter().find(|it| it.score.has_limit && (it.score.is_agreement || it.drop.is_some()))
+    /// Those that the verdict goes by. An agreement gives way to any other score, unless it has a limit of its own.
+    pub fn deciding(&self) -> impl Iterator<Item = &ScoreResult> {
+        let limited = || self.0.iter().filter(|it| it.score.has_limit && it.lost().is_some());
+        let has_other = limited().any(|it| !it.score.is_agreement);
+        limited().filter(move |it| !(has_other && it.score.is_agreement && it.score.limit.is_none()))
     }
 
     pub fn get(&self, key: &str) -> Option<&ScoreResult> {

@@ -123,6 +123,7 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
         on,
         file: &file,
         digests: &attempt.home.digests(),
+        metric: attempt.job.options.metric.as_ref(),
         predictions: has_rounds.then_some(&predictions),
         seconds: timing
             .seconds

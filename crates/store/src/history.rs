@@ -125,6 +125,7 @@ fn job(row: &SqliteRow) -> Result<Job> {
         can: Actions::default(),
         notes,
         verdict: Verdict::default(),
+        reasons: Vec::new(),
         metrics,
         baseline,
         task: measured_as.or(outcome.task).or(options.task.clone()),

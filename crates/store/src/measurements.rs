@@ -1,4 +1,4 @@
-use press_records::{Conditions, JobId, Measurement, Result, Samples, Scores, Subject};
+use press_records::{Conditions, JobId, Measurement, Result, Samples, Score, Scores, Subject};
 use serde_json::to_string;
 use sqlx::{Row, SqliteConnection};
 
@@ -47,6 +47,14 @@ impl Store {
              ORDER BY measurement DESC LIMIT 1",
         );
         id.bind(to_string(jobs)?).fetch_optional(&self.pool).await.stored()
+    }
+
+    /// Every score that has been measured, once.
+    pub async fn measured_scores(&self) -> Result<Vec<Score>> {
+        let query = sqlx::query(
+            "SELECT max(subjects.id), each.value AS score FROM subjects, json_each(scores) AS each GROUP BY each.key",
+        );
+        query.fetch_all(&self.pool).await.stored()?.iter().map(|row| json(row, "score")).collect()
     }
 
     async fn subjects(

@@ -208,9 +208,15 @@ class Measure(TypedDict):
     on: Placement
     file: str
     digests: str
+    metric: NotRequired[Metric | None]
     predictions: NotRequired[str | None]
     seconds: int
     together: bool
+
+
+class Metric(TypedDict):
+    path: str
+    source: str
 
 
 class Measured(TypedDict):
@@ -241,14 +247,29 @@ class ScoreSamples(TypedDict):
     format: ScoreFormat
     is_agreement: bool
     has_limit: bool
+    limit: NotRequired[float | None]
+    evidence: NotRequired[Evidence]
     method: ScoreMethod
     values: list[float]
+    floor: NotRequired[float | None]
 
 
 DropUnit: TypeAlias = "Literal[\"points\"] | Literal[\"percent\"]"
 
 
 ScoreFormat: TypeAlias = "Literal[\"percent\"] | Literal[\"decimal\"] | Literal[\"number\"]"
+
+
+class Evidence(TypedDict):
+    worst_part: NotRequired[str]
+    damage: NotRequired[list[Problem]]
+    doubts: NotRequired[list[Problem]]
+
+
+class Problem(TypedDict):
+    code: str
+    message: str
+    hint: str
 
 
 ScoreMethod: TypeAlias = "Literal[\"share\"] | Literal[\"mean\"] | Literal[\"geometric_mean\"] | Literal[\"bootstrap\"]"
@@ -446,12 +467,6 @@ Event: TypeAlias = "_Event0 | _Event1 | _Event2 | _Event3 | _Event4 | _Event5 | 
 
 
 StageKind: TypeAlias = "Literal[\"environment\",\"probe\",\"download\",\"startup\",\"pass\",\"evaluation\",\"verification\",\"inputs\",\"measurement\"] | Literal[\"dispatch\"] | Literal[\"transfer\"]"
-
-
-class Problem(TypedDict):
-    code: str
-    message: str
-    hint: str
 
 
 class Folders(TypedDict):

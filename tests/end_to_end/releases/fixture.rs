@@ -45,7 +45,10 @@ impl Release {
     }
 
     pub fn assert_nothing_lost(&self, lost: &[String]) {
-        let first = lost[..lost.len().min(40)].join("\n");
+        let corrected = fs::read_to_string(self.0.with_extension("corrected.txt")).unwrap_or_default();
+        let lost =
+            Vec::from_iter(lost.iter().map(String::as_str).filter(|it| !corrected.lines().any(|line| line == *it)));
+        let first = lost[..lost.len().min(80)].join("\n");
         assert!(lost.is_empty(), "{} differences from {}:\n{first}", lost.len(), self.0.display());
     }
 

@@ -5,6 +5,8 @@ pub mod cluster;
 #[cfg(target_os = "linux")]
 mod desktop;
 #[cfg(target_os = "linux")]
+pub mod known_damage;
+#[cfg(target_os = "linux")]
 pub mod processes;
 mod sandbox;
 

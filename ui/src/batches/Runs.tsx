@@ -9,6 +9,7 @@ import { Tick } from "../parts/Tick";
 import { useAttempt } from "../parts/trouble";
 import { counted } from "../parts/units";
 import { DataPicker } from "../queue/DataPicker";
+import { MetricPicker } from "../queue/MetricPicker";
 import { ReviewSheet } from "../queue/ReviewSheet";
 import { TaskPicker } from "../queue/TaskPicker";
 import { type Intake, needsAnswer } from "../queue/useIntake";
@@ -27,12 +28,13 @@ export function Runs({ draft, file, batches, intake: { options, setOptions }, on
   const attempt = useAttempt();
   const { running, changeRunning } = file;
   const [held, setHeld] = useState<{ names: string[]; reviews: Review[] }>();
-  const { data, task, measure, setup } = options;
+  const { data, task, metric, measure, setup } = options;
   const order = (names: string[]) => ({
     draft,
     names,
     data,
     task,
+    metric,
     measure,
     setup,
     ...running,
@@ -63,6 +65,7 @@ export function Runs({ draft, file, batches, intake: { options, setOptions }, on
         />
         <RunnerChoice dispatch={running.dispatch} onChange={(dispatch) => changeRunning({ dispatch })} />
         <TaskPicker task={options.task} onChange={(task) => setOptions({ ...options, task })} />
+        <MetricPicker metric={options.metric} onChange={(metric) => setOptions({ ...options, metric })} />
         <DataPicker data={data} onChange={(chosen) => setOptions({ ...options, data: chosen })} />
       </div>
       {batches.map(({ name, count, runs }) => (

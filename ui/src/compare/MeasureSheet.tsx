@@ -9,6 +9,7 @@ import { Tick } from "../parts/Tick";
 import { useAttempt } from "../parts/trouble";
 import { fileName } from "../parts/units";
 import { DataPicker } from "../queue/DataPicker";
+import { MetricPicker } from "../queue/MetricPicker";
 import { TaskPicker } from "../queue/TaskPicker";
 import { Amount } from "./Amount";
 import type { Comparison, Timing } from "./records";
@@ -28,6 +29,7 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
   const [provider, setProvider] = useState("");
   const [data, setData] = useState<DataChoice | null>(null);
   const [task, setTask] = useState<string | null>(null);
+  const [metric, setMetric] = useState<string | null>(null);
   const [files, setFiles] = useState<string[]>([]);
   const providers = useQuery({ queryKey: ["providers"], queryFn: commands.measuringProviders }).data ?? [];
   const chosen = comparing.question.baseline === null ? undefined : comparison?.rows.find((row) => row.is_baseline);
@@ -47,6 +49,7 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
       baseline,
       data,
       task,
+      metric,
       provider: provider || null,
       timing: { ...timing, shapes: shapesIn(shapes) },
     });
@@ -81,6 +84,7 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
       </TextField>
       <div className="wrapped">
         <TaskPicker task={task} onChange={setTask} />
+        <MetricPicker metric={metric} onChange={setMetric} />
         <DataPicker data={data} onChange={setData} />
       </div>
       <div className="wrapped">

@@ -58,6 +58,7 @@ export function useComparing(onShow: () => void) {
       baseline: null,
       data: null,
       task: null,
+      metric: null,
       provider: null,
       timing: USUAL_TIMING,
     };
@@ -76,6 +77,10 @@ export function useComparing(onShow: () => void) {
     pick,
     measure,
     addExports: (files: string[]) => pick({ exports: [...new Set([...picks.exports, ...files])] }),
+    async measureAgain(id: number) {
+      pick({ jobs: [id], exports: [] });
+      await measure({ jobs: [id] });
+    },
     async explain(id: number) {
       pick({ jobs: [id], exports: [] });
       setQuestion(OPEN_QUESTION);

@@ -9,7 +9,7 @@ import type { Errand } from "../machine/MachineScreen";
 import { CapacityView } from "../optimize/CapacityView";
 import { FindingsView } from "../optimize/FindingsView";
 import { JobStatus } from "../parts/JobStatus";
-import { Notice } from "../parts/Notice";
+import { Notice, Prose } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
 import { ActionButton, ActionMenu } from "../queue/Actions";
 import type { Steering } from "../queue/useSteering";
@@ -43,6 +43,7 @@ export function JobView({ job, steering, onErrand, onShow }: Props) {
           <ActionButton action={cancel} />
           <ActionButton action={retry} />
           {job.verdict.quality === "degraded" && <ActionButton action={more.repair} />}
+          <ActionButton action={more.measureAgain} />
           <ActionButton action={compare} />
           {job.started_at !== null && (
             <Button onPress={() => attempt(() => commands.showInFolder(job.id))}>
@@ -58,7 +59,11 @@ export function JobView({ job, steering, onErrand, onShow }: Props) {
           On the worker {job.worker}, of the machine {job.machine}
         </p>
       )}
-      {job.summary && <p className={job.verdict.quality === "degraded" ? "summary warn" : "summary"}>{job.summary}</p>}
+      {job.summary && (
+        <p className={job.verdict.quality === "degraded" ? "summary warn" : "summary"}>
+          <Prose text={job.summary} />
+        </p>
+      )}
       {job.error && <Failure job={job} error={job.error} steering={steering} onErrand={onErrand} />}
       {lowDisk && (
         <Notice tone="warning" problem={lowDisk}>

@@ -51,6 +51,15 @@ export function ResultView({ job, children }: { job: Job; children: ReactNode })
 
   return (
     <div className="stack">
+      {job.reasons
+        .filter(({ code }) => code !== "over-limit")
+        .map((reason) => (
+          <Notice
+            key={reason.message}
+            tone={job.verdict.quality === "degraded" ? "warning" : "note"}
+            problem={reason}
+          />
+        ))}
       {job.notes
         .filter(({ code }) => code !== "low-disk")
         .map((note) => (
@@ -69,6 +78,10 @@ export function ResultView({ job, children }: { job: Job; children: ReactNode })
       <Facts
         facts={{
           Task: job.task,
+          Metric: job.options.metric?.path,
+          "Largest error": Object.values(job.scores)
+            .find(({ evidence }) => evidence.worst_part)
+            ?.evidence.worst_part?.replaceAll("`", ""),
           Output: job.output_removed
             ? "Removed by a clean-up. Edit and rerun builds it again."
             : job.outputs.join("\n"),

@@ -5,6 +5,7 @@ import { Amount } from "../compare/Amount";
 import { FormSheet } from "../parts/FormSheet";
 import { useAttempt } from "../parts/trouble";
 import { DataPicker } from "../queue/DataPicker";
+import { MetricPicker } from "../queue/MetricPicker";
 import { TaskPicker } from "../queue/TaskPicker";
 import type { Intake } from "../queue/useIntake";
 import { FirstDownload } from "../queue/Welcome";
@@ -18,7 +19,7 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
   const [search, setSearch] = useState(USUAL);
   const change = (changes: Partial<Search>) => setSearch((was) => ({ ...was, ...changes }));
   const browse = async () => setOptimizing((await commands.chooseFiles("model"))[0] ?? model);
-  const asked = { model, task: options.task, provider: null, data: options.data };
+  const asked = { model, task: options.task, metric: options.metric, provider: null, data: options.data };
   return (
     <FormSheet
       title="Optimize a model"
@@ -41,6 +42,7 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
       </div>
       <div className="new-jobs in-sheet">
         <TaskPicker task={options.task} onChange={(task) => setOptions({ ...options, task })} />
+        <MetricPicker metric={options.metric} onChange={(metric) => setOptions({ ...options, metric })} />
         <DataPicker data={options.data} onChange={(data) => setOptions({ ...options, data })} />
         {!options.data && <span className="quiet">With none, quality is judged on made-up inputs.</span>}
       </div>
@@ -55,7 +57,7 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
         </select>
         <Amount
           label="that loses at most"
-          unit="points"
+          unit="points, or percent of a score such as perplexity"
           value={search.max_quality_drop}
           onChange={(max_quality_drop) => change({ max_quality_drop })}
         />

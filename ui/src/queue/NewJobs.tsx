@@ -1,6 +1,7 @@
 import { Tick } from "../parts/Tick";
 import { seconds } from "../parts/units";
 import { DataPicker } from "./DataPicker";
+import { MetricPicker } from "./MetricPicker";
 import { SetupPicker } from "./SetupPicker";
 import { TaskPicker } from "./TaskPicker";
 import type { NewJobOptions } from "./useIntake";
@@ -40,6 +41,7 @@ export function NewJobs({ options, usualLimit, onChange }: Props) {
       </select>
       <SetupPicker setup={options.setup} onChange={(setup) => change({ setup })} />
       <TaskPicker task={options.task} onChange={(task) => change({ task })} />
+      <MetricPicker metric={options.metric} onChange={(metric) => change({ metric })} />
       <DataPicker data={options.data} onChange={(data) => change({ data })} />
     </section>
   );

@@ -8,6 +8,8 @@ import { AUTOMATIC } from "./SetupPicker";
 export interface NewJobOptions {
   data: DataChoice | null;
   task: string | null;
+  /** The file of the user's own. */
+  metric: string | null;
   measure: boolean;
   reuse: boolean;
   setup: Setup;
@@ -51,6 +53,7 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
   const [options, setOptions] = useState<NewJobOptions>({
     data: null,
     task: null,
+    metric: null,
     measure: true,
     reuse: true,
     setup: AUTOMATIC,
@@ -156,14 +159,20 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
       dismiss();
     },
     async rerun(id: number) {
-      const { draft, data, task, measure, setup, time_limit_seconds: limit } = await commands.rerunOf(id);
+      const { draft, data, task, metric, measure, setup, time_limit_seconds: limit } = await commands.rerunOf(id);
       setSetAside(setAside ?? options);
-      setOptions({ ...options, data, task, measure, setup, time_limit_seconds: limit ?? 0 });
+      setOptions({ ...options, data, task, metric, measure, setup, time_limit_seconds: limit ?? 0 });
       onDraft(draft);
     },
     async runExample(name: string) {
       const files = await commands.unpackExample(name);
-      const own = { ...options, setup: AUTOMATIC, task: null, data: files.data ? dataAt(files.data) : null };
+      const own = {
+        ...options,
+        setup: AUTOMATIC,
+        task: null,
+        metric: null,
+        data: files.data ? dataAt(files.data) : null,
+      };
       const reviews = await commands.review([files.recipe], own.setup);
       if (reviews.some(needsAnswer)) setHeld({ reviews, options: own });
       else await submit({ recipes: reviews, trusted: [] }, own);

@@ -66,6 +66,9 @@ export function useSteering(
     compare: action("Compare", job?.can.compare === false ? [] : completed.toSorted((a, b) => a - b), (jobs) =>
       comparing.pick({ jobs, exports: [] }),
     ),
+    measureAgain: action("Measure again", job?.can.measure_again ? single : [], ([id]) =>
+      comparing.measureAgain(id as number),
+    ),
     explain: action("Where the gain came from", job?.can.explain ? single : [], ([id]) =>
       comparing.explain(id as number),
     ),

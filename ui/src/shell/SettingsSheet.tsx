@@ -7,6 +7,7 @@ import { FormSheet } from "../parts/FormSheet";
 import { Tick } from "../parts/Tick";
 import { TimeLimitField } from "../parts/TimeLimitField";
 import { useAbout } from "./HelpSheets";
+import { ScoreLimits } from "./ScoreLimits";
 
 const THEMES: Record<Theme, string> = { system: "As the system", light: "Light", dark: "Dark" };
 const LIMITS = [
@@ -27,7 +28,7 @@ export function SettingsSheet({ settings, onDataFolder, onClose }: Props) {
 
   return (
     <FormSheet title="Settings" verb="Save" onSubmit={() => commands.saveSettings(draft)} onClose={onClose}>
-      <p className="quiet">Past these two limits a result is called degraded. They apply to earlier jobs too.</p>
+      <p className="quiet">Past these limits a result is called degraded. They apply to earlier jobs too.</p>
       {LIMITS.map(([key, label, help]) => (
         <NumberField
           key={key}
@@ -44,6 +45,7 @@ export function SettingsSheet({ settings, onDataFolder, onClose }: Props) {
           </Text>
         </NumberField>
       ))}
+      <ScoreLimits limits={draft.limits} onChange={(limits) => change({ limits })} />
       <TimeLimitField
         label="Time limit for new jobs, in minutes"
         seconds={draft.time_limit_seconds}

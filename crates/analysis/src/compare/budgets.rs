@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::{
+    quality::ROUNDING,
     units::{bytes, milliseconds},
-    verdict::ROUNDING,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]

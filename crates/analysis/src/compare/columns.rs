@@ -4,7 +4,7 @@ use press_records::{Metrics, Score, ScoreFormat, Scores};
 use serde::Serialize;
 use specta::Type;
 
-use crate::units::{self, milliseconds, three_figures};
+use crate::units::{self, milliseconds, signed, three_figures};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Type)]
 pub struct Column {
@@ -108,8 +108,4 @@ impl Column {
             Unit::Drop => signed(value),
         }
     }
-}
-
-pub(crate) fn signed(value: f64) -> String {
-    format!("{value:.2}").replace("-0.00", "0.00").replace('-', "−")
 }

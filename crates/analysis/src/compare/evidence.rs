@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use press_records::{Conditions, JobId, Metrics, Samples, ScoreMethod, ScoreSamples, Scores, Timestamp};
+use press_records::{
+    Conditions, Evidence, JobId, Metrics, Samples, ScoreMethod, ScoreSamples, Scores, Settings, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
 
 use crate::{
+    Judgement,
     interval::Interval,
     scores::{drop, main_drop, scores},
     speedup::speedup,
@@ -130,12 +133,32 @@ impl<'a> Member<'a> {
         let is_baseline_of = |one: Self, of: Self| of.own_baseline().is_some_and(|it| it.is_same_model(one));
         if is_baseline_of(other, self) {
             own.extend(self.agreements().cloned());
-        } else if is_baseline_of(self, other) {
+            return scores(&own, &other.entry.samples.scores);
+        }
+        let mut evidence = self.evidence();
+        if is_baseline_of(self, other) {
             own.extend(other.agreements().cloned());
+            evidence.doubts = other.evidence().doubts;
         } else {
             own.extend(self.same_classes(other));
         }
+        // What was found in the model holds whatever it is set against, and what was found in another does not.
+        for samples in own.iter_mut().rev() {
+            samples.score.evidence = std::mem::take(&mut evidence);
+        }
         scores(&own, &other.entry.samples.scores)
+    }
+
+    fn evidence(self) -> Evidence {
+        let mut all = self.entry.samples.scores.iter().map(|it| &it.score.evidence);
+        let found = all.find(|it| **it != Evidence::default()).cloned().unwrap_or_default();
+        Evidence { worst_part: String::new(), ..found }
+    }
+
+    /// Against the model that it was made from, whatever it is being compared with.
+    pub fn judged(self, limits: &Settings, has_budget: bool) -> Judgement {
+        let judge = if has_budget { Judgement::beside_budget } else { Judgement::of };
+        self.own_baseline().map(|baseline| judge(&self.scores_against(baseline), limits)).unwrap_or_default()
     }
 
     /// The agreement of two classifiers, neither of which was measured against the other.
@@ -144,13 +167,13 @@ impl<'a> Member<'a> {
         let mut measured = self.session.members().chain(other.session.members()).flat_map(Self::agreements);
         let like = measured.find(|it| it.method == ScoreMethod::Share).filter(|_| own.len() == theirs.len())?;
         let values = own.iter().zip(theirs).map(|(own, theirs)| f64::from(own == theirs && *own >= 0)).collect();
-        Some(ScoreSamples { score: like.score.clone(), method: like.method, values })
+        Some(ScoreSamples { score: like.score.clone(), method: like.method, values, floor: None })
     }
 
     /// The drop of its main score, or else by how much less it agrees with a baseline that the two share.
     pub fn quality_behind(self, other: Self) -> Option<Interval> {
         let is_its_baseline = |model: Self| self.own_baseline().is_some_and(|it| it.is_same_model(model));
-        let has_own_scores = !self.own_scores().is_empty();
+        let has_own_scores = self.entry.samples.scores.iter().any(|it| !it.score.is_agreement);
         if !has_own_scores && other.own_baseline().is_some_and(is_its_baseline) {
             return drop(self.agreements().next()?, other.agreements().next()?).filter(|_| self.has_same_inputs(other));
         }

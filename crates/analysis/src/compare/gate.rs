@@ -1,9 +1,9 @@
 //! Whether models have really become worse than they were in an earlier export.
 
-use press_records::{Error, Result, Settings};
+use press_records::{Error, Quality, Result, Settings};
 use serde::Serialize;
 
-use super::{Session, evidence::Member, rows::is_damaged};
+use super::{Session, evidence::Member};
 use crate::units::bytes;
 
 /// A certain loss of quality that is smaller than this, in its unit, is no regression.
@@ -79,9 +79,14 @@ impl Gate {
             Some(_) => {}
         }
 
+        let (judged, before) = (now.judged(limits, false), was.judged(limits, false).quality);
+        let finding = judged.finding().map(|it| format!(": {it}")).unwrap_or_default();
         match now.quality_behind(was) {
-            _ if is_damaged(now, limits) && !is_damaged(was, limits) => {
-                self.regressions.push(format!("The quality of {name} is now degraded."));
+            _ if judged.quality == Quality::Degraded && before != Quality::Degraded => {
+                self.regressions.push(format!("The quality of {name} is now degraded{finding}."));
+            }
+            _ if judged.quality == Quality::Unknown && before == Quality::Kept && !finding.is_empty() => {
+                self.regressions.push(format!("The quality of {name} is now unknown{finding}."));
             }
             Some(lost) if lost.low > 0.0 && lost.estimate > LEAST_QUALITY_DROP => {
                 self.regressions.push(format!(
@@ -92,6 +97,9 @@ impl Gate {
             None if !now.entry.is_baseline => {
                 self.unchecked
                     .push(format!("The quality of {name}: it needs the same inputs, and labels or the same baseline."));
+            }
+            _ if judged.quality == Quality::Unknown && !finding.is_empty() => {
+                self.unchecked.push(format!("The quality of {name}{finding}."));
             }
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! Who wins, and the sentence that says so.
 
-use press_records::{Metrics, Speed};
+use press_records::{Metrics, Quality, Speed};
 
 use super::{Goal, Question, Row, evidence::Member};
 use crate::{metrics, sentence, verdict};
@@ -53,12 +53,18 @@ pub fn decide(members: &[Member], rows: &[Row], question: &Question) -> (Vec<Str
     } else if leader.is_baseline {
         format!("Nothing{within} beats the baseline, {}, in {figure}.", leader.name)
     } else {
-        let gains = sentence(&leader.metrics, &leader.scores, leader.verdict, member.session.conditions.as_ref());
+        let gains = sentence(&leader.metrics, &leader.scores, &leader.judgement, member.session.conditions.as_ref());
         let (first, rest) = gains.split_at(gains.ceil_char_boundary(1));
         let best = if field.len() == 1 && !within.is_empty() { "is the only one" } else { best };
         format!("{} {best}{within}: {}{rest}.", leader.name, first.to_lowercase())
     };
-    (winners, text + &left_out)
+    let is_unknown = |row: &&Row| winners.contains(&row.name) && !row.is_baseline && !row.judgement.reasons.is_empty();
+    let unknown = Vec::from_iter(rows.iter().filter(is_unknown).filter(|it| it.verdict.quality == Quality::Unknown));
+    let caveat = match Vec::from_iter(unknown.iter().map(|row| row.name.clone())) {
+        names if winners.len() > 1 && !names.is_empty() => format!(" The quality of {} is unknown.", named(&names)),
+        _ => String::new(),
+    };
+    (winners, text + &caveat + &left_out)
 }
 
 /// The lower, the better.
@@ -73,6 +79,7 @@ fn cost(of: &Metrics, goal: Goal) -> Option<f64> {
 
 fn named(names: &[String]) -> String {
     match names.split_last() {
+        Some((only, [])) => only.clone(),
         Some((last, others)) if names.len() <= MOST_NAMED => format!("{} and {last}", others.join(", ")),
         _ => format!("{} and {} more", names[..MOST_NAMED - 1].join(", "), names.len() + 1 - MOST_NAMED),
     }

@@ -7,13 +7,7 @@ use serde::Serialize;
 use specta::Type;
 
 use super::{Cell, Entry, Goal, Pairing, Question, Session, evidence::Member};
-use crate::{
-    compression,
-    interval::Interval,
-    metrics,
-    scores::scores,
-    verdict::{quality, verdict},
-};
+use crate::{Judgement, compression, interval::Interval, metrics, scores::scores, verdict::verdict};
 
 /// The figures that a baseline has against itself.
 pub const BY_DEFINITION: [&str; 3] = ["speedup", "quality_drop", "compression"];
@@ -45,6 +39,8 @@ pub struct Row {
     /// Its session, and its place there.
     #[serde(skip)]
     pub(crate) place: (usize, usize),
+    #[serde(skip)]
+    pub(crate) judgement: Judgement,
 }
 
 impl Row {
@@ -106,8 +102,17 @@ pub fn against_baseline<'a>(
         metrics.compression = compression(of_baseline.size_bytes, metrics.size_bytes);
 
         let mut misses = question.budgets.missed_by(&metrics, scores.drop_unit());
-        if question.budgets.max_quality_drop.is_none() && is_damaged(member, limits) {
-            misses.push("its quality is degraded".to_owned());
+        let has_budget = question.budgets.max_quality_drop.is_some();
+        let (own, judgement) = (member.judged(limits, has_budget), Judgement::of(&scores, limits));
+        let mut doubts = Vec::new();
+        match (own.quality, own.with_reason()) {
+            (Quality::Degraded, _) if !has_budget && own.finding().is_none() => {
+                misses.push("its quality is degraded".to_owned());
+            }
+            (Quality::Unknown, Some(reason)) if !has_budget => {
+                doubts.push(Error { message: format!("Its quality is {reason}."), ..own.reasons[0].clone() });
+            }
+            (_, reason) => misses.extend(reason.map(|it| format!("its quality is {it}"))),
         }
         let obstacle = obstacle(member, baseline, pairing);
         Row {
@@ -115,11 +120,12 @@ pub fn against_baseline<'a>(
             job: job_of(&member),
             is_baseline,
             is_reference: member.entry.is_baseline && member.entry.job.is_none(),
-            verdict: verdict(&metrics, &scores, limits),
+            verdict: verdict(&metrics, &judgement),
+            judgement,
             pairing,
             misses,
             is_ranked: obstacle.is_none() || question.goal == Goal::Size,
-            flags: obstacle.into_iter().chain(question.budgets.doubts(&metrics)).collect(),
+            flags: obstacle.into_iter().chain(question.budgets.doubts(&metrics)).chain(doubts).collect(),
             cells: Vec::new(),
             place,
             task: member.session.conditions.as_ref().and_then(|it| it.task.clone()),
@@ -204,11 +210,6 @@ fn figures(member: Member) -> Metrics {
         capacity_slo_ms,
         ..metrics::alone(&member.entry.samples, batch_size)
     }
-}
-
-/// Against the model that it was made from, whatever it is being compared with.
-pub fn is_damaged(member: Member, limits: &Settings) -> bool {
-    member.own_baseline().is_some_and(|baseline| quality(&member.scores_against(baseline), limits) == Quality::Degraded)
 }
 
 fn obstacle(member: Member, baseline: Member, pairing: Pairing) -> Option<Error> {

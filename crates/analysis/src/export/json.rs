@@ -61,7 +61,9 @@ pub fn read(text: &str, name: &str) -> Result<Vec<Session>> {
         for model in &mut session.models {
             let own = &mut model.samples;
             session.conditions.iter().for_each(|conditions| own.upgrade(&session.labels, conditions));
-            let is_possible = own.scores.iter().all(is_possible) && own.agreement.iter().all(|it| it.abs() <= 1.0);
+            let is_within = |values: &[f64], largest| values.iter().all(|it| it.abs() <= largest);
+            let is_possible =
+                own.scores.iter().all(is_possible) && is_within(&own.agreement, 1.0) && is_within(&own.losses, 100.0);
             if own.latency_ns.len() != rounds || own.latency_ns.contains(&0) || !is_possible {
                 return Err(refusal(format!("the samples of {} have been changed", model.name)));
             }
@@ -72,7 +74,7 @@ pub fn read(text: &str, name: &str) -> Result<Vec<Session>> {
 
 fn is_possible(samples: &ScoreSamples) -> bool {
     let largest = match samples.method {
-        _ if samples.score.is_agreement => 1.0,
+        _ if samples.score.is_agreement && samples.score.higher_is_better => 1.0,
         ScoreMethod::Share => 1.0,
         ScoreMethod::GeometricMean => 100.0,
         ScoreMethod::Mean | ScoreMethod::Bootstrap => 1e100,

@@ -135,6 +135,12 @@ pub struct Measuring {
     /// What the model is for, which decides its scores. The default is the first job's
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(press_engine::tasks()))]
     task: Option<String>,
+    /// Judge by your own function of the predictions and labels, in this Python file
+    #[arg(long, value_name = "FILE.py")]
+    metric: Option<String>,
+    /// Consent to the code of that metric
+    #[arg(long, requires = "metric")]
+    pub trust: bool,
     #[command(flatten)]
     pub following: Following,
 }
@@ -179,6 +185,7 @@ impl Measuring {
         MeasureRequest {
             data: self.data.choice(),
             task: self.task.clone(),
+            metric: self.metric.clone(),
             provider: self.provider.clone(),
             timing,
             ..MeasureRequest::default()
@@ -186,7 +193,7 @@ impl Measuring {
     }
 
     pub fn is_given(&self) -> bool {
-        let MeasureRequest { data, task, provider, timing, .. } = self.together();
-        data.is_some() || task.is_some() || provider.is_some() || timing != Timing::default()
+        let MeasureRequest { data, task, metric, provider, timing, .. } = self.together();
+        data.is_some() || task.is_some() || metric.is_some() || provider.is_some() || timing != Timing::default()
     }
 }

@@ -15,6 +15,7 @@ use serde_json::json;
 
 use crate::{
     client::Client,
+    flags::trust,
     follow,
     print::{self, table},
 };
@@ -83,6 +84,7 @@ impl Client {
     }
 
     async fn measure(&self, together: &MeasureRequest, flags: &Measuring) -> Result<JobId> {
+        self.engine.metric(together.metric.as_deref(), &trust(flags.trust)).await?;
         let job = self.engine.measure_together(together, true).await?;
         self.say_plans(std::slice::from_ref(&job));
         let ended = follow::own_jobs(&self.engine, &[job.id], flags.following).await?;

@@ -163,6 +163,9 @@ impl Engine {
             if let Some(task) = &job.options.task {
                 facts = json!([facts, task]);
             }
+            if let Some(metric) = &job.options.metric {
+                facts = json!([facts, metric.source]);
+            }
             let fingerprint = blake3::hash(facts.to_string().as_bytes()).to_string();
             let earlier = if asked.force || !given.reuse {
                 None

@@ -43,6 +43,7 @@ impl WorkerQueue for OwnQueue<'_> {
         answers.extend(press_runtime::hub::HubModel::of(&recipe.value, &recipe.working_folder).map(|it| (it, Ok(()))));
         let (mut job, mut own_secrets, gpus) = engine.admit(Ok(recipe), &asked, summary.as_ref(), &mut answers).await?;
         own_secrets.extend(order.secrets);
+        job.options.metric = order.metric;
         let (name, concurrency, model_bytes) = (order.batch, self.slots, order.model_bytes);
         job.options.batch = Some(InBatch { name, concurrency, measured_later: false, model_bytes, gpus });
         let write_files = |_, id| {

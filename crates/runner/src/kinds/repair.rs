@@ -3,7 +3,7 @@
 use std::{fs, time::Instant};
 
 use press_analysis::{
-    search::{self, Fewest},
+    search::{self, Assessment, Fewest},
     units,
 };
 use press_jobs::model_set::{original_of, result_of};
@@ -62,12 +62,14 @@ pub async fn run(running: RunningJob<'_>, of: JobId, budget: f64) -> Result<()> 
     let Job { id, name, metrics, scores, conditions, .. } = completed(built, "The repaired recipe did not run.")?;
     let rows = conditions.map_or(0, |it| it.inputs.count);
     let speed = metrics.speedup.map(|it| format!(", at {}× the original's speed", units::three_figures(it)));
+    let assessed = Assessment::of(&metrics, &scores, &running.attempt.runner.store.settings().await?, budget, rows);
     findings.sentence = format!(
-        "Job {id} leaves {excluded} of {count} quantised nodes in float{also}{}. {}",
+        "{}Job {id} leaves {excluded} of {count} quantised nodes in float{also}{}. {}",
+        assessed.warning("the repair"),
         speed.unwrap_or_default(),
-        search::judgement(&metrics, scores.drop_unit(), budget, rows)
+        assessed.sentence
     );
-    let standing = search::standing(&metrics, budget);
+    let standing = assessed.standing;
     let chosen =
         Candidate { job: id, name, fate: Fate::Chosen, reason: String::new(), metrics, scores, rows, standing };
     tracker
@@ -172,23 +174,20 @@ impl ExclusionTrials<'_> {
         let name = format!("trial-{}", self.trials.len() + 1);
         let built = build(running, &self.quantiser.excluding(self.recipe, nodes), &name).await?;
         let candidates = Vec::from_iter(built.outputs.into_iter().map(|model| result_of(damaged, model)));
-        let mut found = running.measure(self.reference, candidates.clone(), self.rounds[0]).await?;
-        if search::standing(&found.candidates[0].metrics, budget) != Some(Standing::Missed) {
-            found = running.measure(self.reference, candidates, self.rounds[1]).await?;
+        let limits = running.attempt.runner.store.settings().await?;
+        let measure = async |round| {
+            let mut found = running.measure(self.reference, candidates.clone(), round).await?;
+            let (Subject { metrics, scores, .. }, rows) = (found.candidates.remove(0), found.conditions.inputs.count);
+            Ok::<_, Error>((Assessment::of(&metrics, &scores, &limits, budget, rows), metrics, rows))
+        };
+        let (mut assessed, mut metrics, mut rows) = measure(self.rounds[0]).await?;
+        if assessed.standing != Some(Standing::Missed) {
+            (assessed, metrics, rows) = measure(self.rounds[1]).await?;
         }
         press_files::remove(&running.attempt.folder.work().join(name))?;
-        let (Subject { metrics, scores, .. }, rows) = (found.candidates.remove(0), found.conditions.inputs.count);
-        let said = format!(
-            "With {} nodes excluded: {}",
-            nodes.len(),
-            search::judgement(&metrics, scores.drop_unit(), budget, rows)
-        );
+        let said =
+            format!("With {} nodes excluded: {}{}", nodes.len(), assessed.warning("the trial"), assessed.sentence);
         running.attempt.scope.log.say(&said);
-        Ok(RepairTrial {
-            excluded: nodes.len() as u32,
-            rows,
-            within_budget: search::within_budget(&metrics, budget),
-            metrics,
-        })
+        Ok(RepairTrial { excluded: nodes.len() as u32, rows, within_budget: assessed.passes, metrics })
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use press_analysis::search;
+use press_analysis::Judgement;
 use press_jobs::model_set::{ModelSet, model_name, original_of};
 use press_recipe::{
     candidates::{self, Ground, Proposal},
     exclusion::Quantiser,
 };
 use press_records::{
-    BaselineOrigin, Candidate, Error, Fate, Findings, Job, Measurement, Repair, Result, Search, StageKind,
+    BaselineOrigin, Candidate, Error, Fate, Findings, Job, Measurement, Quality, Repair, Result, Search, StageKind,
 };
 use press_runtime::{
     hardware,
@@ -45,27 +45,32 @@ pub async fn run(running: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurem
     shortlist.require_a_result()?;
     shortlist.drop_clear_losers();
     shortlist.round("select", SELECTION).await?;
+    shortlist.drop_damaged(Fate::OutInSelection);
     let mut repair = None;
     if let Some(damaged) = shortlist.worth_repairing().filter(|job| Quantiser::of(&job.recipe).is_some()) {
         repair = try_repair(running, &mut shortlist, &damaged, &reference, asked).await?;
     }
+    shortlist.drop_damaged(Fate::OutInSelection);
     shortlist.choose();
     shortlist.round("check", CHECK).await?;
+    if shortlist.drop_damaged(Fate::OutInSelection) {
+        shortlist.choose();
+    }
+    let assessment = shortlist.assessment_of_choice();
 
     ModelSet { baseline: Some(reference.named.clone()), candidates: shortlist.remaining() }
         .write(&running.attempt.folder)?;
     let (candidates, measurements) = shortlist.finish();
     let choice = candidates.first().filter(|first| first.fate == Fate::Chosen);
-    let sentence = match choice.zip(measurements.last()) {
-        Some((chosen, check)) => {
-            let judgement =
-                search::judgement(&chosen.metrics, chosen.scores.drop_unit(), asked.max_quality_drop, chosen.rows);
+    let sentence = match choice.zip(measurements.last()).zip(assessment) {
+        Some(((chosen, check), assessment)) => {
+            let (warning, judgement) = (assessment.warning("the choice"), assessment.sentence);
             let note = format!(
                 "Job {} chose it, and then checked it on rows that had no part in that. {judgement}",
                 running.attempt.job.id
             );
             running.attempt.runner.store.add_notes(chosen.job, &[Error::new("quality-budget", note)]).await?;
-            format!("The choice is {}: {}. {judgement}", chosen.name, gains(running, chosen, check).await?)
+            format!("{warning}The choice is {}: {}. {judgement}", chosen.name, gains(running, chosen, check).await?)
         }
         None => "Nothing beat the original within the limits.".to_owned(),
     };
@@ -75,8 +80,10 @@ pub async fn run(running: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurem
 }
 
 async fn gains(running: RunningJob<'_>, own: &Candidate, of: &Measurement) -> Result<String> {
-    let verdict = press_analysis::verdict(&own.metrics, &own.scores, &running.attempt.runner.store.settings().await?);
-    let sentence = press_analysis::sentence(&own.metrics, &own.scores, verdict, Some(&of.conditions));
+    let judged = Judgement::of(&own.scores, &running.attempt.runner.store.settings().await?);
+    // A doubt is told apart, by the budget's own rule.
+    let judged = if judged.quality == Quality::Degraded { judged } else { Judgement::default() };
+    let sentence = press_analysis::sentence(&own.metrics, &own.scores, &judged, Some(&of.conditions));
     let (first, rest) = sentence.split_at(sentence.ceil_char_boundary(1));
     Ok(first.to_lowercase() + rest)
 }

@@ -1,8 +1,10 @@
 //! Keeps the candidates of a search as they go from one round to the next.
 
-use press_analysis::search;
+use press_analysis::search::{self, Assessment};
 use press_jobs::model_set::result_of;
-use press_records::{Candidate, Error, Fate, Job, Measurement, Metrics, Result, Scores, Search, StageKind, Status};
+use press_records::{
+    Candidate, Error, Fate, Job, Measurement, Metrics, Quality, Result, Scores, Search, StageKind, Status,
+};
 use press_runtime::protocol::ModelToMeasure;
 
 use crate::{
@@ -23,6 +25,8 @@ struct Entry {
     /// Its model, while it is in the running.
     named: Option<ModelToMeasure>,
     record: Candidate,
+    /// From the last round that it took part in.
+    assessment: Option<Assessment>,
 }
 
 impl Entry {
@@ -52,7 +56,12 @@ impl<'a> Shortlist<'a> {
             rows: 0,
             standing: None,
         };
-        self.entries.push(Entry { named: model.ok().map(|it| result_of(&job, it.result)), record, job });
+        self.entries.push(Entry {
+            named: model.ok().map(|it| result_of(&job, it.result)),
+            record,
+            job,
+            assessment: None,
+        });
     }
 
     pub fn remaining(&self) -> Vec<ModelToMeasure> {
@@ -93,11 +102,12 @@ impl<'a> Shortlist<'a> {
             return Ok(());
         }
         let found = self.running.measure(self.reference, candidates, round).await?;
-        for Entry { record, .. } in &mut self.entries {
+        let (limits, rows) = (self.running.attempt.runner.store.settings().await?, found.conditions.inputs.count);
+        for Entry { record, assessment, .. } in &mut self.entries {
             if let Some(own) = found.candidates.iter().find(|it| it.job == Some(record.job)) {
-                record.standing = search::standing(&own.metrics, self.asked.max_quality_drop);
+                let assessed = Assessment::of(&own.metrics, &own.scores, &limits, self.asked.max_quality_drop, rows);
                 (record.metrics, record.scores) = (own.metrics.clone(), own.scores.clone());
-                record.rows = found.conditions.inputs.count;
+                (record.rows, record.standing, *assessment) = (rows, assessed.standing, Some(assessed));
             }
         }
         self.measurements.push(found);
@@ -115,7 +125,22 @@ impl<'a> Shortlist<'a> {
             .hint("Each has a job, with its log."))
     }
 
+    /// No budget lets in a model that the judge finds damaged. Returns whether the choice was one.
+    pub fn drop_damaged(&mut self, fate: Fate) -> bool {
+        let mut was_chosen = false;
+        for entry in self.entries.iter_mut().filter(|it| it.named.is_some()) {
+            let judgement = entry.assessment.as_ref().map(|it| &it.judgement);
+            if let Some(reason) = judgement.filter(|it| it.quality == Quality::Degraded).and_then(|it| it.with_reason())
+            {
+                was_chosen |= entry.record.fate == Fate::Chosen;
+                entry.leave(fate, format!("Its quality is {reason}."));
+            }
+        }
+        was_chosen
+    }
+
     pub fn drop_clear_losers(&mut self) {
+        self.drop_damaged(Fate::OutInScreening);
         let (all, asked) = (self.figures(), self.asked);
         for entry in self.entries.iter_mut().filter(|it| it.named.is_some()) {
             if let Some(reason) = search::clear_loss(&entry.record.metrics, &Vec::from_iter(&all), asked) {
@@ -134,7 +159,13 @@ impl<'a> Shortlist<'a> {
     pub fn choose(&mut self) {
         let (figures, asked) = (self.figures(), self.asked);
         let all = Vec::from_iter(&figures);
-        let choice = search::choose(&all, asked);
+        // One that is in less doubt than the others comes first, whatever they gain.
+        let doubts = |it: &Entry| it.assessment.as_ref().map_or(0, |it| it.judgement.reasons.len());
+        let doubts = Vec::from_iter(self.entries.iter().filter(|it| it.named.is_some()).map(doubts));
+        let choice = (0..=doubts.iter().copied().max().unwrap_or(0)).find_map(|most| {
+            let places = Vec::from_iter((0..all.len()).filter(|&at| doubts[at] <= most));
+            search::choose(&Vec::from_iter(places.iter().map(|&at| all[at])), asked).map(|at| places[at])
+        });
         for (at, entry) in self.entries.iter_mut().filter(|it| it.named.is_some()).enumerate() {
             let obstacle = search::obstacle(all[at], asked);
             if choice == Some(at) {
@@ -148,6 +179,10 @@ impl<'a> Shortlist<'a> {
                 );
             }
         }
+    }
+
+    pub fn assessment_of_choice(&mut self) -> Option<Assessment> {
+        self.entries.iter_mut().find(|it| it.record.fate == Fate::Chosen)?.assessment.take()
     }
 
     pub fn finish(self) -> (Vec<Candidate>, Vec<Measurement>) {

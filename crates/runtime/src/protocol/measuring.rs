@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use press_records::{Inputs, JobId, Model, ScoreSamples, Target};
+use press_records::{Inputs, JobId, Metric, Model, ScoreSamples, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -81,6 +81,7 @@ pub struct Measure<'a> {
     pub file: &'a Path,
     /// Where the digests of large files are remembered.
     pub digests: &'a Path,
+    pub metric: Option<&'a Metric>,
     /// A folder in which predictions are kept for the job's next measurement.
     pub predictions: Option<&'a Path>,
     /// The longest that the timing goes on.

@@ -65,7 +65,16 @@ class OnnxSession:
         return lambda: run(names, own)
 
     def outputs(self, result: Any) -> Feed:
-        return {name: value for name, value in zip(self._names, result, strict=True) if isinstance(value, np.ndarray)}
+        found: Feed = {}
+        for name, value in zip(self._names, result, strict=True):
+            if isinstance(value, np.ndarray):
+                found[name] = value.astype(str) if value.dtype == object else value
+            elif isinstance(value, list) and value and isinstance(value[0], dict):
+                # scikit-learn's converter gives each row's probabilities as a map from the class.
+                found[name] = np.array([list(row.values()) for row in value], np.float32)
+            elif isinstance(value, list):
+                found |= {f"{name}[{at}]": item for at, item in enumerate(value)}
+        return found
 
     def end_profile(self) -> Path:
         return Path(self._session.end_profiling())

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..channel import Json
+from ..channel import Channel, Json
 from ..failure import PressError
 from ..models.onnx_graph import Tensor
 from .examples import Examples
 from .signature import DERIVED, Signature
 
 
-def from_arrays(data: Json, signature: Signature) -> Examples:
+def from_arrays(data: Json, signature: Signature, channel: Channel) -> Examples:
     """The first axis of each array counts the samples."""
     loaded = np.load(data["file"], allow_pickle=False)
     arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
@@ -27,6 +27,9 @@ def from_arrays(data: Json, signature: Signature) -> Examples:
         message = f"It has no array for the model's input `{lacking[0]}`: its arrays are {', '.join(arrays)}."
         raise PressError("data-not-used", message, "Name each array after an input.")
 
+    if labels is None and (unused := sorted(arrays.keys() - {item.name for item in signature.inputs})):
+        message = f"The array `{unused[0]}` is no input of the model, and was not used."
+        channel.note("labels-not-used", message, "If it holds the labels, name it (--label-column).")
     samples = {item.name: _samples(item, arrays[item.name]) for item in needed}
     counts = {name: len(own) for name, own in samples.items()} | ({} if labels is None else {"labels": len(labels)})
     if len(set(counts.values())) != 1 or 0 in counts.values():

@@ -18,3 +18,7 @@ class Examples:
     rows: list[int] | None = None
     # One for each feed, in the task's own form.
     labels: list[Any] | None = None
+    # The same as the file has them, for the user's metric.
+    given_labels: list[Any] | None = None
+    # The number in the data of each feed, counted from 1, where they are only a part of it.
+    numbers: list[int] | None = None

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..channel import Json
 from ..failure import PressError
 
 WHOLE_NUMBER = re.compile(r"\+?(\d+)(?:[.,]0*)?")
+NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+SEPARATORS = re.compile(r"[,;|]")
+YES_OR_NO = {"-1": 0, "-1.0": 0, "false": 0, "true": 1, "no": 0, "yes": 1, "negative": 0, "positive": 1}
+# A wider label is a picture or the like.
+MOST_CLASSES = 30_000
 WORDNET_ID = re.compile(r"n\d{8}")
 
 
@@ -20,21 +27,63 @@ class Label:
     text: str
     # 0 for the name of a folder.
     line: int
-    # How many numbers an array holds for the row.
-    width: int = 1
+    # What an array holds for the row.
+    array: NDArray[Any] | None = field(default=None, compare=False)
+
+    @property
+    def width(self) -> int:
+        return 1 if self.array is None else self.array.size
 
     def __str__(self) -> str:
         return f"The label “{self.text}” {f'on line {self.line}' if self.line else 'of a folder'}"
 
 
-def labels_in(data: Json) -> list[Label] | None:
+def labels_in(data: Json) -> list[Label]:
     if not data.get("label_array"):
-        return [Label(row["label"], row["line"]) for row in data["rows"] if row["label"] is not None] or None
+        return [Label(row["label"], row["line"]) for row in data["rows"] if row["label"] is not None]
     with np.load(data["file"], allow_pickle=False) as arrays:
         rows = (array := arrays[data["label_array"]]).reshape(len(array), -1)
     values = rows[:, 0] if rows.shape[1] == 1 else rows.argmax(axis=1)
     texts = values.astype(int if values.dtype == bool else values.dtype).astype(str)
-    return [Label(str(text), line, rows.shape[1]) for line, text in enumerate(texts, 1)]
+    return [Label(str(text), at + 1, np.asarray(array[at])) for at, text in enumerate(texts)]
+
+
+def kind_of(labels: list[Label]) -> Literal["none", "binary", "classes", "numbers", "several", "shares", "vectors"]:
+    """What the labels could be, by their values alone. Whole numbers count as classes, and so do one-hot rows."""
+    if not labels:
+        return "none"
+    if labels[0].width == 1:
+        texts = {label.text.strip() for label in labels}
+        if all(yes_or_no(text) is not None for text in texts) and len(set(map(yes_or_no, texts))) == len(texts):
+            return "binary"
+        are_whole = all(WHOLE_NUMBER.fullmatch(text) for text in texts)
+        return "numbers" if not are_whole and all(map(NUMBER.fullmatch, texts)) else "classes"
+    if labels[0].width > MOST_CLASSES:
+        return "vectors"
+    rows = vectors(labels)
+    is_whole = bool(np.allclose(rows.sum(1), 1, atol=1e-3) and rows.min() >= 0)
+    if np.isin(rows, (0, 1)).all():
+        return "classes" if is_whole else "several"
+    return "shares" if is_whole else "vectors"
+
+
+def vectors(labels: list[Label]) -> NDArray[np.float64]:
+    return np.array([label.array for label in labels], np.float64).reshape(len(labels), -1)
+
+
+def yes_or_no(text: str) -> int | None:
+    whole = WHOLE_NUMBER.fullmatch(text.strip())
+    return int(whole[1]) if whole and int(whole[1]) < 2 else YES_OR_NO.get(_plain(text))
+
+
+def several_classes(label: Label, classes: dict[int, str]) -> list[int]:
+    """From a row of 0 and 1, or from a list of names or numbers as in `toxic, insult` or `[0, 3]`."""
+    if label.array is not None and label.width > 1:
+        return [int(number) for number in np.flatnonzero(label.array)]
+    parts = [part for part in (it.strip(" \"'") for it in SEPARATORS.split(label.text.strip("[] "))) if part]
+    if len(parts) == len(classes) > 2 and all(yes_or_no(part) is not None for part in parts):
+        return [number for number, part in enumerate(parts) if yes_or_no(part)]
+    return class_numbers([Label(part, label.line) for part in parts], classes)
 
 
 def class_numbers(rows: list[Label], classes: dict[int, str]) -> list[int]:

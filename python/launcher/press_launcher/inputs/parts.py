@@ -38,5 +38,11 @@ def rows_of(part: str, count: int) -> list[int]:
 
 def part_of(examples: Examples, part: str) -> Examples:
     rows = rows_of(part, len(examples.feeds))
-    labels = examples.labels and [examples.labels[at] for at in rows]
-    return replace(examples, name=f"{examples.name} ({part})", feeds=[examples.feeds[at] for at in rows], labels=labels)
+    return replace(
+        examples,
+        name=f"{examples.name} ({part})",
+        feeds=[examples.feeds[at] for at in rows],
+        labels=examples.labels and [examples.labels[at] for at in rows],
+        given_labels=examples.given_labels and [examples.given_labels[at] for at in rows],
+        numbers=[at + 1 for at in rows],
+    )

@@ -30,8 +30,7 @@ def measure(request: Measure, channel: Channel) -> Measured:
     with channel.stage("measurement", "compare outputs"):
         models = _load(request, pinned, channel)
         has_baseline = len(models) > len(candidates)
-        scorers, count = scoring.score(models, has_baseline, request["predictions"], channel)
-        scores = [scorer.finish() for scorer in scorers]
+        scorers, count = scoring.score(models, has_baseline, request, channel)
         digests = [_digest(model, Digests(Path(request["digests"]))) for model in models.models]
     with channel.stage("measurement", "time", alone=True), pinning.caller(pinned):
         others = OtherLoad()
@@ -45,7 +44,7 @@ def measure(request: Measure, channel: Channel) -> Measured:
             "threads": models.threads[at],
             "latency_ns": timings[at],
             "classes": scorers[at].classes,
-            "scores": scores[at],
+            "scores": scorers[at].scores,
         }
         for at in range(len(models))
     ]

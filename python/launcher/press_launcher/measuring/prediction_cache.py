@@ -5,8 +5,8 @@ from __future__ import annotations
 import pickle
 from pathlib import Path
 
-from ..backends.session import Feed
 from ..models.content import digest_of
+from ..tasks import Prediction
 
 MOST_BYTES = 64 << 20
 
@@ -16,13 +16,13 @@ class PredictionCache:
 
     def __init__(self, folder: str | None, model: str, inputs: str) -> None:
         self._file = Path(folder, digest_of([model, inputs])[:24]) if folder else None
-        self.predictions: dict[int, Feed] = (
+        self.predictions: dict[int, Prediction] = (
             pickle.loads(self._file.read_bytes()) if self._file and self._file.exists() else {}
         )
-        self._room = MOST_BYTES - sum(array.nbytes for feed in self.predictions.values() for array in feed.values())
+        self._room = MOST_BYTES - sum(prediction.size_bytes for prediction in self.predictions.values())
 
-    def add(self, number: int, prediction: Feed) -> None:
-        self._room -= sum(array.nbytes for array in prediction.values())
+    def add(self, number: int, prediction: Prediction) -> None:
+        self._room -= prediction.size_bytes
         if self._file and self._room > 0:
             self.predictions[number] = prediction
 

@@ -12,7 +12,7 @@ from .. import backends, tasks
 from ..channel import Channel, Json
 from ..failure import PressError, brief
 from ..inputs.examples import Examples
-from ..inputs.labels import labels_in
+from ..inputs.labels import Label, labels_in
 from ..inputs.parts import part_of
 from ..inputs.recipe_data import from_recipe
 from ..inputs.reshape import reshape
@@ -34,13 +34,14 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
     with channel.stage("inputs", "prepare inputs"):
         models, paired = [*request["candidates"], *filter(None, [request["baseline"]])], bool(request["baseline"])
         data = json.loads(Path(request["data"]).read_text(encoding="utf-8")) if request["data"] else None
+        labels = labels_in(data) if data else []
         try:
-            groups = _describe(models, data)
+            groups = _describe(models, labels)
         except PressError as difference:
             if request["strict"]:
                 raise PressError("not-compared", f"The models cannot be compared. {difference.message}", "") from None
             channel.note("not-compared", f"The model was not compared with its baseline. {difference.message}")
-            groups, paired = _describe(models[:1], data), False
+            groups, paired = _describe(models[:1], labels), False
 
         name = request["task"] or tasks.decide(groups[0][0])
         recipe = request["recipe"] if len(groups) == 1 else {}
@@ -72,16 +73,15 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
     return {"task": name, "inputs": described, "paired": paired, "sizes": sizes}
 
 
-def _describe(models: list[ModelToMeasure], data: Json | None) -> list[tuple[Description, list[ModelToMeasure]]]:
+def _describe(models: list[ModelToMeasure], labels: list[Label]) -> list[tuple[Description, list[ModelToMeasure]]]:
     """Each group of models that are given the very same values."""
-    has_labels = bool(data and (data.get("label_array") or any(row["label"] is not None for row in data["rows"])))
     groups = []
     for assets, own in families(models):
         # A conversion to OpenVINO may rename the inputs, which it is then given in their order.
         declaring = [model for model in own if model["format"] == "onnx"] or own
         interfaces = [found for model in declaring if (found := backends.of(model).interface(model))]
         outputs = interfaces[0].outputs if interfaces else []
-        groups.append((Description(assets, signature_of(interfaces), outputs, has_labels), own))
+        groups.append((Description(assets, signature_of(interfaces), outputs, labels), own))
     return groups
 
 
@@ -107,13 +107,19 @@ def _first_usable(
 
 
 def _from_data(data: Json, task: Task, model: Description, channel: Channel) -> Examples:
-    examples, given = task.encode(data, model, channel), labels_in(data)
+    examples, given = task.encode(data, model, channel), model.labels
+    if unused := data.get("unused_column"):
+        message = f"No labels were found, and the column `{unused}` was not used."
+        channel.note("labels-not-used", message, "If it holds the labels, name it (--label-column).")
+    rows = examples.rows or range(len(given))
+    if given:
+        examples.given_labels = [given[row].text if given[row].array is None else given[row].array for row in rows]
     try:
         labels = task.read_labels(given, model) if given else None
     except PressError as unfit:
         channel.note(unfit.code, task.labels_note(unfit.message), unfit.hint)
     else:
-        examples.labels = [labels[row] for row in examples.rows] if labels and examples.rows else labels
+        examples.labels = [labels[row] for row in rows] if labels else None
     return examples
 
 

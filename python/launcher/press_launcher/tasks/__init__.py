@@ -9,10 +9,11 @@ import importlib
 import pkgutil
 
 from ..failure import PressError
+from ._comparison import Prediction
 from ._score import Score, Statistics
 from ._task import Description, Task
 
-__all__ = ["Description", "Score", "Statistics", "Task", "create", "decide"]
+__all__ = ["Description", "Prediction", "Score", "Statistics", "Task", "create", "decide"]
 
 MODULES = {
     found.name.replace("_", "-"): importlib.import_module(f"{__name__}.{found.name}")

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..backends.session import Feed
+from ..comparing.evidence import Array
 from ..failure import PressError
 from ..messages import DropUnit, ScoreFormat, ScoreMethod, ScoreSamples
 
 RESAMPLES = 1000
 
-Array = NDArray[Any]
 Statistics = float | tuple[float, ...]
 
 
@@ -28,7 +27,8 @@ class Score:
     # What a prediction is set against. "data" needs the user's data and no label, as a perplexity does.
     against: Literal["label", "baseline", "data"]
     # From a prediction, and the label or the baseline's prediction. It raises a PressError where it cannot tell.
-    of_input: Callable[[Feed, Any], Statistics]
+    # With none, the task's comparison gives the statistics.
+    of_input: Callable[[Feed, Any], Statistics] | None
     method: ScoreMethod
     # For the bootstrap: the score of some inputs, from their statistics, which are one row each.
     total: Callable[[Array], float] | None = None
@@ -39,15 +39,15 @@ class Score:
     format: ScoreFormat = "decimal"
     heading: str = ""
     phrase: str = ""
-    has_limit: bool = True
+    limit: float | None = None
 
-    def samples(self, statistics: list[Statistics], is_baseline: bool) -> ScoreSamples:
+    def samples(self, statistics: list[Statistics] | Array, is_baseline: bool) -> ScoreSamples:
         values = np.asarray(statistics, np.float64)
         with np.errstate(all="ignore"):
             if is_baseline and self.check_baseline:
                 self.check_baseline(values)
             values = _bootstrap(self.total, values) if self.total else values
-        if not np.isfinite(values).all():
+        if not values.size or not np.isfinite(values).all():
             raise PressError("not-measured", "The values do not vary, or some are not numbers.", "")
         return {
             "key": self.key,
@@ -58,9 +58,12 @@ class Score:
             "unit": self.unit,
             "format": self.format,
             "is_agreement": self.against == "baseline",
-            "has_limit": self.has_limit,
+            "has_limit": True,
+            "limit": self.limit,
+            "evidence": {"worst_part": "", "damage": [], "doubts": []},
             "method": self.method,
             "values": values.tolist(),
+            "floor": None,
         }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -17,6 +18,7 @@ from ..inputs.signature import Signature
 from ..inputs.text import tokenise
 from ..models.assets import Assets
 from ..models.onnx_graph import Tensor
+from ._comparison import Comparison
 from ._score import Score
 
 
@@ -28,6 +30,7 @@ class Fit(IntEnum):
     GRAPH = 2
     CONFIG = 3
     RECIPE = 4
+    LABELS = 5
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Description:
     signature: Signature
     # Empty where no model's format declares them.
     outputs: list[Tensor]
-    has_labels: bool
+    labels: list[Label]
 
     @property
     def takes_tokens(self) -> bool:
@@ -48,16 +51,23 @@ class Description:
 class Task(ABC):
     """It is made when the inputs are prepared, and is pickled with them."""
 
+    # Damage to one input in twenty then shows 19 times in 20.
+    FEWEST_INPUTS = 60
+
     @abstractmethod
     def scores(self) -> list[Score]:
         """For one model, with the main one first. Those that the data allows are measured."""
+
+    @abstractmethod
+    def comparison(self) -> Comparison:
+        """For one model."""
 
     def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
         match data.get("kind", "text"):
             case "images":
                 return from_images(data, model.signature, model.assets, channel)
             case "arrays":
-                return from_arrays(data, model.signature)
+                return from_arrays(data, model.signature, channel)
         feeds = tokenise([row["texts"] for row in data["rows"]], model.signature, model.assets)
         return Examples("file", data["name"], feeds)
 
@@ -74,8 +84,16 @@ class Task(ABC):
         """For a model whose examples were encoded apart from those of the model that it is compared with."""
         return None
 
+    def examine(self, sample: Callable[[int], list[Feed]]) -> Task:
+        """Sees the baseline's outputs for as many inputs as it asks for. Gives another task if they do not fit."""
+        return self
+
     def decode(self, outputs: Feed, feed: Feed) -> Feed:
         """The prediction: what the model's user would take from its outputs. Raises a PressError if there is none."""
+        return {}
+
+    def compared(self, outputs: Feed, decoded: Feed) -> Feed:
+        """What its comparison sets against the baseline's, value by value."""
         return outputs
 
     def predicted_class(self, prediction: Feed) -> int | None:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from ..backends.session import Feed
-from ._score import Score
+from ..comparing.evidence import Array, Evidence, hardly_varies
+from ..comparing.outputs import Outputs, held_to_limits, paired_names
+from ._comparison import Comparison, Prediction
+from ._score import Score, sizes_differ
 from ._task import Description, Fit, Task
-from ._vectors import EMBEDDINGS, cosine
+from ._tensors import EMBEDDINGS, Tensors
 
 TOKEN_VECTORS = ("last_hidden_state", "token_embeddings")
 
@@ -26,7 +32,17 @@ def create(_model: Description) -> Task:
 
 class FeatureExtraction(Task):
     def scores(self) -> list[Score]:
-        return [cosine()]
+        phrase = "output similarity {value} on {inputs}"
+        return [Score("agreement", "Cosine similarity", "baseline", _cosine, "mean", heading="Cosine", phrase=phrase)]
+
+    def comparison(self) -> Comparison:
+        return EmbeddingComparison()
+
+    def examine(self, sample: Callable[[int], list[Feed]]) -> Task:
+        """The cosine of one number is its sign."""
+        outputs = sample(1)[0]
+        are_vectors = outputs and all(it.dtype.kind == "f" and it.size > 1 for it in outputs.values())
+        return self if are_vectors or outputs.keys() & {*EMBEDDINGS, *TOKEN_VECTORS} else Tensors()
 
     def decode(self, outputs: Feed, feed: Feed) -> Feed:
         if whole := {name: outputs[name] for name in EMBEDDINGS if name in outputs}:
@@ -38,3 +54,46 @@ class FeatureExtraction(Task):
         # The mean over a text's tokens, as sentence-transformers takes it.
         mask = feed.get("attention_mask", np.ones_like(tokens))[..., None]
         return {EMBEDDINGS[0]: (vectors.astype(np.float64) * mask).sum(axis=1) / np.maximum(mask.sum(axis=1), 1)}
+
+    def compared(self, outputs: Feed, decoded: Feed) -> Feed:
+        return decoded
+
+
+class EmbeddingComparison(Comparison):
+    """What all embeddings have in common can give a constant one a high cosine."""
+
+    def __init__(self) -> None:
+        self._outputs = Outputs()
+        self._names: set[str] = set()
+
+    def add(self, row: int, own: Prediction, baseline: Prediction, label: Any) -> None:
+        self._names |= own.outputs.keys()
+        self._outputs.add(row, own.outputs, baseline.outputs)
+
+    def finish(self, by_labels: bool) -> Evidence:
+        outputs, evidence = self._outputs.finish(whole=self._names)
+        evidence += held_to_limits(outputs.values(), only_gross=True)
+        evidence.doubts = [] if by_labels else evidence.doubts
+        evidence.doubts += [] if any(it.varies for it in outputs.values()) else [hardly_varies()]
+        return evidence
+
+
+def _cosine(prediction: Feed, baseline: Feed) -> float:
+    """Of the least similar embedding."""
+    pairs = [(prediction[own], baseline[other]) for own, other in paired_names(prediction, baseline).items()]
+    if not (found := [similarity(other, own) for own, other in pairs if own.size == other.size]):
+        raise sizes_differ()
+    return min(found)
+
+
+def similarity(baseline: Array, candidate: Array) -> float:
+    a, b = baseline.ravel().astype(np.float64), candidate.ravel().astype(np.float64)
+    finite = np.isfinite(a)
+    if not finite.any() or not np.array_equal(finite, np.isfinite(b)):
+        return 0.0
+    a, b = a[finite], b[finite]
+    # Not np.dot: BLAS leaves threads spinning, which would disturb the timing that follows.
+    lengths = float(np.sqrt(np.sum(a * a)) * np.sqrt(np.sum(b * b)))
+    if lengths == 0:
+        return float(np.array_equal(a, b))
+    return float(np.clip(np.sum(a * b) / lengths, -1, 1))

@@ -11,5 +11,5 @@ def fit(model: Description) -> Fit:
     return _classifier.fit(model) if takes_pictures or "image" in model.assets.recipe_task else Fit.NO
 
 
-def create(_model: Description) -> Task:
-    return _classifier.Classifier()
+def create(model: Description) -> Task:
+    return _classifier.Classifier(model)

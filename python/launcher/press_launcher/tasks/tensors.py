@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from . import _classifier
-from ._score import Score
 from ._task import Description, Fit, Task
-from ._vectors import cosine
+from ._tensors import Tensors
 
 
 def fit(_model: Description) -> Fit:
@@ -14,9 +13,4 @@ def fit(_model: Description) -> Fit:
 
 def create(model: Description) -> Task:
     """A model that gives one score for each class is judged by its top class, whatever it is given."""
-    return _classifier.Classifier() if _classifier.fit(model) else Tensors()
-
-
-class Tensors(Task):
-    def scores(self) -> list[Score]:
-        return [cosine()]
+    return _classifier.Classifier(model, is_anything=True) if _classifier.fit(model) else Tensors()

@@ -10,5 +10,5 @@ def fit(model: Description) -> Fit:
     return _classifier.fit(model) if model.takes_tokens and "image" not in model.assets.recipe_task else Fit.NO
 
 
-def create(_model: Description) -> Task:
-    return _classifier.Classifier()
+def create(model: Description) -> Task:
+    return _classifier.Classifier(model)

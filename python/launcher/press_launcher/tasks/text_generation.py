@@ -8,6 +8,7 @@ import numpy as np
 
 from ..backends.session import Feed
 from ..channel import Channel, Json
+from ..comparing.evidence import Array
 from ..failure import PressError
 from ..inputs.examples import Examples
 from ..inputs.labels import Label
@@ -15,9 +16,9 @@ from ..inputs.signature import Signature
 from ..inputs.text import token_shape
 from ..models.assets import Assets
 from ._classifier import top_classes
-from ._score import Array, Score, sizes_differ
+from ._comparison import Comparison
+from ._score import Score, sizes_differ
 from ._task import Description, Fit, Task
-from ._vectors import similarity
 
 WINDOW_TOKENS = 128
 MOST_WINDOWS = 256
@@ -52,10 +53,24 @@ def _loss(prediction: Feed, _nothing: None) -> float:
 def _same_tokens(prediction: Feed, baseline: Feed) -> float:
     if prediction["tokens"].shape != baseline["tokens"].shape:
         raise sizes_differ()
-    return similarity(baseline["tokens"], prediction["tokens"])
+    return float(np.mean(baseline["tokens"] == prediction["tokens"]))
+
+
+def _divergence(prediction: Feed, baseline: Feed) -> float:
+    """Of the model's next-token distribution from the baseline's, in nats, on average over the places in a text."""
+    own, other = prediction["logarithms"], baseline["logarithms"]
+    # One runtime pads the vocabulary, and another does not.
+    shared = min(own.shape[-1], other.shape[-1])
+    if own.shape[:-1] != other.shape[:-1]:
+        raise sizes_differ()
+    own, other = own[:, :shared], other[:, :shared]
+    return max(float(np.mean(np.sum(np.exp(other) * (other - own), axis=-1, dtype=np.float64))), 0)
 
 
 class TextGeneration(Task):
+    # Each holds a hundred predictions or so.
+    FEWEST_INPUTS = 8
+
     def scores(self) -> list[Score]:
         return [
             Score(
@@ -68,7 +83,7 @@ class TextGeneration(Task):
                 unit="percent",
                 format="number",
                 phrase="perplexity {value}",
-                has_limit=False,
+                limit=5,
             ),
             # The tokens of one text are not independent, so it is the texts that are counted.
             Score(
@@ -81,7 +96,23 @@ class TextGeneration(Task):
                 heading="Same token",
                 phrase="same next token at {value} of places in the {inputs}",
             ),
+            Score(
+                "kl_divergence",
+                "KL divergence",
+                "baseline",
+                _divergence,
+                "mean",
+                higher_is_better=False,
+                heading="KL",
+                limit=10,
+            ),
         ]
+
+    def comparison(self) -> Comparison:
+        return Comparison()
+
+    def compared(self, outputs: Feed, decoded: Feed) -> Feed:
+        return {}
 
     def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
         if data.get("kind", "text") != "text":
@@ -98,23 +129,27 @@ class TextGeneration(Task):
             raise PressError("not-compared", f"The models cannot be compared: {reason}.", "")
 
     def decode(self, outputs: Feed, feed: Feed) -> Feed:
-        """The logits themselves can take a hundred megabytes for each input."""
         tokens, logits = feed.get("input_ids"), _logits(outputs)
         if tokens is None or logits is None or logits.ndim != 3:
             raise PressError("not-measured", "The model takes no tokens, or gives no logits for the next one.", "")
         if logits.shape[:-1] != tokens.shape:
-            return {"tokens": top_classes(logits)}
+            return {"tokens": top_classes(logits), "logarithms": log_softmax(logits.reshape(-1, logits.shape[-1]))}
         real = feed.get("attention_mask", np.ones_like(tokens))[:, -tokens.shape[1] :] != 0
-        loss = token_losses(logits[:, :-1][real[:, 1:]], tokens[:, 1:][real[:, 1:]])
-        return {"tokens": top_classes(logits[real])} | ({"loss": np.asarray(loss.mean())} if loss.size else {})
+        found = {"tokens": top_classes(logits := logits[real]), "logarithms": log_softmax(logits)}
+        # The places whose next token is known, counted among the real ones.
+        has_next = real[:, :-1] & real[:, 1:]
+        places = (np.cumsum(real).reshape(real.shape) - 1)[:, :-1][has_next]
+        loss = -found["logarithms"][places, tokens[:, 1:][has_next]]
+        return found | ({"loss": np.asarray(loss.mean(dtype=np.float64))} if loss.size else {})
 
 
-def token_losses(logits: Array, wanted: Array) -> Array:
-    """The negative logarithm of the chance that each row of scores gives its wanted token."""
+def log_softmax(logits: Array) -> Array:
+    """The logarithm of the chance that each row of scores gives each token."""
     with np.errstate(all="ignore"):
-        shifted = logits.astype(np.float32) - logits.max(axis=-1, keepdims=True, initial=-np.inf)
-        losses = np.log(np.exp(shifted).sum(axis=-1, dtype=np.float64)) - shifted[np.arange(len(wanted)), wanted]
-    return np.asarray(np.where(np.isfinite(losses), np.minimum(losses, WORST_LOSS), WORST_LOSS))
+        shifted = logits.astype(np.float32)
+        shifted -= shifted.max(axis=-1, keepdims=True, initial=-np.inf)
+        shifted -= np.log(np.exp(shifted).sum(axis=-1, keepdims=True, dtype=np.float64))
+    return np.asarray(np.fmax(shifted, -WORST_LOSS, out=shifted))
 
 
 def _windows(rows: list[list[str]], signature: Signature, assets: Assets, channel: Channel) -> list[Feed]:

@@ -6,6 +6,7 @@ import { Tick } from "../../parts/Tick";
 import { useAttempt } from "../../parts/trouble";
 import { fileName } from "../../parts/units";
 import { DataPicker } from "../../queue/DataPicker";
+import { MetricPicker } from "../../queue/MetricPicker";
 import { TaskPicker } from "../../queue/TaskPicker";
 import { dataAt, type Intake } from "../../queue/useIntake";
 import type { Choices, Draft, Edit, Inspection, Outline } from "../records";
@@ -164,6 +165,7 @@ export function Form({ draft, outline, report, choices, intake, isPaused, edit, 
             Measure
           </Tick>
           <TaskPicker task={options.task} onChange={(task) => setOptions({ ...options, task })} />
+          <MetricPicker metric={options.metric} onChange={(metric) => setOptions({ ...options, metric })} />
           <DataPicker data={options.data} onChange={(data) => setOptions({ ...options, data })} />
         </div>
       </section>
