@@ -56,6 +56,14 @@ def test_a_few_near_constant_channels_do_no_harm_and_most_of_them_leave_doubt():
     assert [it["code"] for it in compared(most, noise(most))[1].doubts] == ["near-constant"]
 
 
+def test_a_place_that_varies_little_does_not_decide_unless_it_is_ruined():
+    baseline = RANDOM.standard_normal((100, 1, 20, 5)) * np.r_[[1] * 19, 0.3][:, None] + np.arange(5) * 3
+    own = noise(baseline, np.r_[[0.05] * 19, 0.18][:, None])
+    assert compared(baseline, own)[0] > 0.99
+    own[:, :, 3] = 0
+    assert compared(baseline, own)[0] < 0
+
+
 def test_a_few_huge_values_hide_no_damage_to_the_rest():
     baseline = np.where(np.arange(100)[:, None] % 50, VALUES[..., 0] + 5, 1e5)
     agreement, evidence = compared(baseline, np.round(baseline / 400) * 400)
@@ -106,6 +114,11 @@ def test_another_order_at_a_fixed_length_is_in_doubt_and_a_swap_is_damage():
     shuffled = np.array([RANDOM.permutation(it, axis=1) for it in items])
     assert [it["code"] for it in compared(items, shuffled)[1].doubts] == ["order-differs"]
     assert compared(items, items[:, :, ::-1])[0] < 0
+
+
+def test_values_that_would_match_any_inputs_are_not_taken_for_a_set():
+    baseline = RANDOM.standard_normal((100, 1, 300, 2))
+    assert compared(baseline, RANDOM.standard_normal(baseline.shape))[0] < 0
 
 
 def test_an_output_that_is_missing_or_cannot_be_matched_leaves_doubt():

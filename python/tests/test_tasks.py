@@ -32,6 +32,7 @@ TOKENS, PICTURE, ROW = ("input_ids", ("b", "s")), ("pixels", ("b", 3, 8, 8)), ("
         ("text-generation", TOKENS, {"logits": ("b", "s", 9)}, {"hf_task": "text-generation-with-past"}),
         ("text-generation", TOKENS, {"logits": ()}, {"architectures": ["LlamaForCausalLM"]}),
         ("tensors", TOKENS, {"logits": ("b", "s", 9)}, {"hf_task": "token-classification"}),
+        ("tensors", TOKENS, {"start_logits": ("b", "s"), "end_logits": ("b", "s")}, {}),
         ("tensors", PICTURE, {"boxes": ("b", 84, 100)}, {}),
         ("tensors", ROW, {"logits": ("b", 8)}, {}),
     ],

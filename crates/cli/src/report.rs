@@ -25,7 +25,9 @@ pub fn result(job: &Job) -> String {
     };
     let reasons = job.reasons.iter().map(|it| format!("{} {}", if is_said(it) { "" } else { &it.message }, it.hint));
     parts.extend(reasons.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()));
-    parts.extend(job.can.measure_again.then(|| format!("Next: olive-press compare {} --measure", job.id)));
+    parts.extend(
+        job.can.measure_again.then(|| format!("To measure it again: olive-press compare {} --measure", job.id)),
+    );
     parts.extend(job.kind().findings().map(findings_report::findings));
     parts.extend(CapacityReport::of(job.clone()).map(|report| capacity_report::details(&report)));
     let is_comparable = job.can.compare && job.output.is_none() && job.kind().capacity().is_none();

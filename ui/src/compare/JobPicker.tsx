@@ -68,7 +68,7 @@ function Choice({ id, checked, onChange }: { id: number; checked: boolean; onCha
       <Tick checked={checked} onChange={onChange}>
         <strong className="one-line">{job.name}</strong>
         <span className="quiet figure">#{id}</span>
-        <span className="quiet one-line">{job.summary}</span>
+        <span className="quiet one-line">{job.summary?.replaceAll("`", "")}</span>
       </Tick>
     )
   );

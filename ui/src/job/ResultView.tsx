@@ -79,7 +79,7 @@ export function ResultView({ job, children }: { job: Job; children: ReactNode })
         facts={{
           Task: job.task,
           Metric: job.options.metric?.path,
-          "Largest error": Object.values(job.scores)
+          "Worst part": Object.values(job.scores)
             .find(({ evidence }) => evidence.worst_part)
             ?.evidence.worst_part?.replaceAll("`", ""),
           Output: job.output_removed

@@ -1,4 +1,4 @@
-import { Ban, CircleCheck, CircleX, Clock, LoaderCircle, TriangleAlert, Unplug } from "lucide-react";
+import { Ban, CircleCheck, CircleHelp, CircleX, Clock, LoaderCircle, TriangleAlert, Unplug } from "lucide-react";
 import type { Job } from "../engine/records";
 
 // Nothing here is animated: where WebKit draws in software, that takes half a core from the job that is being timed.
@@ -12,13 +12,15 @@ const LOOKS = {
   cancelled: ["Cancelled", Ban, "quiet"],
   interrupted: ["Interrupted", Unplug, "warn"],
   degraded: ["Degraded", TriangleAlert, "warn"],
+  unknown: ["Quality unknown", CircleHelp, "quiet"],
   cancelling: ["Cancelling", LoaderCircle, "busy"],
   stopping: ["Stopping", LoaderCircle, "busy"],
 } as const;
 
 export function JobStatus({ job }: { job: Job }) {
   const ending = (job.cancel_requested && "cancelling") || (job.stop_requested && "stopping");
-  const look = ending || (job.verdict.quality === "degraded" ? "degraded" : job.status);
+  const { quality } = job.verdict;
+  const look = ending || (quality !== "kept" && job.reasons.length > 0 ? quality : job.status);
   const [label, Icon, tone] = LOOKS[look];
   return (
     <span className={`status ${tone}`}>

@@ -107,7 +107,7 @@ function Row({ id }: { id: number }) {
 
 function gist(job: Job): string {
   const passes = job.stages.filter(({ kind }) => kind === "pass").map(({ name }) => name);
-  return job.summary ?? job.error?.message.replaceAll("`", "") ?? passes.join(" → ");
+  return (job.summary ?? job.error?.message)?.replaceAll("`", "") ?? passes.join(" → ");
 }
 
 export function Progress({ job }: { job: Job }) {

@@ -41,8 +41,8 @@ export function NewJobs({ options, usualLimit, onChange }: Props) {
       </select>
       <SetupPicker setup={options.setup} onChange={(setup) => change({ setup })} />
       <TaskPicker task={options.task} onChange={(task) => change({ task })} />
-      <MetricPicker metric={options.metric} onChange={(metric) => change({ metric })} />
       <DataPicker data={options.data} onChange={(data) => change({ data })} />
+      <MetricPicker metric={options.metric} onChange={(metric) => change({ metric })} />
     </section>
   );
 }

@@ -12,6 +12,7 @@ from .evidence import (
     FEWEST_OTHER_ANSWERS,
     GIVE_LABELS,
     GROSS_ERROR,
+    LARGE_ERROR,
     Array,
     ComparedOutput,
     Evidence,
@@ -53,7 +54,9 @@ class Weighed:
 
 def by_part(name: str, sums: ChannelSums, rows: list[int]) -> ComparedOutput:
     whole, axes = sums.finish()
-    weighed = [_weigh(channels) for channels in axes or [whole]]
+    main, *others = map(_weigh, sorted(axes or [whole], key=_unlikeness, reverse=True))
+    # The other axes hold places, of which some vary little in any sound model, as padding does.
+    weighed = [main, *(it for it in others if it.by_channel.max() > GROSS_ERROR)]
     # Damage to a few channels shows along the other axes too, where it falls on many.
     named = max(weighed, key=lambda it: (it.is_dead.any(), min(it.by_channel.max(), 1), -it.worst.mean()))
     errors = max((it.errors[:, it.by_channel.argmax()] for it in weighed), key=np.mean)
@@ -66,7 +69,10 @@ def by_part(name: str, sums: ChannelSums, rows: list[int]) -> ComparedOutput:
     for it in weighed:
         evidence += _near_constant(name, it)
         evidence += _hidden_by_outliers(name, it.channels)
-    return ComparedOutput(errors, evidence, any(it.varies.any() for it in weighed))
+    for it in others:
+        if it.by_channel.max() > LARGE_ERROR:
+            evidence.doubts.append(problem("wrong-values", f"{_describe(name, it)}, which may matter", GIVE_LABELS))
+    return ComparedOutput(errors, evidence, any(it.varies.any() for it in (main, *others)))
 
 
 def as_whole(name: str, sums: ChannelSums, rows: list[int]) -> ComparedOutput:
@@ -83,6 +89,11 @@ def as_whole(name: str, sums: ChannelSums, rows: list[int]) -> ComparedOutput:
             evidence.damage.insert(0, problem("wrong-channels", named))
             break
     return ComparedOutput(weighed.errors[:, 0], evidence, bool(weighed.varies.any()))
+
+
+def _unlikeness(channels: Channels) -> float:
+    """Channels differ in level and in spread, more than places do."""
+    return float(np.var(channels.sum / np.maximum(channels.count, 1)) + np.var(np.sqrt(channels.variance)))
 
 
 def _gravity(evidence: Evidence) -> tuple[int, int]:

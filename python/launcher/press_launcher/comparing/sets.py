@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from .evidence import FEWEST_OTHER_ANSWERS, GIVE_LABELS, Array, ComparedOutput, 
 MOST_ITEMS, MOST_NUMBERS = 1000, 100
 # In standard deviations of a column: how far two items that match may lie apart on average, and in any one column.
 NEAR, NEAR_IN_EACH = 0.15, 0.5
+# Of the items, the share that may match those of the next input, and how many inputs that is taken from.
+MOST_CHANCE, CHANCE_INPUTS = 0.5, 20
 # For each input, the model's and the baseline's.
 Pairs = list[tuple[Array, Array]]
 
@@ -53,6 +56,11 @@ def match(outputs: dict[str, Pairs], rows: list[int]) -> ComparedOutput | None:
     matched, wanted, given = np.array([it.counts for it in found]).T
     missed = wanted + given - 2 * matched
 
+    # Items that lie densely match those of any other input too.
+    pairs = pairwise(base[: CHANCE_INPUTS + 1])
+    by_chance = np.array([(0, 0, 0), *(_match_one(one / scale, other / scale).counts for one, other in pairs)]).sum(0)
+    chance = 2 * by_chance[0] / max(by_chance[1:].sum(), 1)
+
     is_single, is_fixed = len(is_exact) == 1, len({len(items) for items in own + base}) == 1
     if all(len(one) == len(other) for one, other in zip(own, base, strict=True)):
         orders = Counter(it.moves for it in found if it.moves)
@@ -60,7 +68,11 @@ def match(outputs: dict[str, Pairs], rows: list[int]) -> ComparedOutput | None:
         # The same exchange every time is damage, as when two classes are swapped.
         is_swapped = max(orders.values(), default=0) > max(orders.total() / 2, 2)
         are_indices = is_exact.all() and wanted.sum() == len(everything)
-        if not is_reordered or is_swapped or (is_single and not are_indices):
+        # A plain number for each place, as a score for each token is, is known by its place alone.
+        is_by_place = (
+            not are_indices if is_single else len(outputs) == len(is_exact) and not is_exact.any() and is_fixed
+        )
+        if not is_reordered or chance > MOST_CHANCE or is_swapped or is_by_place:
             return None
 
     part = f"output{'s' * (len(outputs) > 1)} {', '.join(f'`{name}`' for name in outputs)}"
@@ -68,7 +80,7 @@ def match(outputs: dict[str, Pairs], rows: list[int]) -> ComparedOutput | None:
     evidence.worst_part = (
         f"{part}: {matched.sum()} of the original's {wanted.sum()} items are among the model's {given.sum()}"
     )
-    if is_single or is_fixed:
+    if is_single or is_fixed or chance > MOST_CHANCE:
         message = f"{part}: the items come in another {'order' if is_fixed else 'number or order'}, which may matter"
         evidence.doubts.append(problem("order-differs", message, GIVE_LABELS))
     squares = np.array([it.squared_errors for it in found])

@@ -123,5 +123,5 @@ class Scorer:
 
 
 def metric_failed(fault: PressError) -> Evidence:
-    hint = "Mend it, and measure again: olive-press compare ID --metric FILE.py"
-    return Evidence(doubts=[problem("metric-failed", f"your metric failed ({fault.message.rstrip('.')})", hint)])
+    hint = "Mend it, and measure again with the new file (--metric)."
+    return Evidence(doubts=[problem("metric-failed", f"your metric failed: {fault.message.rstrip('.')}", hint)])

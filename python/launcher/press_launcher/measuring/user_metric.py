@@ -8,6 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import PureWindowsPath
 from types import ModuleType
 from typing import Any
 
@@ -25,9 +26,9 @@ FORM = "It defines metric(predictions, labels), NAME and HIGHER_IS_BETTER."
 
 class UserMetric:
     def __init__(self, given: Metric) -> None:
-        self._path, self._returned_at, self._is_first = given["path"], 1, True
+        # Only its name, since messages go into exports. The path may be of either system.
+        self._path, self._returned_at, self._is_first = PureWindowsPath(given["path"]).name, 1, True
         module = sys.modules["olive_press_metric"] = ModuleType("olive_press_metric")
-        module.__file__ = self._path
         with self._as_error():
             exec(compile(given["source"], self._path, "exec"), vars(module))
         found = vars(module)

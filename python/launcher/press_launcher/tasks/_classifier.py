@@ -24,6 +24,8 @@ from ._tensors import EMBEDDINGS, NAMES_SCORES, Tensors, output_of_width, output
 
 # As the converters for scikit-learn, XGBoost and LightGBM name the class that was chosen.
 NAMES_LABEL = re.compile(r"(output_)?label")
+# A score for each token of a text, as in question answering.
+PLACES = ("start_logits", "end_logits")
 # No class: the scores were not numbers.
 NO_CLASS = -1
 
@@ -49,7 +51,11 @@ def fit(model: Description) -> Fit:
 
 def _may_hold_scores(output: Tensor) -> bool:
     has_classes = not output.shape or (len(output.shape) == 2 and output.shape[1] != 1)
-    return has_classes and output.name not in EMBEDDINGS and not output.dtype.startswith(("int", "uint", "bool"))
+    return (
+        has_classes
+        and output.name not in (*EMBEDDINGS, *PLACES)
+        and not output.dtype.startswith(("int", "uint", "bool"))
+    )
 
 
 def _label_output(model: Description) -> str | None:
