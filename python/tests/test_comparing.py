@@ -131,3 +131,31 @@ def test_an_output_that_is_missing_or_cannot_be_matched_leaves_doubt():
 def test_numbers_are_listed_in_runs():
     assert listed("row", [3]) == "row 3"
     assert listed("row", [1, 2, 4, 5, 6, *range(10, 30, 2)]) == "rows 1, 2, 4 to 6, 10, 12, 14 and 7 more"
+
+
+ODD = {
+    "scalar": lambda random: np.array(random.standard_normal()),
+    "half": lambda random: (random.standard_normal((1, 3)) * 1e4).astype(np.float16),
+    "huge": lambda random: random.standard_normal((1, 3)) * 1e200,
+    "text": lambda random: random.choice(["a", "b"], 2),
+    "texts": lambda random: random.choice(["a", "b"], random.integers(3)),
+    "truth": lambda random: np.array(random.random() < 0.5),
+    "empty": lambda _: np.zeros((0, 4)),
+    "any rank": lambda random: random.standard_normal([2] * random.integers(4)),
+    "ragged": lambda random: random.standard_normal(random.integers(0, 4, 2)),
+    "tokens": lambda random: random.integers(0, 9, (1, random.integers(9))),
+    "picture": lambda random: random.integers(0, 256, (1, 3, 9, 9), np.uint8),
+    "with NaN": lambda random: np.where(random.random(5) < 0.3, np.nan, random.standard_normal(5)),
+    "one NaN channel": lambda random: np.array([np.nan, random.random()]),
+}
+
+
+@pytest.mark.parametrize("count", [1, 2, 70])
+@pytest.mark.parametrize("kind", ODD)
+def test_odd_outputs_agree_with_themselves_and_never_pass_for_others(kind, count):
+    random = np.random.default_rng(0)
+    baseline, other = ([ODD[kind](random) for _ in range(count)] for _ in range(2))
+    agreement, evidence = compared(baseline, baseline)
+    assert (agreement in (1, None), evidence.damage) == (True, [])
+    agreement, evidence = compared(baseline, other)
+    assert agreement is None or agreement < 0.9 or evidence.doubts or evidence.damage

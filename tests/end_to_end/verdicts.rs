@@ -78,6 +78,11 @@ fn what_cannot_be_told_is_unknown_with_its_reason_and_passes_no_quality_gate() {
     assert_eq!(sandbox.json(&["compare", "1"], 0)["rows"][1]["flags"][0]["code"], "too-few-rows");
     sandbox.json(&["compare", "1", "--max-quality-drop", "5"], 1);
     sandbox.json(&["compare", "1", "--max-quality-drop", "5", "--data", "sound/data.npz", "--time", "1s"], 0);
+
+    let desktop = Desktop::open(&sandbox);
+    desktop.act("(//*[@role='row' or @role='option'][contains(., 'Quality unknown')])[last()]", "click", &json!({}));
+    desktop.click("Measure again");
+    desktop.until_text("Its quality is unknown: 12 inputs are too few");
 }
 
 const METRIC: &str = "NAME = 'Largest error'\nHIGHER_IS_BETTER = False\nLIMIT = 25\n\n\
@@ -117,10 +122,30 @@ fn the_users_metric_needs_consent_and_then_is_the_main_score_everywhere() {
     desktop.click("Trust and use it");
     desktop.drop_files(&[sandbox.path("sound/recipe.json"), sandbox.path("sound/data.npz")]);
     desktop.until_text("Worst error");
+    desktop.click("Settings");
+    desktop.until_text("Largest accepted loss in RMSE (empty: 10)");
 }
 
 #[test]
-#[ignore = "needs the shared cases"]
+#[ignore = "slow suite"]
+fn a_batch_a_comparison_and_a_search_go_by_the_users_metric() {
+    let sandbox = with_cases();
+    sandbox.write("own.py", METRIC);
+    sandbox.write("b.json", json!({ "one": { "inputs": ["sound/recipe.json"], "configs": [{}] } }).to_string());
+    let with = |command: &[&str]| {
+        sandbox.json(&[command, &["--data", "sound/data.npz", "--metric", "own.py", "--trust"]].concat(), 0)
+    };
+    let batch = with(&["batch", "one", "--file", "b.json"]);
+    let compared = with(&["compare", "sound/model.onnx", batch[0]["output"].as_str().unwrap()]);
+    let search = with(&["optimize", "sound/model.onnx", "--goal", "size", "--max-quality-drop", "25"]);
+    for judged in [&batch[0], &compared["rows"][1], &search[0]] {
+        assert_eq!(judged["main_score"], "largest_error", "{judged}");
+        assert_eq!(judged["metrics"]["quality_drop"], judged["scores"]["largest_error"]["drop"]);
+    }
+}
+
+#[test]
+#[ignore = "slow suite"]
 fn every_shared_case_gets_its_right_verdict() {
     let (sandbox, Some(cases)) = (Sandbox::new(), shared("cases/verdicts")) else { return };
     let run = |case: &str, flags: &[&str]| run(&sandbox, &format!("{cases}/{case}"), flags);

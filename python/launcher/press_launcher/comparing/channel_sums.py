@@ -13,8 +13,8 @@ FEWEST_HELD_ROWS = 32
 BATCH_VALUES = 1 << 18
 # What models write where a value does not count, in single and in half precision.
 MASKED_BELOW, HALF_MASKS = -1e9, (-1e4, -65504.0)
-# For a value that is no longer finite. Its square can still be summed.
-FAR_OFF = 1e100
+# The largest value that is told from others, and one that is no longer finite. Their squares can still be summed.
+LARGEST, FAR_OFF = 1e90, 1e100
 
 
 def is_masked(values: Array) -> Array:
@@ -96,8 +96,8 @@ class ChannelSums:
                 same = [at for at, size in enumerate(self._shape, 1) if size == base.shape[at]]
             self._axes, self._positions = {at: it for at, it in self._axes.items() if at in same}, None
         counts = np.isfinite(base) & ~(is_masked(base) & is_masked(own))
-        base = np.where(counts, base, 0)
-        own = np.where(counts, np.nan_to_num(own, nan=FAR_OFF, posinf=FAR_OFF, neginf=-FAR_OFF), 0)
+        base = np.where(counts, base.clip(-LARGEST, LARGEST), 0)
+        own = np.where(counts, np.where(np.isfinite(own), own.clip(-LARGEST, LARGEST), FAR_OFF), 0)
         if self._positions is not None:
             self._positions += counts.sum(0), base.sum(0)
         errors = np.square(own - base)

@@ -129,7 +129,7 @@ def _part(name: str, channels: Array) -> str:
 
 def _describe(name: str, it: Weighed) -> str:
     values, error = set(it.channels.own_low[it.worst].tolist()), np.sqrt(it.by_channel.max())
-    if max(it.channels.own_high[it.worst].max(), -min(values)) >= FAR_OFF:
+    if it.channels.own_high[it.worst].max() >= FAR_OFF:
         what = "some values are no longer finite"
     elif it.is_dead.any():
         what = f"every value is now {values.pop() + 0:.4g}" if len(values) == 1 else "the values no longer vary"

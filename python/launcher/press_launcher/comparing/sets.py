@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .channel_sums import LARGEST
 from .evidence import FEWEST_OTHER_ANSWERS, GIVE_LABELS, Array, ComparedOutput, Evidence, problem, wrong_rows
 
 MOST_ITEMS, MOST_NUMBERS = 1000, 100
@@ -46,7 +47,9 @@ def as_items(pairs: Pairs) -> Pairs | None:
 def match(outputs: dict[str, Pairs], rows: list[int]) -> ComparedOutput | None:
     """The outputs hold the same items, as boxes, scores and classes do. Nothing, if position is the better guide."""
     sides = [[[pair[side] for pair in of_input] for of_input in zip(*outputs.values(), strict=True)] for side in (0, 1)]
-    own, base = ([np.nan_to_num(np.hstack(it, dtype=np.float64), nan=0, posinf=0, neginf=0) for it in s] for s in sides)
+    own, base = (
+        [np.nan_to_num(np.hstack(it, dtype=np.float64), nan=0).clip(-LARGEST, LARGEST) for it in s] for s in sides
+    )
     is_exact = np.concatenate([[pairs[0][1].dtype.kind != "f"] * pairs[0][1].shape[1] for pairs in outputs.values()])
     everything = np.vstack(base if any(map(len, base)) else [np.zeros((1, len(is_exact)))])
     # Classes are often written as floats beside their boxes.

@@ -85,7 +85,9 @@ class Scorer:
             for score in [it for it in self._statistics if it.against == "baseline"]:
                 statistics = self._statistics[score] if score.of_input else self._comparison.statistics
                 if statistics is None:
-                    reason = "; ".join(it["message"] for it in found.doubts) or "no output has a finite value"
+                    reason = (
+                        "; ".join(it["message"] for it in found.doubts) or "no output has a value that can be compared"
+                    )
                     self._give_up(score, PressError("not-compared", f"{reason[0].upper()}{reason[1:]}.", ""))
                 else:
                     self._add_score(score, statistics, is_baseline=False)
