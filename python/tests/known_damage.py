@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "launcher"))
 
 from press_launcher import tasks
 from press_launcher.channel import Channel
-from press_launcher.inputs.examples import Examples
+from press_launcher.inputs.examples import Examples, one_call_each
 from press_launcher.inputs.labels import Label
 from press_launcher.inputs.signature import Signature
 from press_launcher.measuring.scorers import Scorers
@@ -288,15 +288,15 @@ def scored(inputs, original, changed, labels):
     assets = Assets({"path": "absent/model.onnx", "format": "onnx", "olive": source, "source": source, "folder": "."})
     model = tasks.Description(assets, Signature([Tensor("x", "float32", (1, FEATURES))], {}), outputs, given)
     task = tasks.create(tasks.decide(model), model)
-    examples = Examples("file", "", [{"x": row[None]} for row in inputs])
+    examples = Examples("file", "", one_call_each({"x": row[None]} for row in inputs))
     examples.labels = task.read_labels(given, model) if given else None
     task = task.examine(lambda most: original[:: -(-len(original) // most)])
     channel = Channel(io.StringIO(), io.StringIO())
     scorers = Scorers([(name, task, examples) for name in ("original", "model")], True, False, None, channel)
     first, second = scorers.each
     for number, (one, other) in enumerate(zip(original, changed, strict=True)):
-        first.add(number, baseline := first.predict(one, number), None)
-        second.add(number, second.predict(other, number), baseline)
+        first.add(number, baseline := first.predict([one], number), None)
+        second.add(number, second.predict([other], number), baseline)
     scorers.finish()
     return {"baseline": first.scores, "scores": second.scores}
 

@@ -8,7 +8,7 @@ from press_launcher import backends
 from press_launcher.backends import pinning
 from press_launcher.building import verify
 from press_launcher.failure import PressError
-from press_launcher.inputs.examples import Examples
+from press_launcher.inputs.examples import Examples, one_call_each
 from press_launcher.inputs.labels import Label, class_numbers
 from press_launcher.measuring import timing
 from press_launcher.measuring.input_set import InputSet
@@ -78,7 +78,7 @@ def noting(monkeypatch):
             return lambda: calls.append((self.name, feed, len(alive)))
 
     def models(names, together):
-        inputs = dict.fromkeys(names, InputSet(None, Examples("file", "", list(range(12)))))
+        inputs = dict.fromkeys(names, InputSet(None, Examples("file", "", one_call_each(range(12)))))
         return LoadedModels([{"path": name} for name in names], inputs, ON, together, False), calls
 
     monkeypatch.setattr(backends, "load", Noting)

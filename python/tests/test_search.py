@@ -4,7 +4,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import quantize_dynamic
 from press_launcher.failure import PressError
-from press_launcher.inputs.examples import Examples
+from press_launcher.inputs.examples import Examples, one_call_each
 from press_launcher.inputs.parts import part_of, rows_of
 from press_launcher.measuring import input_set
 from press_launcher.search import damage
@@ -19,7 +19,9 @@ def test_calibration_selection_and_check_share_no_row(count):
 
 
 def test_a_part_keeps_each_label_with_its_row_and_too_few_rows_are_refused():
-    part = part_of(Examples("file", "d", [{"x": np.array(n)} for n in range(40)], labels=list(range(40))), "check")
+    part = part_of(
+        Examples("file", "d", one_call_each({"x": np.array(n)} for n in range(40)), labels=list(range(40))), "check"
+    )
     assert [int(feed["x"]) for feed in part.feeds] == part.labels != list(range(22, 40))
     with pytest.raises(PressError, match="at least 5"):
         rows_of("check", 4)
@@ -38,7 +40,9 @@ def test_the_damaged_node_is_first_and_those_after_it_are_not_blamed(tmp_path, c
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), original)
     quantize_dynamic(original, quantised, reduce_range=True)
     feeds = [{"x0": random.standard_normal((1, 32))} for _ in range(4)]
-    input_set.save({quantised: input_set.InputSet(None, Examples("file", "d", feeds))}, tmp_path / "inputs")
+    input_set.save(
+        {quantised: input_set.InputSet(None, Examples("file", "d", one_call_each(feeds)))}, tmp_path / "inputs"
+    )
 
     models = {"original": {"path": original}, "quantised": {"path": quantised}}
     first, *rest = damage.node_errors({**models, "file": tmp_path / "inputs", "preprocessed": True}, channel)

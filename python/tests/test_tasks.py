@@ -5,11 +5,11 @@ import pytest
 from conftest import described, linear
 from press_launcher import tasks
 from press_launcher.failure import PressError
-from press_launcher.inputs.examples import Examples
+from press_launcher.inputs.examples import Example, Examples
 from press_launcher.inputs.signature import Signature
 from press_launcher.models.assets import Assets
 from press_launcher.models.onnx_graph import Tensor
-from press_launcher.tasks import feature_extraction, text_generation
+from press_launcher.tasks import text_generation
 from press_launcher.tasks._classifier import Classifier
 from press_launcher.tasks.feature_extraction import similarity
 
@@ -31,8 +31,10 @@ TOKENS, PICTURE, ROW = ("input_ids", ("b", "s")), ("pixels", ("b", 3, 8, 8)), ("
         ("feature-extraction", PICTURE, {"logits_per_image": ("b", "n"), "image_embeds": ("b", 8)}, {}),
         ("text-generation", TOKENS, {"logits": ("b", "s", 9)}, {"hf_task": "text-generation-with-past"}),
         ("text-generation", TOKENS, {"logits": ()}, {"architectures": ["LlamaForCausalLM"]}),
-        ("tensors", TOKENS, {"logits": ("b", "s", 9)}, {"hf_task": "token-classification"}),
-        ("tensors", TOKENS, {"start_logits": ("b", "s"), "end_logits": ("b", "s")}, {}),
+        ("token-classification", TOKENS, {"logits": ("b", "s", 9)}, {"hf_task": "token-classification"}),
+        ("token-classification", TOKENS, {"y": ()}, {"architectures": ["RobertaForTokenClassification"]}),
+        ("tensors", TOKENS, {"logits": ("b", "s", 9)}, {"hf_task": "fill-mask"}),
+        ("question-answering", TOKENS, {"start_logits": ("b", "s"), "end_logits": ("b", "s")}, {}),
         ("tensors", PICTURE, {"boxes": ("b", 84, 100)}, {}),
         ("tensors", ROW, {"logits": ("b", 8)}, {}),
     ],
@@ -58,7 +60,7 @@ def test_the_users_task_holds_and_labels_that_it_cannot_use_are_told(tmp_path, m
     assert (task, [score["label"] for score in after.values()]) == ("feature-extraction", ["Cosine similarity"])
     assert list(measured(one, other, x=np.eye(3), labels=np.array([0, 1, 3]))[2]) == ["agreement"]
     assert channel.notes()[:2] == [
-        "Accuracy was not measured. The model gives no score per class.",
+        "The labels were not used. They are for single inputs, and the model gives no class.",
         "Accuracy was not measured. The data has the label 3, and the model's classes are 0 to 2.",
     ]
     with pytest.raises(PressError, match="no task `poetry`"):
@@ -88,7 +90,7 @@ def test_classes_that_two_models_number_differently_are_compared_by_their_names(
     assert (own.labels, task.predicted_class(task.decode({"logits": np.array([[0.0, 9]])}, {}))) == ([0, 1, 1], 0)
 
 
-def test_a_language_models_loss_and_divergence_are_torchs_and_an_embedding_is_the_mean_of_real_tokens():
+def test_a_language_models_loss_and_divergence_are_torchs_and_an_embedding_is_the_mean_of_real_tokens(tmp_path):
     import torch
 
     logits, tokens = RANDOM.standard_normal((1, 6, 11), np.float32) * 30, RANDOM.integers(0, 11, (1, 6))
@@ -103,5 +105,8 @@ def test_a_language_models_loss_and_divergence_are_torchs_and_an_embedding_is_th
     sides = [torch.log_softmax(torch.tensor(logits[0, :4] / scale), -1) for scale in (7, 9)]
     expected = torch.nn.functional.kl_div(*sides, reduction="batchmean", log_target=True)
     assert text_generation.TextGeneration().scores()[2].of_input(other, found) == pytest.approx(float(expected), 1e-4)
-    (pooled,) = feature_extraction.FeatureExtraction().decode({"last_hidden_state": logits}, feed).values()
+    task = tasks.create(
+        "feature-extraction", tasks.Description(Assets(described(tmp_path / "a")), Signature([], {}), [], [])
+    )
+    (pooled,) = task.predict([{"last_hidden_state": logits}], Example([feed])).values()
     assert pooled[0] == pytest.approx(logits[0, :4].mean(axis=0), abs=1e-4)

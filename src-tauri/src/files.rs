@@ -42,7 +42,10 @@ pub async fn choose_files(window: WebviewWindow, wanted: Wanted) -> Result<Vec<S
             let dialog = filtered(
                 "Choose evaluation data",
                 "Evaluation data",
-                &["csv", "CSV", "tsv", "jsonl", "json", "txt", "xlsx", "xls", "ods", "npz", "npy"],
+                &[
+                    "csv", "CSV", "tsv", "jsonl", "json", "txt", "raw", "conll", "gz", "parquet", "xlsx", "xls", "ods",
+                    "npz", "npy",
+                ],
             );
             Box::new(|| dialog.blocking_pick_file().map(|file| vec![file]))
         }

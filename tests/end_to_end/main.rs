@@ -52,6 +52,7 @@ mod reuse;
 mod rig;
 mod running;
 mod scores;
+mod tasks;
 #[cfg(target_os = "linux")]
 mod tour;
 #[cfg(target_os = "linux")]

@@ -4,7 +4,7 @@ use press_records::{Error, Result};
 
 use crate::{
     rows::{Row, invalid},
-    table::{Record, Table},
+    table::{Record, Table, number, plain},
 };
 
 const TEXTS: &[&str] = &[
@@ -32,13 +32,15 @@ const PAIRS: &[[&str; 2]] = &[
     ["text1", "text2"],
     ["texta", "textb"],
     ["text", "textpair"],
+    ["sentencea", "sentenceb"],
     ["question1", "question2"],
     ["premise", "hypothesis"],
     ["question", "sentence"],
     ["query", "passage"],
 ];
-const LABELS: &[&str] = &["label", "labels", "goldlabel"];
+pub const LABELS: &[&str] = &["label", "labels", "goldlabel"];
 const OTHER_LABELS: &[&str] = &["target", "class", "sentiment", "category", "polarity", "intent", "y"];
+const SCORES: &[&str] = &["score", "similarity", "similarityscore", "relatednessscore"];
 const ROW_NUMBERS: &[&str] = &["", "id", "idx", "index", "row", "no", "unnamed0"];
 
 /// The user's word on which columns to read. What it leaves open is found from the header and the cells.
@@ -49,6 +51,7 @@ pub struct Choice {
     pub label_column: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct Chosen {
     pub texts: Vec<usize>,
     pub label: Option<usize>,
@@ -57,6 +60,12 @@ pub struct Chosen {
 }
 
 impl Choice {
+    /// Nothing, if the user has left it open.
+    pub(crate) fn label(&self, table: &Table) -> Result<Option<Option<usize>>> {
+        let column = |name: &String| (!name.eq_ignore_ascii_case("none")).then(|| find(table, name)).transpose();
+        self.label_column.as_ref().map(column).transpose()
+    }
+
     /// Whether a cell is a column name that we know or were given.
     pub(crate) fn names(&self, cell: &str) -> bool {
         let name = plain(cell);
@@ -90,35 +99,22 @@ impl Chosen {
 }
 
 pub fn choose(table: &Table, choice: &Choice) -> Result<Chosen> {
-    let given_label = match choice.label_column.as_deref() {
-        Some(name) if name.eq_ignore_ascii_case("none") => Some(None),
-        Some(name) => Some(Some(find(table, name)?)),
-        None => None,
-    };
+    let given_label = choice.label(table)?;
     let texts = match choice.text_columns.as_slice() {
         [] => guess_texts(table, given_label.flatten())?,
         names @ ([_] | [_, _]) => names.iter().map(|name| find(table, name)).collect::<Result<_>>()?,
         _ => return Err(invalid("a model reads one text or a pair, and more columns were named.")),
     };
     let label = given_label.map_or_else(|| guess_label(table, &texts), Ok)?;
-    let row_numbers = named(table, ROW_NUMBERS);
+    let row_numbers = table.named(ROW_NUMBERS);
     let mut others = (0..table.columns.len()).filter(|column| !texts.contains(column) && !row_numbers.contains(column));
     let unused = others.find(|&column| label.is_none() && given_label.is_none() && !holds_prose(table, column));
     Ok(Chosen { texts, label, unused })
 }
 
-/// Without case, spaces or punctuation.
-fn plain(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-fn named(table: &Table, names: &[&str]) -> Vec<usize> {
-    (0..table.columns.len()).filter(|&column| names.contains(&plain(&table.columns[column]).as_str())).collect()
-}
-
 fn find(table: &Table, name: &str) -> Result<usize> {
     let exact = table.columns.iter().position(|column| column == name.trim());
-    exact.or_else(|| named(table, &[&plain(name)]).first().copied()).ok_or_else(|| {
+    exact.or_else(|| table.named(&[&plain(name)]).first().copied()).ok_or_else(|| {
         Error::new("unknown-column", format!("it has no column `{name}`."))
             .hint(format!("Its columns are {}.", list(table, 0..table.columns.len())))
     })
@@ -126,14 +122,18 @@ fn find(table: &Table, name: &str) -> Result<usize> {
 
 fn guess_texts(table: &Table, label: Option<usize>) -> Result<Vec<usize>> {
     for [first, second] in PAIRS {
-        if let ([first], [second]) = (named(table, &[first]).as_slice(), named(table, &[second]).as_slice()) {
+        if let ([first], [second]) = (table.named(&[first]).as_slice(), table.named(&[second]).as_slice()) {
             return Ok(vec![*first, *second]);
         }
     }
     let others = || (0..table.columns.len()).filter(|&column| Some(column) != label);
-    let mut found: Vec<usize> = named(table, TEXTS).into_iter().filter(|&column| Some(column) != label).collect();
+    let mut found: Vec<usize> = table.named(TEXTS).into_iter().filter(|&column| Some(column) != label).collect();
     if found.is_empty() {
         found = others().filter(|&column| table.columns.len() == 1 || holds_prose(table, column)).collect();
+        // The STS benchmark comes without a header.
+        if table.columns == ["1", "2", "3"] && found.len() == 2 && score_of_pair(table, &found).is_some() {
+            return Ok(found);
+        }
     }
     match found.as_slice() {
         [_] => Ok(found),
@@ -143,10 +143,15 @@ fn guess_texts(table: &Table, label: Option<usize>) -> Result<Vec<usize>> {
 }
 
 fn guess_label(table: &Table, texts: &[usize]) -> Result<Option<usize>> {
+    if let Some(score) =
+        score_of_pair(table, texts).filter(|_| table.named(&[LABELS, OTHER_LABELS].concat()).is_empty())
+    {
+        return Ok(Some(score));
+    }
     let free = |columns: Vec<usize>| columns.into_iter().filter(|column| !texts.contains(column)).collect::<Vec<_>>();
-    let row_numbers = named(table, ROW_NUMBERS);
+    let row_numbers = table.named(ROW_NUMBERS);
     let unnamed = (0..table.columns.len()).filter(|column| !row_numbers.contains(column));
-    let found = [named(table, LABELS), named(table, OTHER_LABELS)].map(free).into_iter().find(|all| !all.is_empty());
+    let found = [table.named(LABELS), table.named(OTHER_LABELS)].map(free).into_iter().find(|all| !all.is_empty());
     match found.unwrap_or_else(|| free(unnamed.filter(|&column| holds_classes(table, column)).collect())).as_slice() {
         [] => Ok(None),
         // Beside other columns, one with few values and no telling name could as well be a language or a source.
@@ -159,8 +164,17 @@ fn guess_label(table: &Table, texts: &[usize]) -> Result<Option<usize>> {
     }
 }
 
+/// The column of numbers that says how alike two texts are.
+fn score_of_pair(table: &Table, texts: &[usize]) -> Option<usize> {
+    let unnamed = (0..table.columns.len()).find(|column| !texts.contains(column) && table.columns == ["1", "2", "3"]);
+    let column = table.column(SCORES).or(unnamed).filter(|_| texts.len() == 2)?;
+    let numbers: Vec<f64> = table.rows.iter().map(|row| number(row.cell(column))).collect::<Option<_>>()?;
+    let are_row_numbers = numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
+    (!are_row_numbers).then_some(column)
+}
+
 fn is_known_label(table: &Table, column: usize) -> bool {
-    [LABELS, OTHER_LABELS].iter().any(|names| named(table, names).contains(&column))
+    [LABELS, OTHER_LABELS].iter().any(|names| table.named(names).contains(&column))
 }
 
 fn holds_prose(table: &Table, column: usize) -> bool {

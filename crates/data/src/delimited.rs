@@ -16,6 +16,13 @@ pub fn table(text: &str, suffix: &str, choice: &Choice) -> Result<Table> {
     headed(records(text, separator, MOST_ROWS + SAMPLE_ROWS)?, choice)
 }
 
+/// With no search for a header, and of any width.
+pub fn rows(text: &str, suffix: &str) -> Result<Vec<Record>> {
+    let has_tabs = text.lines().take(SAMPLE_ROWS).any(|line| line.contains('\t')) && suffix != "csv";
+    let separator = if has_tabs { Some(b'\t') } else { separator(text, suffix, &Choice::default()) };
+    records(text, separator, MOST_ROWS + SAMPLE_ROWS)
+}
+
 /// Finds the header among rows that are not blank.
 pub fn headed(mut rows: Vec<Record>, choice: &Choice) -> Result<Table> {
     let width = usual_width(&rows);

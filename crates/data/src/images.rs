@@ -3,26 +3,29 @@
 use std::{collections::BTreeSet, path::Path};
 
 use press_records::{Context, DataKind, DataSummary, Result};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use crate::{
     Choice,
-    rows::{Data, Row, invalid, suffix, within_limits},
+    rows::{Data, Row, invalid, is_litter, suffix, within_limits},
 };
 
 const SUFFIXES: [&str; 9] = ["jpg", "jpeg", "jfif", "png", "bmp", "gif", "webp", "tif", "tiff"];
 const SPLITS: [&str; 5] = ["train", "val", "valid", "validation", "test"];
 
+pub fn is_picture(file: &Path) -> bool {
+    SUFFIXES.contains(&suffix(file).as_str())
+}
+
 pub fn read(folder: &Path, choice: &Choice) -> Result<Data> {
     let root = std::path::absolute(folder).doing("read", folder)?;
-    // What archivers and file managers leave beside the pictures.
-    let is_ours = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "__MACOSX" || name == "@eaDir")
-    };
     let mut rows = Vec::new();
-    for (seen, entry) in
-        WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_ours).enumerate()
+    for (seen, entry) in WalkDir::new(&root)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|it| !is_litter(it))
+        .enumerate()
     {
         // Files that are not pictures count too, so that the wrong folder is refused quickly.
         within_limits(rows.len().max(seen / 2), 0)?;
@@ -30,7 +33,7 @@ pub fn read(folder: &Path, choice: &Choice) -> Result<Data> {
             Err(fault) if fault.loop_ancestor().is_some() => continue,
             entry => entry.map_err(|fault| invalid(format!("{fault}.")))?,
         };
-        if entry.file_type().is_file() && SUFFIXES.contains(&suffix(entry.path()).as_str()) {
+        if entry.file_type().is_file() && is_picture(entry.path()) {
             let class =
                 entry.path().strip_prefix(&root).ok().filter(|_| entry.depth() > 1).and_then(|path| path.iter().next());
             let label = class.map(|name| name.to_string_lossy().trim().to_owned());
@@ -42,7 +45,8 @@ pub fn read(folder: &Path, choice: &Choice) -> Result<Data> {
     }
     let classes: BTreeSet<Option<&str>> = rows.iter().map(|row| row.label.as_deref()).collect();
     if rows.is_empty() {
-        return Err(invalid("it holds no picture.").hint("Name a data file, or a folder with a folder for each class."));
+        return Err(invalid("it holds no picture, and no data file.")
+            .hint("Name a data file, or a folder with a folder for each class."));
     }
     if let Some(loose) = rows.iter().find(|row| row.label.is_none()).filter(|_| classes.len() > 1) {
         return Err(invalid(format!("{} is in no class's folder.", loose.file.as_deref().unwrap_or_default()))

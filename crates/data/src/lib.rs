@@ -1,63 +1,89 @@
-//! Reads evaluation data, with or without labels: rows of text, a folder of pictures, or NumPy arrays.
+//! Reads evaluation data, with or without labels: texts, tagged words, questions, retrieval sets, pictures or arrays.
 
 mod arrays;
 mod columns;
 mod delimited;
+mod entities;
+mod file;
+mod folder;
 mod images;
 mod json;
+mod parquet;
+mod questions;
+mod retrieval;
 mod rows;
 mod sheet;
 mod table;
+mod totals;
 
 use std::path::Path;
 
 pub use columns::Choice;
-use press_records::{DataKind, DataSummary, Error, Result};
+use folder::Contents;
+use press_records::{DataKind, DataSummary, Result};
 pub use rows::{Data, Row};
-use rows::{LIMIT_MB, invalid, suffix};
+use rows::{in_file, invalid, suffix};
 use table::Table;
 
 pub fn read(path: &Path, choice: &Choice) -> Result<Data> {
+    if path.is_dir() {
+        return match folder::contents(path).map_err(|error| in_file(error, path))? {
+            Contents::Retrieval(files) => retrieval::read(path, &files),
+            Contents::File(file) => read(&file, choice),
+            Contents::Shards(files) => of_table(parquet::table(&files), path, choice),
+            Contents::Pictures => images::read(path, choice).map_err(|error| in_file(error, path)),
+        };
+    }
     match suffix(path).as_str() {
-        _ if path.is_dir() => images::read(path, choice).map_err(|error| in_file(error, path)),
         "npz" | "npy" if path.is_file() => arrays::read(path, choice).map_err(|error| in_file(error, path)),
-        _ if is_sheet(path) => of_table(sheet::table(path, choice), path, choice),
-        _ => parse(&text_of(path)?, path, choice),
+        _ if file::is_binary_table(path) => of_table(file::binary_table(path, choice), path, choice),
+        _ => parse(&file::text(path)?, path, choice),
     }
 }
 
 /// The names that a `Choice` can use.
 pub fn columns(path: &Path) -> Result<Vec<String>> {
-    let any = Choice::default();
-    let table = if is_sheet(path) { sheet::table(path, &any) } else { table(&text_of(path)?, path, &any) };
-    Ok(table.map_err(|error| in_file(error, path))?.columns)
+    let table = match path.is_dir().then(|| folder::contents(path)).transpose()? {
+        None => file::table(path, &Choice::default())?,
+        Some(Contents::File(file)) => file::table(&file, &Choice::default())?,
+        Some(Contents::Shards(files)) => parquet::table(&files[..1])?,
+        Some(_) => Table::default(),
+    };
+    Ok(table.columns)
 }
 
 /// Whether a dropped file is evaluation data and not a recipe. A `.json` file could be either, and counts as a recipe.
 pub fn has_data_suffix(path: &Path) -> bool {
-    ["csv", "tsv", "tab", "txt", "jsonl", "ndjson", "npz", "npy"].contains(&suffix(path).as_str()) || is_sheet(path)
+    suffix(path) != "json" && file::has_known_suffix(path)
 }
 
-pub fn holds_pictures(folder: &Path) -> bool {
-    images::read(folder, &Choice::default()).is_ok()
+pub fn holds_data(folder: &Path) -> bool {
+    read(folder, &Choice::default()).is_ok()
 }
 
 pub fn parse(text: &str, path: &Path, choice: &Choice) -> Result<Data> {
-    of_table(table(text, path, choice), path, choice)
+    of_table(file::text_table(text, path, choice), path, choice)
 }
 
 fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> {
     let read = || {
-        let table = table?;
+        let mut table = table?;
+        totals::remove(&mut table);
         if table.rows.is_empty() {
             return Err(invalid("it has no rows.").hint("Give it one text a row."));
         }
-        let chosen = columns::choose(&table, choice)?;
-        let rows = chosen.rows(&table)?;
+        let (kind, chosen, rows) = if let Some(chosen) = entities::columns(&table, choice)? {
+            (DataKind::Entities, chosen.clone(), entities::rows(&table, &chosen)?)
+        } else if let Some(chosen) = questions::columns(&table, choice)? {
+            (DataKind::Questions, chosen.clone(), questions::rows(&table, &chosen)?)
+        } else {
+            let chosen = columns::choose(&table, choice)?;
+            (DataKind::Text, chosen.clone(), chosen.rows(&table)?)
+        };
         let name_of = |column: usize| table.columns[column].clone();
         let summary = DataSummary {
             path: path.display().to_string(),
-            kind: DataKind::Text,
+            kind,
             rows: rows.len() as u32,
             text_columns: chosen.texts.iter().copied().map(name_of).collect(),
             label_column: chosen.label.filter(|_| rows[0].label.is_some()).map(name_of),
@@ -65,27 +91,4 @@ fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> 
         Ok(Data { unused_column: chosen.unused.map(name_of), ..Data::new(rows, summary) })
     };
     read().map_err(|error| in_file(error, path))
-}
-
-fn text_of(path: &Path) -> Result<String> {
-    if ["parquet", "arrow", "pkl", "pt"].contains(&suffix(path).as_str()) && path.is_file() {
-        let message = format!("{} is a .{} file, which is not read.", path.display(), suffix(path));
-        return Err(Error::new("unsupported-data", message).hint("Save it as CSV, TSV, JSON lines or .npz."));
-    }
-    press_text::read(path, "evaluation data", LIMIT_MB)
-}
-
-fn table(text: &str, path: &Path, choice: &Choice) -> Result<Table> {
-    let start = text.trim_start();
-    let is_json = ["json", "jsonl", "ndjson"].contains(&suffix(path).as_str())
-        || ["{\"", "[{"].iter().any(|opening| start.starts_with(opening));
-    if is_json { json::table(text) } else { delimited::table(text, &suffix(path), choice) }
-}
-
-fn is_sheet(path: &Path) -> bool {
-    ["xlsx", "xlsm", "xls", "ods"].contains(&suffix(path).as_str()) && path.is_file()
-}
-
-fn in_file(error: Error, path: &Path) -> Error {
-    Error { message: format!("{}: {}", path.display(), error.message), ..error }
 }

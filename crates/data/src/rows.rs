@@ -4,6 +4,7 @@ use std::path::Path;
 
 use press_records::{DataKind, DataSummary, Error, Result};
 use serde::Serialize;
+use walkdir::DirEntry;
 
 pub const LIMIT_MB: u64 = 64;
 pub const MOST_ROWS: usize = 100_000;
@@ -21,6 +22,9 @@ pub struct Data {
     /// A column that was not read, and may hold labels.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unused_column: Option<String>,
+    /// Of a retrieval set, whose rows are its queries.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub passages: Vec<String>,
     #[serde(skip)]
     pub summary: DataSummary,
 }
@@ -31,7 +35,7 @@ pub struct Row {
     pub line: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
-    /// One text, or a pair.
+    /// One text, a pair, or the words of a sentence.
     pub texts: Vec<String>,
     /// Every row has one, or none has.
     pub label: Option<String>,
@@ -40,12 +44,40 @@ pub struct Row {
 impl Data {
     pub(crate) fn new(rows: Vec<Row>, summary: DataSummary) -> Self {
         let name = Path::new(&summary.path).file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self { name, kind: summary.kind, rows, file: None, label_array: None, unused_column: None, summary }
+        Self {
+            name,
+            kind: summary.kind,
+            rows,
+            file: None,
+            label_array: None,
+            unused_column: None,
+            passages: Vec::new(),
+            summary,
+        }
     }
 }
 
+/// That of what it holds, for a `.gz` file.
 pub fn suffix(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    match path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+        packed if packed == "gz" => suffix(&path.with_extension("")),
+        own => own,
+    }
+}
+
+/// What archivers and file managers leave in a folder.
+pub fn is_litter(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    entry.depth() > 0 && (name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX" || name == "@eaDir")
+}
+
+pub fn in_file(error: Error, path: &Path) -> Error {
+    Error { message: format!("{}: {}", path.display(), error.message), ..error }
+}
+
+pub fn too_large() -> Error {
+    Error::new("too-large", format!("it holds more than {LIMIT_MB} MB of text, the limit for data."))
+        .hint("Measure on a sample of it.")
 }
 
 pub fn invalid(message: impl Into<String>) -> Error {

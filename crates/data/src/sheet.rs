@@ -36,6 +36,17 @@ pub fn table(path: &Path, choice: &Choice) -> Result<Table> {
     if tables.iter().any(|(_, table)| table.as_ref().is_ok_and(is_data)) {
         tables.retain(|(_, table)| table.as_ref().is_ok_and(is_data));
     }
+    // A sheet of notes can pass for a column of texts. It has fewer rows than the data, and fewer signs of being data.
+    let signs = |table: &Table| {
+        let has_labels = columns::choose(table, choice).is_ok_and(|chosen| chosen.label.is_some());
+        table.columns.iter().filter(|name| choice.names(name)).count() + usize::from(has_labels)
+    };
+    let ranks =
+        Vec::from_iter(tables.iter().map(|(_, it)| it.as_ref().map_or((0, 0), |it| (signs(it), it.rows.len()))));
+    let beaten = |own: &(usize, usize)| ranks.iter().filter(|other| other.0 < own.0 && other.1 < own.1).count();
+    if let Some(best) = ranks.iter().position(|own| beaten(own) == ranks.len() - 1) {
+        return tables.swap_remove(best).1;
+    }
     if tables.len() > 1 {
         let names = Vec::from_iter(tables.iter().map(|(name, _)| format!("`{name}`"))).join(", ");
         return Err(invalid(format!("it is not clear which sheet holds the data: {names}."))

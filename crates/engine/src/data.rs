@@ -7,7 +7,7 @@ use specta::Type;
 
 use crate::Engine;
 
-/// Evaluation data, in a file or a folder of pictures, and which of its columns to read where that is not plain.
+/// Evaluation data, in a file or a folder, and which of its columns to read where that is not plain.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, Type)]
 pub struct DataChoice {
     pub path: String,

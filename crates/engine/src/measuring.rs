@@ -78,6 +78,7 @@ impl Engine {
         let task = asked.task.as_deref().map(task_named).transpose()?.or(usual.task.clone());
         let metric = self.metric(asked.metric.as_deref(), &Trust::Only(Vec::new())).await?.or(usual.metric.clone());
         let work = Work { name: &name, target, task, metric, data: data.as_ref().map(|data| data.kind), ..usual };
+        work.require_fitting(data.as_ref().filter(|_| asked.data.is_some()))?;
         let (variables, secrets) = self.variables_for(&recipe, folder.as_ref()).await?;
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         if let Some(absent) = planned.absent {

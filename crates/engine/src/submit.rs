@@ -149,6 +149,7 @@ impl Engine {
             is_remote: asked.remote.is_some(),
             ..Work::new(&name, &recipe, &asked.setup)?
         };
+        work.require_fitting(data.filter(|_| asked.measure))?;
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         if let Some(absent) = planned.absent.clone().filter(|_| !asked.build_only) {
             return Err(absent);

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use press_home::Home;
 use press_recipe::{Recipe, Requirements};
-use press_records::{Code, Context, DataKind, Error, Hardware, Job, Kind, Metric, Options, Plan, Result, Target};
+use press_records::{
+    Code, Context, DataKind, DataSummary, Error, Hardware, Job, Kind, Metric, Options, Plan, Result, Target,
+};
 use press_runtime::{
     environment::{Blueprint, Needs, target_of},
     hardware::{self, NO_RUNTIME, absence, usable_gpus},
@@ -13,6 +15,8 @@ use press_runtime::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use specta::Type;
+
+use crate::tasks;
 
 /// The user's word on a job's environment and GPU.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, Type)]
@@ -175,7 +179,9 @@ impl<'a> Work<'a> {
         }
         let mut needs = Needs::of(self.recipe, self.working_folder);
         needs.add(&self.extra_packages.iter().map(String::as_str).collect::<Vec<_>>(), "your request");
-        needs.add(if self.data == Some(DataKind::Images) { &["pillow"] } else { &[] }, "your pictures");
+        if let Some(data) = self.data {
+            tasks::add_needs(&mut needs, self.stated_task().as_deref(), data);
+        }
         if self.python.is_some() && !self.extra_packages.is_empty() {
             return Err(Error::new("own-interpreter", "Olive Press installs nothing into your own interpreter.")
                 .hint("Install the packages yourself, or let Olive Press build the environment."));
@@ -224,6 +230,15 @@ impl<'a> Work<'a> {
             absent,
             needs_torch_cuda: needs.gpu_pass.is_some(),
         })
+    }
+
+    /// For a new job. One that is queued already runs with the data that it has.
+    pub fn require_fitting(&self, data: Option<&DataSummary>) -> Result<()> {
+        self.stated_task().zip(data).map_or(Ok(()), |(task, data)| tasks::require_fitting_data(&task, data))
+    }
+
+    fn stated_task(&self) -> Option<String> {
+        self.task.clone().or_else(|| press_recipe::stated_task(self.recipe, self.working_folder))
     }
 
     fn read_requirements(&self) -> Result<Option<Requirements>> {

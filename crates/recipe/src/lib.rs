@@ -39,7 +39,7 @@ pub use editing::{edit, edit_text};
 pub use export::export;
 pub use find::{check, find};
 pub use finding::{Finding, Fix, Severity, nearest};
-pub use model::{is_transformers_task, names_a_model};
+pub use model::{is_transformers_task, names_a_model, stated_task, task_in};
 pub use outline::{Outline, outline};
 pub use paths::input_paths;
 pub use pointer::Pointer;

@@ -100,10 +100,37 @@ fn holds_onnx(folder: &Path) -> bool {
     files.iter().any(|file| is_onnx(file)) && !files.iter().any(is_weights)
 }
 
+/// The recipe's own task, or else that of the config beside its model.
+pub fn stated_task(recipe: &Value, working_folder: &Path) -> Option<String> {
+    let model = &recipe["input_model"];
+    if let Some(task) = setting(model, "task").as_str() {
+        return Some(task.to_owned());
+    }
+    let path = working_folder.join(setting(model, "model_path").as_str()?);
+    let folder = if path.is_file() { path.parent()? } else { &path };
+    // Hub repositories keep their ONNX files in a folder below the config.
+    let above = folder.parent().filter(|_| folder.ends_with("onnx"));
+    // An export often has a head that its config, which names a bare model, does not show.
+    let task = task_of(folder).or_else(|| task_of(above?)).filter(|task| *task != "feature-extraction");
+    task.map(str::to_owned)
+}
+
 fn task_of(folder: &Path) -> Option<&'static str> {
-    let config: Value =
-        serde_json::from_str(&press_text::read(&folder.join("config.json"), "a config", 4).ok()?).ok()?;
-    task_for(config["architectures"][0].as_str()?)
+    task_in(|name| serde_json::from_str(&press_text::read(&folder.join(name), "a config", 4).ok()?).ok())
+}
+
+/// The task that a model's own files give it. `file` reads one of them by its name.
+pub fn task_in(file: impl Fn(&str) -> Option<Value>) -> Option<&'static str> {
+    let config = file("config.json")?;
+    match config["architectures"][0].as_str().and_then(task_for) {
+        // Many models of sentence-transformers keep the architecture that they were first trained with.
+        None | Some("fill-mask" | "text-generation-with-past")
+            if file("modules.json").is_some_and(|modules| modules.to_string().contains("Pooling")) =>
+        {
+            Some("feature-extraction")
+        }
+        task => task,
+    }
 }
 
 pub(crate) fn task_for(architecture: &str) -> Option<&'static str> {

@@ -219,6 +219,12 @@ pub enum DataKind {
     Images,
     /// A NumPy file.
     Arrays,
+    /// Sentences whose words have tags.
+    Entities,
+    /// Questions, each with its context.
+    Questions,
+    /// Queries, passages and their qrels.
+    Retrieval,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]

@@ -36,7 +36,7 @@ export function score(value: number, format: ScoreFormat, decimals: number): str
 }
 
 export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count.toLocaleString("en")} ${count === 1 ? noun : `${noun.replace(/ry$/, "rie")}s`}`;
 }
 
 export function fileName(path: string): string {

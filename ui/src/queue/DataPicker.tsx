@@ -8,7 +8,7 @@ import { useAttempt } from "../parts/trouble";
 import { counted, fileName } from "../parts/units";
 import { dataAt } from "./useIntake";
 
-const NOUNS = { text: "row", images: "picture", arrays: "sample" };
+const NOUNS = { text: "row", images: "picture", arrays: "sample", entities: "sentence", questions: "question", retrieval: "query" };
 
 interface Props {
   data: DataChoice | null;
@@ -38,7 +38,7 @@ export function DataPicker({ data, onChange }: Props) {
         <Popover className="menu" placement="bottom start">
           <Menu>
             <MenuItem onAction={() => attempt(() => choose("data"))}>A file of texts or arrays…</MenuItem>
-            <MenuItem onAction={() => attempt(() => choose("folder"))}>A folder of pictures…</MenuItem>
+            <MenuItem onAction={() => attempt(() => choose("folder"))}>A folder of pictures, or a data set…</MenuItem>
           </Menu>
         </Popover>
       </MenuTrigger>
@@ -46,7 +46,8 @@ export function DataPicker({ data, onChange }: Props) {
   }
 
   const summary = reading?.summary;
-  const columns = reading?.columns ?? [];
+  // Sentences and questions have their columns by name, so there is nothing to choose.
+  const columns = (summary && summary.kind !== "text" ? undefined : reading?.columns) ?? [];
   const [text = "", second = ""] = summary?.text_columns ?? data.text_columns;
   const setTexts = (...names: string[]) => onChange({ ...data, text_columns: names.filter(Boolean) });
   return (

@@ -8,6 +8,7 @@ use std::{
 
 use press_recipe::{Checked, Edit, Finding, Outline, Report, document::Syntax};
 use press_records::{Context, Error, Job, Result};
+use press_runtime::{hub::HubModel, variables};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specta::Type;
@@ -114,8 +115,33 @@ impl Draft {
 
     /// Makes all of the edits or none. The text becomes upgraded JSON, without comments.
     pub fn edit(&mut self, edits: &[Edit]) -> Result<()> {
+        let mut edited = self.clone();
+        // A preset that follows must find the model's task in place.
+        for run in
+            edits.split_inclusive(|edit| matches!(edit, Edit::SetModel { .. })).chain(edits.is_empty().then_some(edits))
+        {
+            edited.apply(run)?;
+            if matches!(run.last(), Some(Edit::SetModel { .. }))
+                && let Some(task) = edited.task_from_hub()
+            {
+                edited.apply(&[task])?;
+            }
+        }
+        *self = edited;
+        Ok(())
+    }
+
+    fn apply(&mut self, edits: &[Edit]) -> Result<()> {
         self.text = press_recipe::edit_text(&self.text, self.syntax(), &self.path(), edits)?;
         Ok(())
+    }
+
+    /// Nothing where the hub does not tell. A model in a folder has been given its task already.
+    fn task_from_hub(&self) -> Option<Edit> {
+        let (recipe, variables) = (self.check().recipe?, variables::current());
+        let model = HubModel::of(&recipe.value, &recipe.working_folder).filter(|model| !model.name.is_empty())?;
+        let task = press_recipe::task_in(|file| model.json(file, &variables))?;
+        Some(Edit::Set { at: press_recipe::outline(&recipe.value).task.at, value: task.into() })
     }
 
     /// Makes every fix that the checks offer, and returns the problems that they were for.

@@ -55,9 +55,8 @@ impl Engine {
         if !from_folders {
             models.extend(folders.iter().filter(|folder| is_model(folder)).cloned());
         }
-        let is_pictures =
-            |folder: &&String| !from_folders && !is_model(folder) && press_data::holds_pictures(folder.as_ref());
-        data.extend(folders.iter().filter(is_pictures).cloned());
+        let is_data = |folder: &&String| !from_folders && !is_model(folder) && press_data::holds_data(folder.as_ref());
+        data.extend(folders.iter().filter(is_data).cloned());
         if let Some(folder) = folders.first().filter(|_| found.is_empty() && models.is_empty() && data.is_empty()) {
             return Err(Error::new("no-recipes", format!("{folder} holds no Olive recipe, and is not a model."))
                 .hint("A recipe is a JSON or YAML file with an input_model."));

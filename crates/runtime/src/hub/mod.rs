@@ -107,9 +107,18 @@ impl HubModel {
             if whole.status().is_success() {
                 return whole.headers().get("Content-Length")?.to_str().ok()?.parse().ok();
             }
-            let index = self.request(Method::GET, "model.safetensors.index.json", variables)?.into_body().read_to_vec();
-            serde_json::from_slice::<Value>(&index.ok()?).ok()?["metadata"]["total_size"].as_u64()
+            self.json("model.safetensors.index.json", variables)?["metadata"]["total_size"].as_u64()
         })
+    }
+
+    /// One of its JSON files, from the cache or else from the hub. Nothing where neither has it.
+    pub fn json(&self, file: &str, variables: &Variables) -> Option<Value> {
+        let cached = self.snapshot(variables).and_then(|folder| fs::read(folder.join(file)).ok());
+        let bytes = cached.or_else(|| {
+            let response = self.request(Method::GET, file, variables).filter(|it| it.status().is_success())?;
+            response.into_body().read_to_vec().ok()
+        });
+        serde_json::from_slice(&bytes?).ok()
     }
 
     fn head(&self, file: &str, variables: &Variables) -> Option<Response<Body>> {

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..channel import Channel, Json
 from ..failure import PressError
 from ..models.onnx_graph import Tensor
-from .examples import Examples
+from .examples import Examples, one_call_each
 from .signature import DERIVED, Signature
 
 
@@ -39,7 +39,7 @@ def from_arrays(data: Json, signature: Signature, channel: Channel) -> Examples:
     feeds = [
         signature.complete(dict(zip(samples, own, strict=True)), random) for own in zip(*samples.values(), strict=True)
     ]
-    return Examples("file", data["name"], feeds)
+    return Examples("file", data["name"], one_call_each(feeds))
 
 
 def _samples(item: Tensor, array: NDArray[Any]) -> list[NDArray[Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +11,35 @@ from ..messages import InputsOrigin
 
 
 @dataclass
+class Example:
+    """What one prediction is made from."""
+
+    # One for each call of the model. A long text takes several, and so does a query with its passages.
+    feeds: list[Feed]
+    # What its task needs in order to decode the outputs, such as where each word lies.
+    context: Any = None
+    # It belongs to every part of the data, as the passages do among which each query searches.
+    is_shared: bool = False
+
+
+@dataclass
 class Examples:
     origin: InputsOrigin
     name: str
-    feeds: list[Feed]
-    # The row of the data that each feed was made from, where only some rows were used.
-    rows: list[int] | None = None
-    # One for each feed, in the task's own form.
+    each: list[Example]
+    # The row of the data that each was made from, unless they are its rows in order. A shared one has none.
+    rows: list[int | None] | None = None
+    # One for each example, in the task's own form.
     labels: list[Any] | None = None
     # The same as the file has them, for the user's metric.
     given_labels: list[Any] | None = None
-    # The number in the data of each feed, counted from 1, where they are only a part of it.
+    # The number in the data of each example, counted from 1, where they are only a part of it.
     numbers: list[int] | None = None
+
+    @property
+    def feeds(self) -> list[Feed]:
+        return [feed for example in self.each for feed in example.feeds]
+
+
+def one_call_each(feeds: Iterable[Feed]) -> list[Example]:
+    return [Example([feed]) for feed in feeds]

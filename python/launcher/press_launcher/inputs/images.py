@@ -11,7 +11,7 @@ from ..channel import Channel, Json
 from ..failure import PressError, brief
 from ..models.assets import Assets
 from ..models.onnx_graph import Tensor
-from .examples import Examples
+from .examples import Examples, one_call_each
 from .signature import Signature
 
 # They are all held in memory.
@@ -42,7 +42,7 @@ def from_images(data: Json, signature: Signature, assets: Assets, channel: Chann
     for done, at in enumerate(chosen):
         channel.progress(done, len(chosen), f"picture {done + 1} of {len(chosen)}")
         feeds.append(signature.complete({item.name: pixels(rows[at]["file"], item, settings or IMAGENET)}, random))
-    return Examples("file", data["name"], feeds, chosen.tolist())
+    return Examples("file", data["name"], one_call_each(feeds), chosen.tolist())
 
 
 def pixels(file: str, item: Tensor, settings: Json) -> NDArray[Any]:

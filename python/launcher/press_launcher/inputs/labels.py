@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -14,6 +15,8 @@ from ..failure import PressError
 
 WHOLE_NUMBER = re.compile(r"\+?(\d+)(?:[.,]0*)?")
 NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+# A comma in such a number may part the thousands or the decimals.
+AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 SEPARATORS = re.compile(r"[,;|]")
 YES_OR_NO = {"-1": 0, "-1.0": 0, "false": 0, "true": 1, "no": 0, "yes": 1, "negative": 0, "positive": 1}
 # A wider label is a picture or the like.
@@ -69,6 +72,23 @@ def kind_of(labels: list[Label]) -> Literal["none", "binary", "classes", "number
 
 def vectors(labels: list[Label]) -> NDArray[np.float64]:
     return np.array([label.array for label in labels], np.float64).reshape(len(labels), -1)
+
+
+def plain_numbers(labels: list[Label]) -> list[float]:
+    has_decimal_comma = any("," in it.text and not AMBIGUOUS.fullmatch(it.text) for it in labels)
+    has_decimal_comma &= not any("." in it.text for it in labels)
+    return [_number(label, has_decimal_comma) for label in labels]
+
+
+def _number(label: Label, has_decimal_comma: bool) -> float:
+    text = label.text.replace("\N{MINUS SIGN}", "-")
+    try:
+        number = float(text.replace(",", ".") if has_decimal_comma else text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise PressError("unknown-label", f"{label} is not a plain number.", "Write it as in 1234.5.")
+    return number
 
 
 def yes_or_no(text: str) -> int | None:

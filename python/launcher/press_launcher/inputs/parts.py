@@ -37,11 +37,13 @@ def rows_of(part: str, count: int) -> list[int]:
 
 
 def part_of(examples: Examples, part: str) -> Examples:
-    rows = rows_of(part, len(examples.feeds))
+    shared = [at for at, example in enumerate(examples.each) if example.is_shared and part != "calibration"]
+    own = [at for at, example in enumerate(examples.each) if not example.is_shared]
+    rows = shared + [own[at] for at in rows_of(part, len(own))]
     return replace(
         examples,
         name=f"{examples.name} ({part})",
-        feeds=[examples.feeds[at] for at in rows],
+        each=[examples.each[at] for at in rows],
         labels=examples.labels and [examples.labels[at] for at in rows],
         given_labels=examples.given_labels and [examples.given_labels[at] for at in rows],
         numbers=[at + 1 for at in rows],

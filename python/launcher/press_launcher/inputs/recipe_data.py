@@ -12,7 +12,7 @@ import numpy as np
 from ..backends.session import Feed
 from ..channel import Json
 from ..failure import PressError
-from .examples import Examples
+from .examples import Examples, one_call_each
 from .signature import DERIVED, Signature
 
 MOST_BATCHES = 256
@@ -43,7 +43,7 @@ def from_recipe(recipe: Json, signature: Signature) -> Examples:
             break
     if not feeds:
         raise PressError("data-not-used", f"`{data.name}` has no rows.", "")
-    return Examples("recipe", data.name, feeds)
+    return Examples("recipe", data.name, one_call_each(feeds))
 
 
 def _is_dummy(data: Any) -> bool:

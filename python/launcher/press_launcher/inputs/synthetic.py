@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..models.assets import Assets
-from .examples import Examples
+from .examples import Examples, one_call_each
 from .signature import Signature
 from .text import tokenise
 
@@ -45,7 +45,7 @@ def synthesise(signature: Signature, assets: Assets) -> Examples:
         feeds = [signature.complete({}, random)]
         size = sum(array.nbytes for array in feeds[0].values())
         feeds += [signature.complete({}, random) for _ in range(min(COUNT, MOST_BYTES // max(size, 1)) - 1)]
-    return Examples("synthesised", name, feeds)
+    return Examples("synthesised", name, one_call_each(feeds))
 
 
 def _has_tokenizer(assets: Assets) -> bool:

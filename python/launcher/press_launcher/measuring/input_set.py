@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from ..backends.session import Feed
@@ -19,7 +20,7 @@ class InputSet:
     # What speed is measured on, where the user has chosen another batch size or shape.
     reshaped: list[Feed] = field(default_factory=list)
 
-    @property
+    @cached_property
     def timed(self) -> list[Feed]:
         return self.reshaped or self.examples.feeds
 

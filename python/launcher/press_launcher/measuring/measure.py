@@ -67,7 +67,7 @@ def _load(request: Measure, pinned: bool, channel: Channel) -> LoadedModels:
     if baseline is not None:
         models = LoadedModels([baseline, *request["candidates"]], inputs, request["on"], request["together"], pinned)
         try:
-            models.session(0).bind(models.inputs[0].examples.feeds[0])()
+            models.session(0).bind(models.inputs[0].examples.each[0].feeds[0])()
         except Exception as error:
             traceback.print_exception(error)
             channel.note("not-compared", f"The baseline does not run, so nothing was compared with it. {brief(error)}")

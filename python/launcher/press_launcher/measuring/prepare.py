@@ -34,14 +34,14 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
     with channel.stage("inputs", "prepare inputs"):
         models, paired = [*request["candidates"], *filter(None, [request["baseline"]])], bool(request["baseline"])
         data = json.loads(Path(request["data"]).read_text(encoding="utf-8")) if request["data"] else None
-        labels = labels_in(data) if data else []
+        labels, kind = (labels_in(data), data.get("kind", "text")) if data else ([], "")
         try:
-            groups = _describe(models, labels)
+            groups = _describe(models, labels, kind)
         except PressError as difference:
             if request["strict"]:
                 raise PressError("not-compared", f"The models cannot be compared. {difference.message}", "") from None
             channel.note("not-compared", f"The model was not compared with its baseline. {difference.message}")
-            groups, paired = _describe(models[:1], labels), False
+            groups, paired = _describe(models[:1], labels, kind), False
 
         name = request["task"] or tasks.decide(groups[0][0])
         recipe = request["recipe"] if len(groups) == 1 else {}
@@ -49,13 +49,15 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
         for model, own in groups:
             task = tasks.create(name, groups[0][0])
             examples = _first_usable(data, recipe, task, model, request["insists_on_data"], channel)
+            if task.NEEDS_DATA and examples.each[0].context is None:
+                task = tasks.Tensors()
             examples = part_of(examples, request["part"]) if request["part"] else examples
             reshaped = reshape(examples.feeds, model.signature, request["batch_size"], request["shapes"])
             sets |= dict.fromkeys((one["path"] for one in own), InputSet(task, examples, reshaped))
         first = sets[models[0]["path"]]
-        count = min(len(inputs.examples.feeds) for inputs in sets.values())
+        count = min(len(inputs.examples.each) for inputs in sets.values())
         for inputs in sets.values():
-            del inputs.examples.feeds[count:]
+            del inputs.examples.each[count:]
         digest = _digest(first.examples, None if request["part"] else data)
         reference = sets[models[-1 if paired else 0]["path"]].examples
         for inputs in sets.values():
@@ -73,7 +75,9 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
     return {"task": name, "inputs": described, "paired": paired, "sizes": sizes}
 
 
-def _describe(models: list[ModelToMeasure], labels: list[Label]) -> list[tuple[Description, list[ModelToMeasure]]]:
+def _describe(
+    models: list[ModelToMeasure], labels: list[Label], data_kind: str
+) -> list[tuple[Description, list[ModelToMeasure]]]:
     """Each group of models that are given the very same values."""
     groups = []
     for assets, own in families(models):
@@ -81,7 +85,7 @@ def _describe(models: list[ModelToMeasure], labels: list[Label]) -> list[tuple[D
         declaring = [model for model in own if model["format"] == "onnx"] or own
         interfaces = [found for model in declaring if (found := backends.of(model).interface(model))]
         outputs = interfaces[0].outputs if interfaces else []
-        groups.append((Description(assets, signature_of(interfaces), outputs, labels), own))
+        groups.append((Description(assets, signature_of(interfaces), outputs, labels, data_kind), own))
     return groups
 
 
@@ -113,13 +117,14 @@ def _from_data(data: Json, task: Task, model: Description, channel: Channel) -> 
         channel.note("labels-not-used", message, "If it holds the labels, name it (--label-column).")
     rows = examples.rows or range(len(given))
     if given:
-        examples.given_labels = [given[row].text if given[row].array is None else given[row].array for row in rows]
+        as_given = [label.text if label.array is None else label.array for label in given]
+        examples.given_labels = [None if row is None else as_given[row] for row in rows]
     try:
         labels = task.read_labels(given, model) if given else None
     except PressError as unfit:
         channel.note(unfit.code, task.labels_note(unfit.message), unfit.hint)
     else:
-        examples.labels = [labels[row] for row in rows] if labels else None
+        examples.labels = [None if row is None else labels[row] for row in rows] if labels else None
     return examples
 
 
@@ -133,8 +138,8 @@ def _shape(inputs: InputSet) -> str:
 def _digest(examples: Examples, data: Json | None) -> str:
     """Of the content, whatever the file is called and however a model encodes it."""
     digest = hashlib.sha256(json.dumps(examples.labels).encode())
-    if data and examples.origin == "file" and data.get("kind", "text") == "text":
-        digest.update(json.dumps([row["texts"] for row in data["rows"]]).encode())
+    if data and examples.origin == "file" and data.get("kind") not in ("images", "arrays"):
+        digest.update(json.dumps([row["texts"] for row in data["rows"]] + data.get("passages", [])).encode())
     else:
         for feed in examples.feeds:
             for array in [feed["input_ids"]] if "input_ids" in feed else feed.values():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from ..backends.session import Feed
 from ..channel import Channel
 from ..comparing import non_finite
@@ -11,11 +13,9 @@ from ..comparing.evidence import Evidence, problem
 from ..failure import PressError
 from ..inputs.examples import Examples
 from ..messages import ScoreSamples
-from ..tasks import Prediction, Score, Statistics, Task
+from ..tasks import SET_THE_TASK, Prediction, Score, Statistics, Task
 from . import user_metric
 from .user_metric import UserMetric
-
-SET_THE_TASK = "If the model has another task, name it (--task)."
 
 
 class Scorer:
@@ -37,11 +37,13 @@ class Scorer:
     def uses_labels(self) -> bool:
         return any(score.against == "label" for score in self._statistics)
 
-    def predict(self, outputs: Feed, number: int) -> Prediction:
+    def predict(self, calls: list[Feed], number: int) -> Prediction:
+        """From the outputs of each of the example's calls."""
         decoded: Feed = {}
+        outputs = _joined(calls)
         if self._is_decodable:
             try:
-                decoded = self._task.decode(outputs, self._examples.feeds[number])
+                decoded = self._task.predict(calls, self._examples.each[number])
             except PressError as reason:
                 self._channel.note(reason.code, f"The quality of {self.name} was not measured. {reason}", SET_THE_TASK)
                 self._is_decodable, self._statistics, self.classes = False, {}, []
@@ -69,7 +71,8 @@ class Scorer:
                     del self._statistics[score]
                 elif score.of_input:
                     against = other.decoded if other and score.against == "baseline" else label
-                    statistics.append(score.of_input(own.decoded, against))
+                    found = score.of_input(own.decoded, against)
+                    statistics += [] if found is None else [found]
             except PressError as reason:
                 self._give_up(score, reason)
 
@@ -122,6 +125,16 @@ class Scorer:
         del self._statistics[score]
         whose = f" for {self.name}" if self.is_named_in_notes else ""
         self._channel.note(reason.code, f"{score.label} was not measured{whose}. {reason.message}", reason.hint)
+
+
+def _joined(calls: list[Feed]) -> Feed:
+    """Along the axis after the batch, as if one call had taken a longer text."""
+    if len(calls) == 1:
+        return calls[0]
+    return {
+        name: np.concatenate([np.atleast_1d(call[name]) for call in calls], axis=int(first.ndim > 1))
+        for name, first in calls[0].items()
+    }
 
 
 def metric_failed(fault: PressError) -> Evidence:

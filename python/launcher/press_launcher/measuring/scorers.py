@@ -69,7 +69,7 @@ class Scorers:
     def _too_few(self, baseline: Scorer) -> Evidence:
         count, fewest = baseline.non_finite.inputs, self._task.FEWEST_INPUTS
         different: set[bytes] = set()
-        for feed in self._examples.feeds[:count]:
+        for feed in (feed for it in self._examples.each[:count] for feed in it.feeds):
             if len(different) < fewest:
                 different.add(hashlib.sha256(b"".join(array.tobytes() for array in feed.values())).digest())
         hint = f"Measure on {fewest} or more different inputs (--data). A few hundred settle most cases."

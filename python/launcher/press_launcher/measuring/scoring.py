@@ -15,10 +15,10 @@ from ..backends.session import Feed
 from ..channel import Channel
 from ..failure import PressError, brief
 from ..messages import Measure
-from ..tasks import Prediction
+from ..tasks import SET_THE_TASK, Prediction
 from .loaded_models import LoadedModels
 from .prediction_cache import PredictionCache
-from .scorer import SET_THE_TASK, Scorer
+from .scorer import Scorer
 from .scorers import Scorers
 
 # The user's data is always run whole. Other inputs are cut short for a slow model.
@@ -33,10 +33,10 @@ REPEATED_INPUTS = 3
 def score(models: LoadedModels, has_baseline: bool, request: Measure, channel: Channel) -> tuple[list[Scorer], int]:
     """With how many examples were used. The baseline, if there is one, is the first model."""
 
-    def run(at: int, number: int) -> Feed:
+    def run(at: int, number: int) -> list[Feed]:
         try:
             session = models.session(at)
-            return session.outputs(session.bind(models.inputs[at].examples.feeds[number])())
+            return [session.outputs(session.bind(feed)()) for feed in models.inputs[at].examples.each[number].feeds]
         except Exception as error:
             if not has_baseline or at == 0:
                 raise
@@ -47,15 +47,15 @@ def score(models: LoadedModels, has_baseline: bool, request: Measure, channel: C
             ) from error
 
     examples = models.inputs[0].examples
-    task = models.inputs[0].task.examine(_sample(run, 0, len(examples.feeds)))
+    task = models.inputs[0].task.examine(_sample(run, 0, len(examples.each)))
     if task is not models.inputs[0].task:
         channel.note("other-task", "The outputs do not fit the task, so they were compared as they are.", SET_THE_TASK)
     tasks = [
-        task if own.task is models.inputs[0].task else own.task.examine(_sample(run, at, len(examples.feeds)))
+        task if own.task is models.inputs[0].task else own.task.examine(_sample(run, at, len(examples.each)))
         for at, own in enumerate(models.inputs)
     ]
     entered = [(it["name"], tasks[at], models.inputs[at].examples) for at, it in enumerate(models.models)]
-    is_random = has_baseline and _is_random(lambda number: run(0, number), len(examples.feeds))
+    is_random = has_baseline and _is_random(lambda number: run(0, number)[0], len(examples.each))
     scorers = Scorers(entered, has_baseline, is_random, request["metric"], channel)
     # The user's metric needs the outputs themselves, which are not kept.
     folder = None if request["metric"] else request["predictions"]
@@ -85,9 +85,9 @@ def score(models: LoadedModels, has_baseline: bool, request: Measure, channel: C
     return scorers.each, scorers.each[0].non_finite.inputs
 
 
-def _sample(run: Callable[[int, int], Feed], at: int, count: int) -> Callable[[int], list[Feed]]:
+def _sample(run: Callable[[int, int], list[Feed]], at: int, count: int) -> Callable[[int], list[Feed]]:
     """Spread over the data, which may be sorted."""
-    return cache(lambda most: [run(at, number) for number in range(0, count, -(-count // most))])
+    return cache(lambda most: [run(at, number)[0] for number in range(0, count, -(-count // most))])
 
 
 def _is_random(run: Callable[[int], Feed], count: int) -> bool:
@@ -106,10 +106,10 @@ def _is_random(run: Callable[[int], Feed], count: int) -> bool:
 
 def _numbers(models: LoadedModels, channel: Channel) -> Iterator[int]:
     examples, enough_by = models.inputs[0].examples, time.monotonic() + SECONDS_A_MODEL * len(models)
-    for number in range(len(examples.feeds)):
+    for number in range(len(examples.each)):
         if examples.origin != "file" and number >= FEWEST_INPUTS and time.monotonic() > enough_by:
             break
-        channel.progress(number, len(examples.feeds), f"input {number + 1} of {len(examples.feeds)}")
+        channel.progress(number, len(examples.each), f"input {number + 1} of {len(examples.each)}")
         yield number
 
 

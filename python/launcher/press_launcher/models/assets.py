@@ -64,18 +64,24 @@ class Assets:
 
         return AutoTokenizer.from_pretrained(self.place, **self._loading())
 
-    @cached_property
-    def image_settings(self) -> Json | None:
-        """The content of the model's preprocessor_config.json."""
+    def own_file(self, name: str) -> Path | None:
+        """From the model's folder, or from the hub."""
         from transformers.utils import cached_file
 
         try:
-            file = self.place and cached_file(
-                self.place, "preprocessor_config.json", revision=self._loading()["revision"]
-            )
+            file = self.place and cached_file(self.place, name, revision=self._loading()["revision"])
         except OSError:
             return None
-        return json.loads(Path(file).read_text(encoding="utf-8")) if file else None
+        return Path(file) if file else None
+
+    def own_json(self, name: str) -> Any:
+        file = self.own_file(name)
+        return json.loads(file.read_text(encoding="utf-8-sig")) if file else None
+
+    @cached_property
+    def image_settings(self) -> Json | None:
+        settings: Json | None = self.own_json("preprocessor_config.json")
+        return settings
 
     @cached_property
     def classes(self) -> dict[int, str]:

@@ -11,9 +11,10 @@ import pkgutil
 from ..failure import PressError
 from ._comparison import Prediction
 from ._score import Score, Statistics
-from ._task import Description, Task
+from ._task import SET_THE_TASK, Description, Task
+from ._tensors import Tensors
 
-__all__ = ["Description", "Prediction", "Score", "Statistics", "Task", "create", "decide"]
+__all__ = ["SET_THE_TASK", "Description", "Prediction", "Score", "Statistics", "Task", "Tensors", "create", "decide"]
 
 MODULES = {
     found.name.replace("_", "-"): importlib.import_module(f"{__name__}.{found.name}")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..backends.session import Feed
-from ..comparing.evidence import Array, ComparedOutput, Evidence, hardly_varies
+from ..comparing import decisions
+from ..comparing.evidence import GIVE_LABELS, Array, ComparedOutput, Evidence, hardly_varies, problem
 from ..comparing.non_finite import Counts
 from ..comparing.outputs import Outputs, held_to_limits, too_large_to_pass
 from ._score import Score
@@ -72,6 +73,14 @@ def gross_damage(outputs: list[ComparedOutput]) -> Evidence:
     """A score over many outputs can lose one of them and hardly move. Anything less is for that score to judge."""
     found = held_to_limits(outputs, only_gross=True)
     return Evidence(damage=[it for it in found.damage if it["code"] != "wrong-rows"])
+
+
+def unsure_of(answers: str, agreement: float) -> Evidence:
+    """With no labels, nothing tells whether answers that have changed were right."""
+    if 1 - agreement <= decisions.UNSURE_ERROR:
+        return Evidence()
+    message = f"the {answers} agree with the original's only to an F1 of {agreement:.3f}, which may matter"
+    return Evidence(doubts=[problem("large-error", message, GIVE_LABELS)])
 
 
 def output_agreement() -> Score:

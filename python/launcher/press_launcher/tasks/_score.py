@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -27,8 +28,9 @@ class Score:
     # What a prediction is set against. "data" needs the user's data and no label, as a perplexity does.
     against: Literal["label", "baseline", "data"]
     # From a prediction, and the label or the baseline's prediction. It raises a PressError where it cannot tell.
-    # With none, the task's comparison gives the statistics.
-    of_input: Callable[[Feed, Any], Statistics] | None
+    # It gives None for an example that is not scored by itself.
+    # With no function, the task's comparison gives the statistics.
+    of_input: Callable[[Feed, Any], Statistics | None] | None
     method: ScoreMethod
     # For the bootstrap: the score of some inputs, from their statistics, which are one row each.
     total: Callable[[Array], float] | None = None
@@ -65,6 +67,26 @@ class Score:
             "values": values.tolist(),
             "floor": None,
         }
+
+
+def at_least(least: float, label: str, total: Callable[[Array], float]) -> Callable[[Array], None]:
+    """A `check_baseline`: under this score, a ruined model would lose too little to tell."""
+
+    def check(rows: Array) -> None:
+        if not (value := total(rows)) >= least:
+            message = f"The baseline hardly predicts these labels ({label} {value:.2f}), so they cannot judge a model."
+            raise PressError("labels-not-used", message, "Check that the data is of the kind that the model knows.")
+
+    return check
+
+
+def library(module: str, package: str) -> Any:
+    """One that scores a task. A job's own interpreter may lack it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        hint = f"Add it to the job's environment (--with {package})."
+        raise PressError("data-not-used", f"Scoring this task takes the package {package}.", hint) from None
 
 
 def sizes_differ() -> PressError:

@@ -10,8 +10,9 @@ from typing import Any
 
 from ..backends.session import Feed
 from ..channel import Channel, Json
+from ..failure import PressError
 from ..inputs.arrays import from_arrays
-from ..inputs.examples import Examples
+from ..inputs.examples import Example, Examples, one_call_each
 from ..inputs.images import from_images
 from ..inputs.labels import Label, class_numbers
 from ..inputs.signature import Signature
@@ -20,6 +21,8 @@ from ..models.assets import Assets
 from ..models.onnx_graph import Tensor
 from ._comparison import Comparison
 from ._score import Score
+
+SET_THE_TASK = "If the model has another task, name it (--task)."
 
 
 class Fit(IntEnum):
@@ -31,6 +34,8 @@ class Fit(IntEnum):
     CONFIG = 3
     RECIPE = 4
     LABELS = 5
+    # The kind of data, which no other task takes.
+    DATA = 6
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Description:
     # Empty where no model's format declares them.
     outputs: list[Tensor]
     labels: list[Label]
+    # As `DataKind` in crates/records names it. Empty where the job has no data.
+    data_kind: str = ""
 
     @property
     def takes_tokens(self) -> bool:
@@ -53,6 +60,8 @@ class Task(ABC):
 
     # Damage to one input in twenty then shows 19 times in 20.
     FEWEST_INPUTS = 60
+    # Its predictions mean nothing unless it has encoded the inputs itself. On others, the outputs are compared.
+    NEEDS_DATA = False
 
     @abstractmethod
     def scores(self) -> list[Score]:
@@ -68,8 +77,10 @@ class Task(ABC):
                 return from_images(data, model.signature, model.assets, channel)
             case "arrays":
                 return from_arrays(data, model.signature, channel)
+            case "entities" | "retrieval":
+                raise PressError("data-not-used", "It is for a model of another task.", SET_THE_TASK)
         feeds = tokenise([row["texts"] for row in data["rows"]], model.signature, model.assets)
-        return Examples("file", data["name"], feeds)
+        return Examples("file", data["name"], one_call_each(feeds))
 
     def read_labels(self, labels: list[Label], model: Description) -> list[Any] | None:
         """Raises a PressError where they cannot be used."""
@@ -91,6 +102,10 @@ class Task(ABC):
     def decode(self, outputs: Feed, feed: Feed) -> Feed:
         """The prediction: what the model's user would take from its outputs. Raises a PressError if there is none."""
         return {}
+
+    def predict(self, calls: list[Feed], example: Example) -> Feed:
+        """In place of `decode`, for a task whose examples have a context or take several calls."""
+        return self.decode(calls[0], example.feeds[0])
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         """What its comparison sets against the baseline's, value by value."""

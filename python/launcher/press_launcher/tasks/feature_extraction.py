@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..backends.session import Feed
+from ..channel import Channel, Json
 from ..comparing.evidence import Array, Evidence, hardly_varies
 from ..comparing.outputs import Outputs, held_to_limits, paired_names
+from ..failure import PressError
+from ..inputs.examples import Example, Examples
+from ..inputs.labels import Label, plain_numbers
+from ..inputs.text import tokenise
+from ..models.sentence_modules import SentenceModules, read_modules
 from ._comparison import Comparison, Prediction
-from ._score import Score, sizes_differ
+from ._ranking import Grades, ir_measures, ndcg, ndcg_score, read_grades
+from ._score import Score, at_least, sizes_differ
 from ._task import Description, Fit, Task
 from ._tensors import EMBEDDINGS, Tensors
 
 TOKEN_VECTORS = ("last_hidden_state", "token_embeddings")
+LEAST_SPEARMAN = 0.1
 
 
 def fit(model: Description) -> Fit:
@@ -26,14 +35,58 @@ def fit(model: Description) -> Fit:
     return Fit.GRAPH if embeds and "logits" not in names else Fit.NO
 
 
-def create(_model: Description) -> Task:
-    return FeatureExtraction()
+def create(model: Description) -> Task:
+    return FeatureExtraction(model)
 
 
 class FeatureExtraction(Task):
+    def __init__(self, model: Description) -> None:
+        self._modules = read_modules(model.assets) if model.takes_tokens else SentenceModules()
+        self._has_pairs = self._retrieves = False
+
     def scores(self) -> list[Score]:
         phrase = "output similarity {value} on {inputs}"
-        return [Score("agreement", "Cosine similarity", "baseline", _cosine, "mean", heading="Cosine", phrase=phrase)]
+        scores = [Score("agreement", "Cosine similarity", "baseline", _cosine, "mean", heading="Cosine", phrase=phrase)]
+        if self._retrieves:
+            return [ndcg_score(Retrieval(self._modules).ndcg), *scores]
+        check = at_least(LEAST_SPEARMAN, "Spearman", _spearman)
+        spearman = Score("spearman", "Spearman", "label", self._similarity_and_label, "bootstrap", _spearman, check)
+        return [spearman, *scores] if self._has_pairs else scores
+
+    def _similarity_and_label(self, prediction: Feed, label: float) -> tuple[float, float]:
+        first, second = _vectors(prediction)
+        return float(self._modules.similarities(first, second[None])[0]), label
+
+    def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
+        """Each text of a pair is embedded by itself. A retrieval set's passages come before its queries."""
+        if data["kind"] not in ("text", "retrieval"):
+            return super().encode(data, model, channel)
+        self._retrieves, self._has_pairs = data["kind"] == "retrieval", len(data["rows"][0]["texts"]) == 2
+        if not self._retrieves:
+            return Examples("file", data["name"], [self._example(row["texts"], "text", model) for row in data["rows"]])
+        ir_measures()
+        passages = [self._example([text], "passage", model) for text in data["passages"]]
+        queries = [self._example(row["texts"], "query", model) for row in data["rows"]]
+        return Examples("file", data["name"], passages + queries, [*[None] * len(passages), *range(len(queries))])
+
+    def _example(self, texts: list[str], role: str, model: Description) -> Example:
+        """Its context is the number of tokens at its start that are left out of the pooling."""
+        modules, prompt = self._modules, self._modules.prompts.get(role, "")
+        rows = [[(prompt + text).lower() if modules.is_lower_case else prompt + text] for text in texts]
+        skipped = len(model.assets.tokenizer(prompt)["input_ids"]) - 1 if prompt and not modules.pools_prompt else 0
+        feeds = tokenise(rows, model.signature, model.assets, modules.longest_tokens)
+        return Example(feeds, skipped, is_shared=role == "passage")
+
+    def read_labels(self, labels: list[Label], model: Description) -> list[Any]:
+        if self._retrieves:
+            return [read_grades(label) for label in labels]
+        if not self._has_pairs:
+            hint = "Give it two texts and their similarity in each row, or a retrieval set."
+            raise PressError("labels-not-used", "They are for single inputs, and the model gives no class.", hint)
+        return plain_numbers(labels)
+
+    def labels_note(self, reason: str = "") -> str:
+        return f"The labels were not used. {reason}"
 
     def comparison(self) -> Comparison:
         return EmbeddingComparison()
@@ -44,19 +97,46 @@ class FeatureExtraction(Task):
         are_vectors = outputs and all(it.dtype.kind == "f" and it.size > 1 for it in outputs.values())
         return self if are_vectors or outputs.keys() & {*EMBEDDINGS, *TOKEN_VECTORS} else Tensors()
 
-    def decode(self, outputs: Feed, feed: Feed) -> Feed:
+    def predict(self, calls: list[Feed], example: Example) -> Feed:
+        each = [self._embedding(*call, example.context or 0) for call in zip(calls, example.feeds, strict=True)]
+        if len(each) == 1:
+            return each[0]
+        if any(array.shape != each[1][name].shape for name, array in each[0].items()):
+            raise PressError("not-measured", "Its outputs are no embeddings: their size depends on the text.", "")
+        return {name: np.concatenate([np.atleast_1d(it[name])[:1] for it in each]) for name in each[0]}
+
+    def _embedding(self, outputs: Feed, feed: Feed, skipped: int) -> Feed:
         if whole := {name: outputs[name] for name in EMBEDDINGS if name in outputs}:
             return whole
         tokens = feed.get("input_ids")
         vectors = next((outputs[name] for name in TOKEN_VECTORS if name in outputs), None)
         if tokens is None or vectors is None or vectors.shape[:-1] != tokens.shape:
             return outputs
-        # The mean over a text's tokens, as sentence-transformers takes it.
-        mask = feed.get("attention_mask", np.ones_like(tokens))[..., None]
-        return {EMBEDDINGS[0]: (vectors.astype(np.float64) * mask).sum(axis=1) / np.maximum(mask.sum(axis=1), 1)}
+        masks = feed.get("attention_mask", np.ones_like(tokens)) != 0
+        own = [row[mask][skipped:] if mask.sum() > skipped else row for row, mask in zip(vectors, masks, strict=True)]
+        return {EMBEDDINGS[0]: np.stack([self._modules.embed(row) for row in own])}
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return decoded
+
+
+class Retrieval:
+    """Holds one model's embeddings of the passages, and ranks them all for each query that follows."""
+
+    def __init__(self, modules: SentenceModules) -> None:
+        self._modules = modules
+        self._passages: list[Array] = []
+
+    @cached_property
+    def _all(self) -> Array:
+        return np.stack(self._passages)
+
+    def ndcg(self, prediction: Feed, grades: Grades | None) -> float | None:
+        vector = _vectors(prediction)[0].astype(np.float32)
+        if grades is None:
+            self._passages.append(vector)
+            return None
+        return ndcg(np.arange(len(self._all)), self._modules.similarities(vector, self._all), grades)
 
 
 class EmbeddingComparison(Comparison):
@@ -76,6 +156,19 @@ class EmbeddingComparison(Comparison):
         evidence.doubts = [] if by_labels else evidence.doubts
         evidence.doubts += [] if any(it.varies for it in outputs.values()) else [hardly_varies()]
         return evidence
+
+
+def _vectors(prediction: Feed) -> Array:
+    if (found := next(iter(prediction.values()))).ndim != 2:
+        raise PressError("labels-not-used", "The model gives no single vector for a text.", "")
+    return found
+
+
+def _spearman(rows: Array) -> float:
+    """A model that finds all pairs equally similar ranks nothing."""
+    import pandas as pd
+
+    return float(np.nan_to_num(pd.DataFrame(rows).corr("spearman").iat[0, 1]))
 
 
 def _cosine(prediction: Feed, baseline: Feed) -> float:

@@ -13,14 +13,12 @@ import numpy as np
 from ..backends.session import Feed
 from ..comparing.evidence import Array
 from ..failure import PressError
-from ..inputs.labels import NUMBER, Label, kind_of, vectors
+from ..inputs.labels import NUMBER, Label, kind_of, plain_numbers, vectors
 from ._comparison import Comparison, OutputComparison, output_agreement
 from ._score import Score
 from ._task import Description, Fit, Task
 from ._tensors import USE_A_METRIC, output_of_width, outputs_of_width
 
-# A comma in such a number may part the thousands or the decimals.
-AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 # Below this a model that gives one constant is about as good, so a small drop would prove nothing.
 LEAST_R2 = 0.1
 MOST_NUMBERS = 1000
@@ -84,9 +82,7 @@ class Regression(Task):
                 message = f"The label on line {is_finite.argmin() + 1} has a value that is not a plain number."
                 raise PressError("unknown-label", message, "")
             return [row.tolist() for row in rows]
-        has_decimal_comma = any("," in it.text and not AMBIGUOUS.fullmatch(it.text) for it in labels)
-        has_decimal_comma &= not any("." in it.text for it in labels)
-        return [_number(label, has_decimal_comma) for label in labels]
+        return plain_numbers(labels)
 
     def examine(self, sample: Callable[[int], list[Feed]]) -> Task:
         with suppress(PressError):
@@ -98,17 +94,6 @@ class Regression(Task):
         with suppress(PressError):
             return {"numbers": outputs[output_of_width(outputs, self._width)].astype(np.float64).ravel()[: self._width]}
         return {}
-
-
-def _number(label: Label, has_decimal_comma: bool) -> float:
-    text = label.text.replace("\N{MINUS SIGN}", "-")
-    try:
-        number = float(text.replace(",", ".") if has_decimal_comma else text)
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise PressError("unknown-label", f"{label} is not a plain number.", "Write it as in 1234.5.")
-    return number
 
 
 def _errors_and_labels(prediction: Feed, label: float | list[float]) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..comparing.evidence import Array
 from ..failure import PressError
-from ..inputs.examples import Examples
+from ..inputs.examples import Examples, one_call_each
 from ..inputs.labels import Label
 from ..inputs.signature import Signature
 from ..inputs.text import token_shape
@@ -118,7 +118,7 @@ class TextGeneration(Task):
         if data.get("kind", "text") != "text":
             return super().encode(data, model, channel)
         texts = [row["texts"] for row in data["rows"]]
-        return Examples("file", data["name"], _windows(texts, model.signature, model.assets, channel))
+        return Examples("file", data["name"], one_call_each(_windows(texts, model.signature, model.assets, channel)))
 
     def read_labels(self, labels: list[Label], model: Description) -> None:
         """The text is its own label."""

@@ -1,0 +1,75 @@
+//! What a task asks of a job before the launcher has seen its model: data that fits, and the libraries that score it.
+
+use press_records::{DataKind, DataSummary, Error, Result};
+use press_runtime::environment::Needs;
+
+/// Arrays fit every task, and a task that is not listed takes any data.
+const TAKEN: [(&str, &[DataKind], &str); 7] = [
+    (
+        "text-classification",
+        // A model with this head may be a reranker, or judge a question with its context.
+        &[DataKind::Text, DataKind::Retrieval, DataKind::Questions],
+        "a table with a text and a label in each row, as in `a funny film,positive`",
+    ),
+    (
+        "token-classification",
+        &[DataKind::Entities, DataKind::Text],
+        "a word and its tag on each line, as in `Paris B-LOC`, with a blank line after each sentence",
+    ),
+    (
+        "question-answering",
+        &[DataKind::Questions, DataKind::Text],
+        "SQuAD's JSON, or a table with the columns `question`, `context` and `answers`",
+    ),
+    (
+        "feature-extraction",
+        &[DataKind::Text, DataKind::Retrieval, DataKind::Images],
+        "two texts and their similarity in each row, as in `A dog runs,A dog is running,4.8`, or a retrieval set",
+    ),
+    (
+        "reranking",
+        &[DataKind::Retrieval, DataKind::Text],
+        "a folder with queries.tsv, corpus.tsv and qrels.txt, or a table with the columns `query`, `passage` and `label`",
+    ),
+    ("text-generation", &[DataKind::Text], "a file of running text"),
+    ("image-classification", &[DataKind::Images], "a folder with a folder of pictures for each class"),
+];
+
+pub fn require_fitting_data(task: &str, data: &DataSummary) -> Result<()> {
+    let Some((task, kinds, example)) = TAKEN.iter().find(|(name, ..)| task.starts_with(name)) else { return Ok(()) };
+    let has_wrong_texts = matches!(
+        (*task, data.text_columns.len()),
+        ("question-answering" | "reranking", 1) | ("token-classification", 2)
+    );
+    if data.kind == DataKind::Arrays || (kinds.contains(&data.kind) && !has_wrong_texts) {
+        return Ok(());
+    }
+    let message = format!("{} holds {}, which do not fit the task {task}.", data.path, contents(data));
+    Err(Error::new("invalid-data", message)
+        .hint(format!("Give it {example}. If the model has another task, name it (--task).")))
+}
+
+pub fn add_needs(needs: &mut Needs, task: Option<&str>, data: DataKind) {
+    match (data, task) {
+        (DataKind::Images, _) => needs.add(&["pillow"], "your pictures"),
+        (DataKind::Entities, _) | (DataKind::Text, Some("token-classification")) => {
+            needs.add(&["seqeval"], "scoring entities");
+        }
+        (DataKind::Retrieval, _) | (DataKind::Text, Some("reranking")) => {
+            needs.add(&["ir-measures"], "scoring rankings")
+        }
+        _ => {}
+    }
+}
+
+fn contents(data: &DataSummary) -> &'static str {
+    match data.kind {
+        DataKind::Text if data.text_columns.len() > 1 => "pairs of texts",
+        DataKind::Text => "single texts",
+        DataKind::Images => "pictures",
+        DataKind::Arrays => "arrays",
+        DataKind::Entities => "tagged words",
+        DataKind::Questions => "questions with their contexts",
+        DataKind::Retrieval => "queries and passages",
+    }
+}

@@ -1,0 +1,73 @@
+//! Each task from its model to its field's score, with no flag but the data, against the same model in plain PyTorch.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::rig::{Sandbox, repository};
+
+/// The job of the two commands that a new user gives.
+pub fn built(sandbox: &Sandbox, model: &str, data: &str) -> Value {
+    sandbox.json(&["new", model, "--preset", "int8", "-o", "recipe.json"], 0);
+    sandbox.json(&["run", "recipe.json", "--data", data], 0)[0].take()
+}
+
+/// `case` is a function of `tasks.py`, whose first score is the main one.
+fn agrees_with_pytorch(case: &str, task: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let script = fs::read_to_string(repository().join("tests/end_to_end/tasks.py")).unwrap();
+    let printed = sandbox.python(&format!("import sys\nsys.argv = {}\n{script}", json!(["", case])));
+    let expected: serde_json::Map<String, Value> = serde_json::from_str(printed.lines().last().unwrap()).unwrap();
+    let job = built(&sandbox, "model", "data");
+    assert_eq!((&job["task"], &job["main_score"]), (&json!(task), &json!(expected.keys().next())), "{}", job["notes"]);
+    for (key, figure) in expected {
+        let [baseline, low, high] =
+            ["baseline", "drop_low", "drop_high"].map(|it| job["scores"][&key][it].as_f64().unwrap());
+        assert!((baseline / figure.as_f64().unwrap() - 1.0).abs() < 1e-3 && low <= high, "{figure}: {}", job["scores"]);
+    }
+    sandbox
+}
+
+/// Gives every token of the job's model the vector of another.
+fn assert_that_a_ruined_copy_is_degraded(sandbox: &Sandbox, more: &[&str]) {
+    let output = sandbox.job(1)["output"].take();
+    sandbox.python(&format!(
+        "import numpy, onnx\nmodel = onnx.load({output})\n\
+         table = next(it for it in model.graph.initializer if 'word_embeddings' in it.name and len(it.dims) == 2)\n\
+         table.CopyFrom(onnx.numpy_helper.from_array(numpy.roll(onnx.numpy_helper.to_array(table), 7, 0), table.name))\n\
+         onnx.save(model, 'ruined.onnx')"
+    ));
+    let compared = sandbox.json(&[&["compare", "1", "ruined.onnx", "--time", "1s"], more].concat(), 0);
+    assert_eq!(compared["rows"][2]["verdict"]["quality"], "degraded", "{}", compared["rows"][2]);
+}
+
+#[test]
+fn entities_are_scored_by_their_f1_with_labels_and_without() {
+    let sandbox = agrees_with_pytorch("entities", "token-classification");
+    assert_that_a_ruined_copy_is_degraded(&sandbox, &["--data", "data", "--label-column", "none"]);
+
+    sandbox.write("pairs.csv", "premise,hypothesis,label\na dog runs,it moves,1\n");
+    let refused = sandbox.run(&["run", "recipe.json", "--data", "pairs.csv"]);
+    assert!(refused.status != 0 && refused.stderr.contains("`Paris B-LOC`"), "{}", refused.stderr);
+}
+
+#[test]
+fn answers_are_scored_as_squad_scores_them() {
+    let sandbox = agrees_with_pytorch("answers", "question-answering");
+    assert_that_a_ruined_copy_is_degraded(&sandbox, &["--data", "data", "--label-column", "none"]);
+}
+
+#[test]
+fn embeddings_are_made_as_the_models_own_modules_say() {
+    assert_that_a_ruined_copy_is_degraded(&agrees_with_pytorch("similarity", "feature-extraction"), &[]);
+}
+
+#[test]
+fn an_embedder_searches_the_whole_corpus() {
+    agrees_with_pytorch("retrieval", "feature-extraction");
+}
+
+#[test]
+fn a_reranker_orders_the_passages_that_were_judged() {
+    assert_that_a_ruined_copy_is_degraded(&agrees_with_pytorch("reranking", "reranking"), &[]);
+}
