@@ -41,6 +41,7 @@ mod real_comparisons;
 mod real_environments;
 mod real_models;
 mod real_optimizing;
+mod real_tasks;
 mod real_verdicts;
 mod recipe_kinds;
 #[cfg(target_os = "linux")]

@@ -90,7 +90,12 @@ const CAUSES: [Cause; 13] = [
     ),
     cause(
         "needs-transformers-4",
-        &["from_legacy_cache", "invalid unordered_map<K, T> key", "multiple values for argument 'use_cache'"],
+        &[
+            "from_legacy_cache",
+            "invalid unordered_map<K, T> key",
+            "multiple values for argument 'use_cache'",
+            "has been removed from transformers",
+        ],
         "This model's export needs transformers 4.",
         "Retry it in an environment with transformers 4 (--with 'transformers<5').",
     ),
@@ -221,6 +226,11 @@ mod tests {
             ("huggingface_hub.errors.GatedRepoError: 401", "hub-refused", "token"),
             ("AttributeError: no attribute 'from_legacy_cache'", "needs-transformers-4", "transformers 4"),
             ("RuntimeError: invalid unordered_map<K, T> key", "needs-transformers-4", "transformers 4"),
+            (
+                "KeyError: The task translation has been removed from transformers.",
+                "needs-transformers-4",
+                "transformers 4",
+            ),
             ("RuntimeError: Dataset scripts are no longer supported", "needs-datasets-3", "version 4"),
             ("Unsupported model IR version: 99, max supported IR version: 13", "onnx-too-new", "newer"),
             ("FileNotFoundError: [WinError 206] The filename is too long", "path-too-long", "260"),

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..environment.gpu_libraries import NVIDIA_PROVIDERS
 from ..messages import Model, Placement
+from ..models.pipelines import loadable
 from .session import Feed
 
 NAME, PACKAGE, IMPORTS = "PyTorch", "torch", ["olive.model"]
@@ -30,7 +31,8 @@ class TorchSession:
         self._device = "cuda" if on["target"]["provider"] in NVIDIA_PROVIDERS else "cpu"
         torch.set_num_threads(self.threads)
         torch.set_grad_enabled(False)
-        self._module = ModelConfig(**model["olive"]).create_model().load_model().eval().to(self._device)
+        with loadable(model["olive"]):
+            self._module = ModelConfig(**model["olive"]).create_model().load_model().eval().to(self._device)
         if self._device == "cpu":
             # Most CPUs emulate half precision, so a baseline left in it would flatter every result.
             self._module.float()

@@ -18,6 +18,7 @@ from ..failure import PressError, explain
 from ..messages import Baseline, Build, Built, EvaluatorMetric
 from ..models.content import digest_of
 from ..models.onnx_graph import read_graph
+from ..models.pipelines import loadable
 from . import adjust, trials
 from .adapter import Adapter, Step, has_hooks
 from .linking import linking_only_where_safe
@@ -47,6 +48,7 @@ def build(request: Build, channel: Channel) -> Built:
         if not (hooked := has_hooks()):
             loading.close()
         with (
+            loadable(source.model),
             linking_only_where_safe(store.folder, output_folder),
             adapter.installed() if hooked else channel.stage("pass", "all passes", "This Olive reports no passes"),
         ):
