@@ -126,7 +126,8 @@ def test_a_table_of_pairs_is_ranked_by_query(encoded, channel):
     def ranker(feed):
         return {"logits": (is_word(feed, "ada") * 2 + is_word(feed, "rome")).sum(axis=1, keepdims=True)}
 
-    assert judged(task, examples, ranker, ranker, channel)[0]["ndcg_at_10"] == pytest.approx([1 / np.log2(3)] * 3)
+    scores, codes = judged(task, examples, ranker, ranker, channel)
+    assert (scores["ndcg_at_10"], codes) == (pytest.approx([1 / np.log2(3)] * 3), ["too-few-rows"])
 
 
 def test_every_part_of_a_retrieval_set_keeps_the_whole_corpus(encoded):

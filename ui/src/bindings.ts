@@ -835,10 +835,10 @@ export type Conditions_Serialize = {
 	blocks: number | null,
 };
 
-/**  Evaluation data, in a file or a folder of pictures, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file or a folder, and which of its columns to read where that is not plain. */
 export type DataChoice = DataChoice_Serialize | DataChoice_Deserialize;
 
-/**  Evaluation data, in a file or a folder of pictures, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file or a folder, and which of its columns to read where that is not plain. */
 export type DataChoice_Deserialize = {
 	path: string,
 	text_columns: string[],
@@ -846,7 +846,7 @@ export type DataChoice_Deserialize = {
 	label_column?: string | null,
 };
 
-/**  Evaluation data, in a file or a folder of pictures, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file or a folder, and which of its columns to read where that is not plain. */
 export type DataChoice_Serialize = {
 	path: string,
 	text_columns: string[],
@@ -865,7 +865,13 @@ export type DataKind = "text" |
 /**  A folder of pictures, with a folder for each class. */
 "images" | 
 /**  A NumPy file. */
-"arrays";
+"arrays" | 
+/**  Sentences whose words have tags. */
+"entities" | 
+/**  Questions, each with its context. */
+"questions" | 
+/**  Queries, passages and their qrels. */
+"retrieval";
 
 /**  How a file would be read, or why it cannot be. */
 export type DataReading = DataReading_Serialize | DataReading_Deserialize;

@@ -57,8 +57,8 @@ pub struct JobFlags {
 
 #[derive(Args, Default)]
 pub struct DataFlags {
-    /// Measure on texts (CSV, TSV, JSONL, XLSX), a folder of pictures or an .npz file. With labels, the task's scores are measured too
-    #[arg(long, value_name = "FILE")]
+    /// Measure on a table (CSV, JSON, Parquet, XLSX), CoNLL columns, SQuAD's JSON, an .npz file, or a folder of pictures or of a data set. With labels, the task's scores are measured too
+    #[arg(long, value_name = "PATH")]
     pub data: Option<String>,
     /// The column that holds the text. Give it twice for pairs of texts
     #[arg(long, value_name = "NAME", requires = "data")]

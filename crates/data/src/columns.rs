@@ -168,9 +168,10 @@ fn guess_label(table: &Table, texts: &[usize]) -> Result<Option<usize>> {
 fn score_of_pair(table: &Table, texts: &[usize]) -> Option<usize> {
     let unnamed = (0..table.columns.len()).find(|column| !texts.contains(column) && table.columns == ["1", "2", "3"]);
     let column = table.column(SCORES).or(unnamed).filter(|_| texts.len() == 2)?;
-    let numbers: Vec<f64> = table.rows.iter().map(|row| number(row.cell(column))).collect::<Option<_>>()?;
+    // A few cells that are no numbers are reported with their lines when the labels are read.
+    let numbers = Vec::from_iter(table.rows.iter().filter_map(|row| number(row.cell(column))));
     let are_row_numbers = numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
-    (!are_row_numbers).then_some(column)
+    (numbers.len() * 5 >= table.rows.len() * 4 && !are_row_numbers).then_some(column)
 }
 
 fn is_known_label(table: &Table, column: usize) -> bool {

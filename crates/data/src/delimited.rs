@@ -4,7 +4,7 @@ use crate::{
     Choice,
     columns::is_prose,
     rows::{MOST_ROWS, invalid, within_limits},
-    table::{Record, Table},
+    table::{Record, Table, number},
 };
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";
@@ -65,7 +65,11 @@ fn separator(text: &str, suffix: &str, choice: &Choice) -> Option<u8> {
             || rows.first().is_some_and(|row| row.cells.len() == width && !row.cells.iter().any(|cell| is_prose(cell)))
             || (0..width).any(|column| rows.iter().all(|row| !is_prose(row.cell(column)) || row.cells.len() < width));
         let plain_lines = suffix == "txt" && *separator != b'\t' && fitting < rows.len();
-        (width > 1 && fitting * 5 >= rows.len() * 4 && tabular && !plain_lines).then_some((fitting, *separator))
+        // Decimal commas cut the rows evenly too.
+        let is_european = *separator == b';'
+            && (0..width).any(|column| rows.iter().skip(1).all(|row| number(row.cell(column)).is_some()));
+        let is_even = width > 1 && fitting * 5 >= rows.len() * 4 && tabular && !plain_lines;
+        is_even.then_some(((fitting, is_european), *separator))
     });
     let alone = text.lines().find(|line| !line.trim().is_empty()).is_some_and(|line| choice.names(line));
     even.rev().max_by_key(|(fitting, _)| *fitting).map(|(_, separator)| separator).filter(|_| !alone)

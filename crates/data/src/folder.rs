@@ -13,8 +13,6 @@ use crate::{
     rows::{invalid, is_litter},
 };
 
-/// Deep enough for `data/test-00000-of-00001.parquet` in a folder for each language.
-const DEPTH: usize = 3;
 const MOST_ENTRIES: usize = 10_000;
 /// How the names of files start that describe a data set.
 const ABOUT: [&str; 10] = [
@@ -39,7 +37,7 @@ pub enum Contents {
 }
 
 pub fn contents(folder: &Path) -> Result<Contents> {
-    let walk = WalkDir::new(folder).max_depth(DEPTH).follow_links(true).sort_by_file_name().into_iter();
+    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| !is_litter(entry)).take(MOST_ENTRIES).flatten();
     let mut files = Vec::from_iter(entries.filter(|it| it.file_type().is_file()).map(|it| it.into_path()));
     files.retain(|file| images::is_picture(file) || !ABOUT.iter().any(|start| name(file).starts_with(start)));

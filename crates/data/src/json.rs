@@ -109,6 +109,9 @@ fn objects(text: &str) -> Result<Table> {
             Some(Err(fault)) => {
                 let reason = fault.to_string();
                 let reason = reason.split(" at line ").next().unwrap_or_default();
+                if fault.line() > 2 {
+                    return Err(invalid(format!("line {} is not valid JSON: {reason}.", line + fault.line() - 1)));
+                }
                 return Err(invalid(format!("the row on line {line} is not valid JSON: {reason}.")).hint(hint));
             }
             None => return Err(invalid("it ends before its closing `]`.").hint("It may have been cut short.")),

@@ -52,9 +52,15 @@ pub fn columns(path: &Path) -> Result<Vec<String>> {
     Ok(table.columns)
 }
 
-/// Whether a dropped file is evaluation data and not a recipe. A `.json` file could be either, and counts as a recipe.
-pub fn has_data_suffix(path: &Path) -> bool {
-    suffix(path) != "json" && file::has_known_suffix(path)
+/// Whether a dropped file is evaluation data. A `.json` file could be a recipe or a batch, so it must show that it is not.
+pub fn is_data_file(path: &Path) -> bool {
+    let is_unmistakable = |DataSummary { kind, label_column, .. }| {
+        kind != DataKind::Text || label_column.is_some_and(|name| columns::LABELS.contains(&&*table::plain(&name)))
+    };
+    match path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
+        true => read(path, &Choice::default()).is_ok_and(|data| is_unmistakable(data.summary)),
+        false => file::has_known_suffix(path),
+    }
 }
 
 pub fn holds_data(folder: &Path) -> bool {

@@ -32,7 +32,8 @@ impl Files {
                 name.split(['.', '-', '_']).any(|word| names.contains(&word))
             };
             let is_in = |file: &&PathBuf| file.parent().and_then(Path::file_name).is_some_and(|it| it == names[0]);
-            Vec::from_iter(files.iter().filter(|file| has_name(file) || is_in(file)))
+            let by_name = Vec::from_iter(files.iter().filter(|file| has_name(file)));
+            if by_name.is_empty() { files.iter().filter(is_in).collect() } else { by_name }
         };
         let one = |names: &[&str]| {
             let found = named(names);

@@ -137,3 +137,18 @@ fn a_sheet_of_notes_is_passed_over() {
     book.save(&file).unwrap();
     assert_eq!(pairs(&opened(&file)), ROWS);
 }
+
+#[test]
+fn a_dropped_json_file_is_data_only_where_it_could_be_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let batch = json!({ "inputs": "one model or another", "configs": "int8" });
+    for (content, is_data) in [
+        (json!([{ "text": "fine", "label": 1 }]), true),
+        (json!([{ "question": "Who?", "context": "Ada wrote." }]), true),
+        (json!({ "input_model": { "type": "HfModel" }, "passes": {} }), false),
+        (json!({ "a": batch, "b": batch, "c": batch }), false),
+    ] {
+        fs::write(folder.path().join("a.json"), content.to_string()).unwrap();
+        assert_eq!(press_data::is_data_file(&folder.path().join("a.json")), is_data, "{content}");
+    }
+}

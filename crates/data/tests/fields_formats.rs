@@ -75,6 +75,10 @@ fn the_score_of_a_pair_is_its_label() {
         let expected = ["A dog is running.|A dog runs fast. = 4.8", "A man sings loudly.|The cat is asleep. = 0.25"];
         assert_eq!(rows(&parsed("a.csv", &format!("{header}{body}")).unwrap()), expected);
     }
+    let european = parsed("a.csv", &body.replace(',', ";").replace("4.8", "4,8").replace("0.25", "0,25")).unwrap();
+    assert_eq!(rows(&european)[0], "A dog is running.|A dog runs fast. = 4,8");
+    let gap = parsed("a.csv", &format!("{}A dog is running.,A dog runs fast.,\n", body.repeat(3))).unwrap_err();
+    assert!(gap.message.contains("line 7 has nothing in the column `3`"), "{gap}");
 }
 
 fn retrieval_set(files: [(&str, &str); 3]) -> Result<Data> {

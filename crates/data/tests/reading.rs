@@ -90,6 +90,7 @@ fn a_fault_is_named_with_its_line() {
         ("a.csv", "text,label\nfine,1\ngood,1\nwell, poor,0\n", "line 4 has 3 cells"),
         ("a.csv", "text,label\nfine,1\n\"poor,0\ngood,1\n", "on line 3 does not close"),
         ("a.jsonl", "{\"text\": \"a\"}\n{\"text\": oops}\n", "the row on line 2 is not valid JSON"),
+        ("a.json", "{\n  \"data\": [\n    1,\n  ]\n}", "line 4 is not valid JSON: trailing comma"),
         ("a.csv", "text,label\n", "it has no rows"),
         ("a.csv", "", "it has no rows"),
     ] {

@@ -42,6 +42,6 @@ impl Engine {
 
     /// Whether a dropped file is evaluation data and not a recipe.
     pub fn is_data_file(path: &Path) -> bool {
-        press_data::has_data_suffix(path)
+        press_data::is_data_file(path)
     }
 }

@@ -8,7 +8,14 @@ import { useAttempt } from "../parts/trouble";
 import { counted, fileName } from "../parts/units";
 import { dataAt } from "./useIntake";
 
-const NOUNS = { text: "row", images: "picture", arrays: "sample", entities: "sentence", questions: "question", retrieval: "query" };
+const NOUNS = {
+  text: "row",
+  images: "picture",
+  arrays: "sample",
+  entities: "sentence",
+  questions: "question",
+  retrieval: "query",
+};
 
 interface Props {
   data: DataChoice | null;

@@ -49,7 +49,10 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
         for model, own in groups:
             task = tasks.create(name, groups[0][0])
             examples = _first_usable(data, recipe, task, model, request["insists_on_data"], channel)
-            if task.NEEDS_DATA and examples.each[0].context is None:
+            if task.needs_data and examples.each[0].context is None:
+                if examples.origin == "file":
+                    message = f"The data is not in a form that the task {name} takes, so the outputs were compared."
+                    channel.note("other-task", message, "")
                 task = tasks.Tensors()
             examples = part_of(examples, request["part"]) if request["part"] else examples
             reshaped = reshape(examples.feeds, model.signature, request["batch_size"], request["shapes"])

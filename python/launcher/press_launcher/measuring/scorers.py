@@ -67,11 +67,13 @@ class Scorers:
             self._attach(evidence, scorer.scores)
 
     def _too_few(self, baseline: Scorer) -> Evidence:
-        count, fewest = baseline.non_finite.inputs, self._task.FEWEST_INPUTS
+        own = [it for it in self._examples.each[: baseline.non_finite.inputs] if not it.is_shared]
+        count, fewest = len(own), self._task.fewest_inputs
         different: set[bytes] = set()
-        for feed in (feed for it in self._examples.each[:count] for feed in it.feeds):
+        for example in own:
             if len(different) < fewest:
-                different.add(hashlib.sha256(b"".join(array.tobytes() for array in feed.values())).digest())
+                content = b"".join(array.tobytes() for feed in example.feeds for array in feed.values())
+                different.add(hashlib.sha256(content).digest())
         hint = f"Measure on {fewest} or more different inputs (--data). A few hundred settle most cases."
         if self._examples.numbers:
             hint = "A search checks its choice on less than half of the data, so give it a few hundred inputs (--data)."

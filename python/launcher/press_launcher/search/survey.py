@@ -17,6 +17,7 @@ from ..messages import Calibrate, Census, Describe, Described, Weights
 from ..models.onnx_graph import read_graph
 from ..models.skeleton import load_skeleton
 
+MOST_CALIBRATING_CALLS = 128
 WEIGHT_KINDS = {"Conv": "convolutions", "ConvTranspose": "convolutions", "Gather": "tables"}
 
 
@@ -69,6 +70,8 @@ def census(request: Census, _: Channel) -> Weights:
 def write_calibration(request: Calibrate, _: Channel) -> Any:
     """For Olive's RawDataContainer, which takes inputs of any kind and needs no script. Returns its settings."""
     feeds, folder = input_set.load(request["file"])[request["model"]["path"]].examples.feeds, Path(request["folder"])
+    # One query can have a thousand passages.
+    feeds = feeds[:: math.ceil(len(feeds) / MOST_CALIBRATING_CALLS)]
     inputs = read_graph(Path(request["model"]["path"])).interface.inputs
     shutil.rmtree(folder, ignore_errors=True)
     shapes = []

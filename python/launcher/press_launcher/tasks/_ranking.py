@@ -15,6 +15,8 @@ from ._score import Score, at_least, library
 
 DEPTH = 10
 LEAST_NDCG = 0.05
+# Each ranks many passages, so fewer are needed than of other inputs.
+FEWEST_QUERIES = 20
 
 # The relevance of passages to one query, by their places.
 Grades = dict[int, int]

@@ -59,9 +59,9 @@ class Task(ABC):
     """It is made when the inputs are prepared, and is pickled with them."""
 
     # Damage to one input in twenty then shows 19 times in 20.
-    FEWEST_INPUTS = 60
+    fewest_inputs = 60
     # Its predictions mean nothing unless it has encoded the inputs itself. On others, the outputs are compared.
-    NEEDS_DATA = False
+    needs_data = False
 
     @abstractmethod
     def scores(self) -> list[Score]:

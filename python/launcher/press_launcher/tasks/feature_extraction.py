@@ -18,7 +18,7 @@ from ..inputs.labels import Label, plain_numbers
 from ..inputs.text import tokenise
 from ..models.sentence_modules import SentenceModules, read_modules
 from ._comparison import Comparison, Prediction
-from ._ranking import Grades, ir_measures, ndcg, ndcg_score, read_grades
+from ._ranking import FEWEST_QUERIES, Grades, ir_measures, ndcg, ndcg_score, read_grades
 from ._score import Score, at_least, sizes_differ
 from ._task import Description, Fit, Task
 from ._tensors import EMBEDDINGS, Tensors
@@ -65,6 +65,7 @@ class FeatureExtraction(Task):
         if not self._retrieves:
             return Examples("file", data["name"], [self._example(row["texts"], "text", model) for row in data["rows"]])
         ir_measures()
+        self.fewest_inputs = FEWEST_QUERIES
         passages = [self._example([text], "passage", model) for text in data["passages"]]
         queries = [self._example(row["texts"], "query", model) for row in data["rows"]]
         return Examples("file", data["name"], passages + queries, [*[None] * len(passages), *range(len(queries))])

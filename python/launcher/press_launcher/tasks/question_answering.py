@@ -48,7 +48,7 @@ class Context:
 
 
 class QuestionAnswering(Task):
-    NEEDS_DATA = True
+    needs_data = True
 
     def __init__(self) -> None:
         # As in SQuAD 2.0, where some contexts hold no answer.

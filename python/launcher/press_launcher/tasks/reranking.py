@@ -14,7 +14,7 @@ from ..inputs.examples import Example, Examples
 from ..inputs.labels import WHOLE_NUMBER, Label, labels_in, yes_or_no
 from ..inputs.text import tokenise
 from ._comparison import Comparison, OutputComparison, Prediction, output_agreement
-from ._ranking import Grades, ir_measures, ndcg, ndcg_score, read_grades
+from ._ranking import FEWEST_QUERIES, Grades, ir_measures, ndcg, ndcg_score, read_grades
 from ._score import Score
 from ._task import SET_THE_TASK, Description, Fit, Task
 from ._tensors import outputs_of_width
@@ -34,7 +34,8 @@ def create(_model: Description) -> Task:
 
 
 class Reranking(Task):
-    NEEDS_DATA = True
+    fewest_inputs = FEWEST_QUERIES
+    needs_data = True
 
     def __init__(self) -> None:
         # Of each row, where the data is a table of pairs.
@@ -61,6 +62,8 @@ class Reranking(Task):
 
     def read_labels(self, labels: list[Label], model: Description) -> list[Grades]:
         """In a table, every row of a query gets the grades of all of them."""
+        if model.data_kind in ("images", "arrays"):
+            raise PressError("labels-not-used", "The data does not say which rows belong to one query.", "")
         if self._queries is None:
             return [read_grades(label) for label in labels]
         grades: dict[str, Grades] = defaultdict(dict)

@@ -69,7 +69,7 @@ def _divergence(prediction: Feed, baseline: Feed) -> float:
 
 class TextGeneration(Task):
     # Each holds a hundred predictions or so.
-    FEWEST_INPUTS = 8
+    fewest_inputs = 8
 
     def scores(self) -> list[Score]:
         return [

@@ -44,7 +44,7 @@ def create(model: Description) -> Task:
 
 
 class TokenClassification(Task):
-    NEEDS_DATA = True
+    needs_data = True
 
     def __init__(self, classes: dict[int, str]) -> None:
         # Were `O` taken for a type of entity, it would outnumber the rest. Nearly all models have it first.
