@@ -157,7 +157,7 @@ fn usual_width(rows: &[Record]) -> usize {
 /// The header's row. Narrower rows above it are titles.
 fn header(rows: &[Record], width: usize, choice: &Choice) -> Option<usize> {
     let top = || rows.iter().take(SAMPLE_ROWS).enumerate().filter(|(_, row)| row.cells.len() >= width);
-    let known = |row: &Record| row.cells.iter().filter(|cell| choice.names(cell) && !is_number(cell)).count();
+    let known = |row: &Record| row.cells.iter().filter(|cell| choice.names(cell) && number(cell).is_none()).count();
     // A title can be as wide as the table, but then the header names two columns that we know.
     let (first, row) = top().next()?;
     if let Some((at, _)) = top().take(6).find(|(at, row)| known(row) > usize::from(*at != first && width > 1)) {
@@ -165,11 +165,7 @@ fn header(rows: &[Record], width: usize, choice: &Choice) -> Option<usize> {
     }
     // With no known name: a header has no number and no prose, and none of its cells comes again below it.
     let repeats = |column: usize| rows[first + 1..].iter().any(|below| below.cell(column) == row.cell(column));
-    let is_data = |column: usize| is_number(row.cell(column)) || repeats(column);
+    let is_data = |column: usize| number(row.cell(column)).is_some() || repeats(column);
     let sentence = |cell: &String| cell.split_whitespace().count() > 4;
     (width > 1 && !(0..width).any(is_data) && !row.cells.iter().any(sentence)).then_some(first)
-}
-
-fn is_number(cell: &str) -> bool {
-    cell.trim().parse::<f64>().is_ok()
 }
