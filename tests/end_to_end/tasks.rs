@@ -55,6 +55,18 @@ fn entities_are_scored_by_their_f1_with_labels_and_without() {
 fn answers_are_scored_as_squad_scores_them() {
     let sandbox = agrees_with_pytorch("answers", "question-answering");
     assert_that_a_ruined_copy_is_degraded(&sandbox, &["--data", "data", "--label-column", "none"]);
+
+    #[cfg(target_os = "linux")]
+    {
+        let window = crate::rig::Desktop::open(&sandbox);
+        window.drop_files(&[sandbox.path("recipe.json"), sandbox.path("data/dev.json")]);
+        window.until_text("100 questions");
+        let job = || sandbox.json(&["jobs"], 0).as_array()?.iter().find(|it| it["id"] == 3).cloned();
+        let dropped = crate::rig::until("the dropped job is scored", || job().filter(|it| it["main_score"] == "f1"));
+        assert_eq!(dropped["scores"]["f1"]["value"], sandbox.job(1)["scores"]["f1"]["value"]);
+        window.until_text("Exact match");
+        window.screenshot("answers");
+    }
 }
 
 #[test]
