@@ -114,7 +114,7 @@ pub fn choose(table: &Table, choice: &Choice) -> Result<Chosen> {
 
 fn find(table: &Table, name: &str) -> Result<usize> {
     let exact = table.columns.iter().position(|column| column == name.trim());
-    exact.or_else(|| table.named(&[&plain(name)]).first().copied()).ok_or_else(|| {
+    exact.or_else(|| table.column(&[&plain(name)])).ok_or_else(|| {
         Error::new("unknown-column", format!("it has no column `{name}`."))
             .hint(format!("Its columns are {}.", list(table, 0..table.columns.len())))
     })

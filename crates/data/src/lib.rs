@@ -78,13 +78,13 @@ fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> 
         if table.rows.is_empty() {
             return Err(invalid("it has no rows.").hint("Give it one text a row."));
         }
-        let (kind, chosen, rows) = if let Some(chosen) = entities::columns(&table, choice)? {
-            (DataKind::Entities, chosen.clone(), entities::rows(&table, &chosen)?)
+        let (kind, rows, chosen) = if let Some(chosen) = entities::columns(&table, choice)? {
+            (DataKind::Entities, entities::rows(&table, &chosen)?, chosen)
         } else if let Some(chosen) = questions::columns(&table, choice)? {
-            (DataKind::Questions, chosen.clone(), questions::rows(&table, &chosen)?)
+            (DataKind::Questions, questions::rows(&table, &chosen)?, chosen)
         } else {
             let chosen = columns::choose(&table, choice)?;
-            (DataKind::Text, chosen.clone(), chosen.rows(&table)?)
+            (DataKind::Text, chosen.rows(&table)?, chosen)
         };
         let name_of = |column: usize| table.columns[column].clone();
         let summary = DataSummary {
