@@ -87,7 +87,12 @@ impl Desktop {
         self.xdotool(&["mousemove", "5", "400"]);
         self.script(&format!("{element}.focus(); {element}.select()"));
         let typed = text.trim_end_matches('\n');
-        self.xdotool(&if typed.is_empty() { vec!["key", "BackSpace"] } else { vec!["type", "--", typed] });
+        if typed.is_ascii() {
+            self.xdotool(&if typed.is_empty() { vec!["key", "BackSpace"] } else { vec!["type", "--", typed] });
+        } else {
+            // For a letter that has no key, xdotool borrows one, and gives it back before a busy window has read it.
+            self.script(&format!("document.execCommand('insertText', false, {})", json!(typed)));
+        }
         until(&format!("{label} holds {typed}"), || {
             (self.script(&format!("return {element}.value")) == typed).then_some(())
         });
