@@ -79,7 +79,14 @@ def measured(tmp_path, channel, monkeypatch):
         usual = {"recipe": {}, "batch_size": None, "shapes": {}, "strict": True, "insists_on_data": True, "part": None}
         asked = {**both, **usual, "task": task, "data": arrays and tmp_path / "data.json"}
         prepared = prepare.prepare(asked, channel)
-        timed = {"on": ON, "together": True, "seconds": 1, "digests": tmp_path / "digests", "predictions": None}
+        timed = {
+            "on": ON,
+            "together": True,
+            "seconds": 1,
+            "digests": tmp_path / "digests",
+            "predictions": None,
+            "generates": True,
+        }
         timed["metric"] = metric and {"path": "own.py", "source": metric}
         found = measure.measure(both | timed, channel)
         both = found["baseline"], *found["candidates"]

@@ -835,10 +835,10 @@ export type Conditions_Serialize = {
 	blocks: number | null,
 };
 
-/**  Evaluation data, in a file or a folder, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file, a folder or on the hub, and which of its columns to read where that is not plain. */
 export type DataChoice = DataChoice_Serialize | DataChoice_Deserialize;
 
-/**  Evaluation data, in a file or a folder, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file, a folder or on the hub, and which of its columns to read where that is not plain. */
 export type DataChoice_Deserialize = {
 	path: string,
 	text_columns: string[],
@@ -846,7 +846,7 @@ export type DataChoice_Deserialize = {
 	label_column?: string | null,
 };
 
-/**  Evaluation data, in a file or a folder, and which of its columns to read where that is not plain. */
+/**  Evaluation data, in a file, a folder or on the hub, and which of its columns to read where that is not plain. */
 export type DataChoice_Serialize = {
 	path: string,
 	text_columns: string[],
@@ -871,7 +871,13 @@ export type DataKind = "text" |
 /**  Questions, each with its context. */
 "questions" | 
 /**  Queries, passages and their qrels. */
-"retrieval";
+"retrieval" | 
+/**  Texts with their translations or summaries. */
+"parallel" | 
+/**  Sound files, with their transcripts. */
+"clips" | 
+/**  Pictures, with a box around each object. */
+"boxes";
 
 /**  How a file would be read, or why it cannot be. */
 export type DataReading = DataReading_Serialize | DataReading_Deserialize;
@@ -1853,6 +1859,8 @@ export type Metrics_Deserialize = {
 	peak_vram_bytes?: number | null,
 	tokens_per_second?: number | null,
 	time_to_first_token_ms?: number | null,
+	/**  The seconds of sound that a speech model takes in a second. */
+	times_real_time?: number | null,
 	/**  These three repeat scores. */
 	agreement?: number | null,
 	accuracy?: number | null,
@@ -1887,6 +1895,8 @@ export type Metrics_Serialize = {
 	peak_vram_bytes?: number,
 	tokens_per_second?: number | null,
 	time_to_first_token_ms?: number | null,
+	/**  The seconds of sound that a speech model takes in a second. */
+	times_real_time?: number | null,
 	/**  These three repeat scores. */
 	agreement?: number | null,
 	accuracy?: number | null,

@@ -31,6 +31,7 @@ pub(crate) fn alone(samples: &Samples, batch_size: u32) -> Metrics {
     Metrics {
         tokens_per_second: (!token_seconds.is_empty()).then(|| 1.0 / mean(&token_seconds)),
         time_to_first_token_ms: percentile(&first_tokens, 50),
+        times_real_time: samples.audio_seconds.map(|seconds| seconds * 1000.0 / times.iter().sum::<f64>()),
         latency_ms: percentile(&times, 50),
         latency_p90_ms: percentile(&times, 90),
         latency_p95_ms: percentile(&times, 95),
@@ -78,6 +79,12 @@ mod tests {
         assert!(found.latency_p90_ms.is_some());
         assert_eq!((found.latency_p95_ms, found.latency_p99_ms), (None, None));
         assert_eq!(alone(&Samples::default(), 1), Metrics::default());
+    }
+
+    #[test]
+    fn real_time_is_all_of_the_sound_over_all_of_the_time() {
+        let samples = Samples { audio_seconds: Some(20.0), ..timed([100, 400].into_iter()) };
+        assert_eq!(alone(&samples, 1).times_real_time, Some(40.0));
     }
 
     #[test]

@@ -10,7 +10,8 @@ const SAME_SIZE_WITHIN: f64 = 1.05;
 /// What was gained and what it cost. Damage comes first, and so does a doubt.
 pub fn sentence(metrics: &Metrics, scores: &Scores, judgement: &Judgement, conditions: Option<&Conditions>) -> String {
     let quality = conditions.and_then(|conditions| quality(scores, conditions));
-    let generation = metrics.tokens_per_second.map(|rate| format!("{} tokens/s", units::three_figures(rate)));
+    let rate = |rate: Option<f64>, unit: &str| rate.map(|rate| units::three_figures(rate) + unit);
+    let generation = rate(metrics.times_real_time, "× real time").or(rate(metrics.tokens_per_second, " tokens/s"));
     let gains = [speed(metrics, verdict::speed(metrics)), generation, size(metrics)].into_iter().flatten();
     let word = if judgement.quality == Quality::Degraded { "degraded" } else { "unknown" };
     let lead = match (judgement.finding(), &quality) {

@@ -57,7 +57,7 @@ pub struct JobFlags {
 
 #[derive(Args, Default)]
 pub struct DataFlags {
-    /// Measure on a table (CSV, JSON, Parquet, XLSX), CoNLL columns, SQuAD's JSON, an .npz file, or a folder of pictures or of a data set. With labels, the task's scores are measured too
+    /// Measure on a table (CSV, JSON, Parquet, XLSX), CoNLL columns, SQuAD's or COCO's JSON, an .npz file, a folder of pictures, clips or a data set, or hf:org/name:split. With labels, the task's scores are measured too
     #[arg(long, value_name = "PATH")]
     pub data: Option<String>,
     /// The column that holds the text. Give it twice for pairs of texts

@@ -166,12 +166,13 @@ pub fn ended(job: &Job) -> String {
 }
 
 fn figures(job: &Job) -> String {
-    let figures: [(&str, Figure); 10] = [
+    let figures: [(&str, Figure); 11] = [
         ("Latency, median", |of| of.latency_ms.map(units::milliseconds)),
         ("Latency, p90", |of| of.latency_p90_ms.map(units::milliseconds)),
         ("Latency, p95", |of| of.latency_p95_ms.map(units::milliseconds)),
         ("Latency, p99", |of| of.latency_p99_ms.map(units::milliseconds)),
         ("Throughput", |of| of.throughput.map(|it| format!("{} samples/s", units::three_figures(it)))),
+        ("Times real time", |of| of.times_real_time.map(|it| format!("{}×", units::three_figures(it)))),
         ("Generation", |of| of.tokens_per_second.map(|it| format!("{} tokens/s", units::three_figures(it)))),
         ("Time to first token", |of| of.time_to_first_token_ms.map(units::milliseconds)),
         ("Size", |of| of.size_bytes.map(units::bytes)),

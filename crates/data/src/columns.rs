@@ -7,7 +7,7 @@ use crate::{
     table::{Record, Table, number, plain},
 };
 
-const TEXTS: &[&str] = &[
+pub const TEXTS: &[&str] = &[
     "text",
     "texts",
     "sentence",
@@ -41,7 +41,7 @@ const PAIRS: &[[&str; 2]] = &[
 pub const LABELS: &[&str] = &["label", "labels", "goldlabel"];
 const OTHER_LABELS: &[&str] = &["target", "class", "sentiment", "category", "polarity", "intent", "y"];
 const SCORES: &[&str] = &["score", "similarity", "similarityscore", "relatednessscore"];
-const ROW_NUMBERS: &[&str] = &["", "id", "idx", "index", "row", "no", "unnamed0"];
+pub const ROW_NUMBERS: &[&str] = &["", "id", "idx", "index", "row", "no", "unnamed0"];
 
 /// The user's word on which columns to read. What it leaves open is found from the header and the cells.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -64,6 +64,10 @@ impl Choice {
     pub(crate) fn label(&self, table: &Table) -> Result<Option<Option<usize>>> {
         let column = |name: &String| (!name.eq_ignore_ascii_case("none")).then(|| find(table, name)).transpose();
         self.label_column.as_ref().map(column).transpose()
+    }
+
+    pub(crate) fn has_no_labels(&self) -> bool {
+        self.label_column.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("none"))
     }
 
     /// Whether a cell is a column name that we know or were given.
@@ -178,7 +182,7 @@ fn is_known_label(table: &Table, column: usize) -> bool {
     [LABELS, OTHER_LABELS].iter().any(|names| table.named(names).contains(&column))
 }
 
-fn holds_prose(table: &Table, column: usize) -> bool {
+pub fn holds_prose(table: &Table, column: usize) -> bool {
     let wordy = table.rows.iter().map(|row| row.cell(column)).filter(|cell| is_prose(cell)).count();
     wordy * 2 >= table.rows.len()
 }

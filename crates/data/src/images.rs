@@ -1,13 +1,16 @@
 //! Lists a folder of pictures. Each folder in it is a class.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use press_records::{Context, DataKind, DataSummary, Result};
-use walkdir::WalkDir;
 
 use crate::{
     Choice,
-    rows::{Data, Row, invalid, is_litter, suffix, within_limits},
+    folder::all_files,
+    rows::{Data, Row, invalid, suffix, within_limits},
 };
 
 const SUFFIXES: [&str; 9] = ["jpg", "jpeg", "jfif", "png", "bmp", "gif", "webp", "tif", "tiff"];
@@ -19,33 +22,16 @@ pub fn is_picture(file: &Path) -> bool {
 
 pub fn read(folder: &Path, choice: &Choice) -> Result<Data> {
     let root = std::path::absolute(folder).doing("read", folder)?;
-    let mut rows = Vec::new();
-    for (seen, entry) in WalkDir::new(&root)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|it| !is_litter(it))
-        .enumerate()
-    {
-        // Files that are not pictures count too, so that the wrong folder is refused quickly.
-        within_limits(rows.len().max(seen / 2), 0)?;
-        let entry = match entry {
-            Err(fault) if fault.loop_ancestor().is_some() => continue,
-            entry => entry.map_err(|fault| invalid(format!("{fault}.")))?,
-        };
-        if entry.file_type().is_file() && is_picture(entry.path()) {
-            let class =
-                entry.path().strip_prefix(&root).ok().filter(|_| entry.depth() > 1).and_then(|path| path.iter().next());
-            let label = class.map(|name| name.to_string_lossy().trim().to_owned());
-            rows.push(Row { line: 0, file: Some(entry.path().display().to_string()), texts: Vec::new(), label });
-        }
-    }
-    if choice.label_column.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("none")) {
-        rows.iter_mut().for_each(|row| row.label = None);
-    }
+    let row = |file: PathBuf| {
+        let inner = file.strip_prefix(&root).ok().and_then(Path::parent).and_then(|path| path.iter().next());
+        let label = inner.map(|name| name.to_string_lossy().trim().to_owned()).filter(|_| !choice.has_no_labels());
+        Row { line: 0, file: Some(file.display().to_string()), texts: Vec::new(), label }
+    };
+    let rows = Vec::from_iter(all_files(&root)?.into_iter().filter(|file| is_picture(file)).map(row));
+    within_limits(rows.len(), 0)?;
     let classes: BTreeSet<Option<&str>> = rows.iter().map(|row| row.label.as_deref()).collect();
     if rows.is_empty() {
-        return Err(invalid("it holds no picture, and no data file.")
+        return Err(invalid("it holds no picture, no clip and no data file.")
             .hint("Name a data file, or a folder with a folder for each class."));
     }
     if let Some(loose) = rows.iter().find(|row| row.label.is_none()).filter(|_| classes.len() > 1) {

@@ -1,13 +1,17 @@
-//! Reads evaluation data, with or without labels: texts, tagged words, questions, retrieval sets, pictures or arrays.
+//! Reads evaluation data, with or without labels: texts, tagged words, questions, retrieval sets, pictures, clips or arrays.
 
 mod arrays;
+mod clips;
+mod coco;
 mod columns;
+mod contents;
 mod delimited;
 mod entities;
 mod file;
 mod folder;
 mod images;
 mod json;
+mod parallel;
 mod parquet;
 mod questions;
 mod retrieval;
@@ -19,7 +23,7 @@ mod totals;
 use std::path::Path;
 
 pub use columns::Choice;
-use folder::Contents;
+use contents::Contents;
 use press_records::{DataKind, DataSummary, Result};
 pub use rows::{Data, Row};
 use rows::{in_file, invalid, suffix};
@@ -27,11 +31,12 @@ use table::Table;
 
 pub fn read(path: &Path, choice: &Choice) -> Result<Data> {
     if path.is_dir() {
-        return match folder::contents(path).map_err(|error| in_file(error, path))? {
+        return match contents::of(path).map_err(|error| in_file(error, path))? {
             Contents::Retrieval(files) => retrieval::read(path, &files),
             Contents::File(file) => read(&file, choice),
             Contents::Shards(files) => of_table(parquet::table(&files), path, choice),
             Contents::Pictures => images::read(path, choice).map_err(|error| in_file(error, path)),
+            Contents::Clips => clips::of_folder(path, choice),
         };
     }
     match suffix(path).as_str() {
@@ -43,12 +48,13 @@ pub fn read(path: &Path, choice: &Choice) -> Result<Data> {
 
 /// The names that a `Choice` can use.
 pub fn columns(path: &Path) -> Result<Vec<String>> {
-    let table = match path.is_dir().then(|| folder::contents(path)).transpose()? {
+    let mut table = match path.is_dir().then(|| contents::of(path)).transpose()? {
         None => file::table(path, &Choice::default())?,
         Some(Contents::File(file)) => file::table(&file, &Choice::default())?,
         Some(Contents::Shards(files)) => parquet::table(&files[..1])?,
         Some(_) => Table::default(),
     };
+    parallel::split_languages(&mut table)?;
     Ok(table.columns)
 }
 
@@ -68,7 +74,14 @@ pub fn holds_data(folder: &Path) -> bool {
 }
 
 pub fn parse(text: &str, path: &Path, choice: &Choice) -> Result<Data> {
-    of_table(file::text_table(text, path, choice), path, choice)
+    if coco::is_coco(text) {
+        return coco::read(text, path, choice).map_err(|error| in_file(error, path));
+    }
+    let table = file::text_table(text, path, choice);
+    let is_plain = table.as_ref().is_ok_and(|table| table.columns == ["1"]) && !file::is_json(text, path);
+    let data = of_table(table, path, choice)?;
+    let has_more = || !data.rows.iter().flat_map(|row| &row.texts).eq(text.trim_end().lines());
+    Ok(Data { running_text: (is_plain && has_more()).then(|| text.to_owned()), ..data })
 }
 
 fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> {
@@ -78,13 +91,21 @@ fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> 
         if table.rows.is_empty() {
             return Err(invalid("it has no rows.").hint("Give it one text a row."));
         }
+        if let Some(column) = clips::column(&table) {
+            return clips::of_table(&table, column, path, choice);
+        }
+        let (are_languages, mut is_parallel) = (parallel::split_languages(&mut table)?, false);
         let (kind, rows, chosen) = if let Some(chosen) = entities::columns(&table, choice)? {
             (DataKind::Entities, entities::rows(&table, &chosen)?, chosen)
         } else if let Some(chosen) = questions::columns(&table, choice)? {
             (DataKind::Questions, questions::rows(&table, &chosen)?, chosen)
         } else {
-            let chosen = columns::choose(&table, choice)?;
-            (DataKind::Text, chosen.rows(&table)?, chosen)
+            let chosen = parallel::choose(&table, choice, are_languages)?;
+            is_parallel = chosen.texts.len() == 1
+                && chosen.label.is_some_and(|label| are_languages || parallel::is_target(&table, label));
+            // A column that is named as a text serves any model that takes texts.
+            let is_text = !is_parallel || table.named(columns::TEXTS).contains(&chosen.texts[0]);
+            (if is_text { DataKind::Text } else { DataKind::Parallel }, chosen.rows(&table)?, chosen)
         };
         let name_of = |column: usize| table.columns[column].clone();
         let summary = DataSummary {
@@ -94,7 +115,8 @@ fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> 
             text_columns: chosen.texts.iter().copied().map(name_of).collect(),
             label_column: chosen.label.filter(|_| rows[0].label.is_some()).map(name_of),
         };
-        Ok(Data { unused_column: chosen.unused.map(name_of), ..Data::new(rows, summary) })
+        let columns = chosen.texts.iter().chain(&chosen.label).filter(|_| is_parallel).map(|&it| name_of(it)).collect();
+        Ok(Data { unused_column: chosen.unused.map(name_of), columns, ..Data::new(rows, summary) })
     };
     read().map_err(|error| in_file(error, path))
 }

@@ -22,6 +22,11 @@ fn read(files: &[PathBuf]) -> Result<Table> {
         let reader = SerializedFileReader::new(File::open(path).doing("read", path)?).map_err(unreadable)?;
         let (facts, groups) = (reader.metadata().file_metadata(), reader.metadata().row_groups());
         within_limits(table.rows.len().saturating_add(facts.num_rows() as usize), facts.schema_descr().num_columns())?;
+        if facts.schema_descr().columns().iter().any(|it| it.name() == "bytes" && it.path().parts().len() > 1) {
+            return Err(invalid("it has pictures or clips inside it, and those are read only from files.").hint(
+                "Save them in a folder: a folder for each class of pictures, or the clips with a metadata.csv.",
+            ));
+        }
         if groups.iter().map(|group| i128::from(group.total_byte_size())).sum::<i128>() > (LIMIT_MB * 2_000_000).into()
         {
             return Err(too_large());

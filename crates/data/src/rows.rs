@@ -25,13 +25,22 @@ pub struct Data {
     /// Of a retrieval set, whose rows are its queries.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passages: Vec<String>,
+    /// Where the labels are translations or summaries: the names of the two columns, which may be their languages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    /// Of a file with a text on each line, the whole of it, where that is more than its rows. A language model reads this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running_text: Option<String>,
+    /// The ids and names of the objects that boxes are drawn around.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<(i64, String)>,
     #[serde(skip)]
     pub summary: DataSummary,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Row {
-    /// 0 for a picture.
+    /// 0 for a file that no table names.
     pub line: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
@@ -52,6 +61,9 @@ impl Data {
             label_array: None,
             unused_column: None,
             passages: Vec::new(),
+            columns: Vec::new(),
+            running_text: None,
+            classes: Vec::new(),
             summary,
         }
     }

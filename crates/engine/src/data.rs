@@ -2,12 +2,13 @@ use std::path::Path;
 
 use press_data::{Choice, Data};
 use press_records::{Context, DataSummary, Error, Result};
+use press_runtime::{hub::HubDataSet, variables};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::Engine;
 
-/// Evaluation data, in a file or a folder, and which of its columns to read where that is not plain.
+/// Evaluation data, in a file, a folder or on the hub, and which of its columns to read where that is not plain.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, Type)]
 pub struct DataChoice {
     pub path: String,
@@ -26,17 +27,36 @@ pub struct DataReading {
 
 impl DataChoice {
     pub(crate) fn read(&self) -> Result<Data> {
+        self.with_files(|path| self.read_at(path))?
+    }
+
+    /// A data set on the hub is fetched for as long as it is read. The job keeps its rows.
+    fn with_files<T>(&self, read: impl FnOnce(&Path) -> T) -> Result<T> {
+        let Some(data_set) = HubDataSet::named(&self.path).transpose()? else { return Ok(read(self.path.as_ref())) };
+        let folder = tempfile::tempdir().doing("create", std::env::temp_dir())?;
+        data_set.download(folder.path(), &variables::current())?;
+        Ok(read(folder.path()))
+    }
+
+    fn read_at(&self, path: &Path) -> Result<Data> {
         let choice = Choice { text_columns: self.text_columns.clone(), label_column: self.label_column.clone() };
-        let mut data = press_data::read(Path::new(&self.path), &choice)?;
-        data.summary.path = std::path::absolute(&self.path).doing("read", &self.path)?.display().to_string();
-        Ok(data)
+        let read = press_data::read(path, &choice);
+        if path == Path::new(&self.path) {
+            let mut data = read?;
+            data.summary.path = std::path::absolute(path).doing("read", path)?.display().to_string();
+            return Ok(data);
+        }
+        let (name, scratch) = (self.path.trim().to_owned(), path.display().to_string());
+        let data = read.map_err(|error| Error { message: error.message.replace(&scratch, &name), ..error })?;
+        Ok(Data { name: name.clone(), summary: DataSummary { path: name, ..data.summary }, ..data })
     }
 }
 
 impl Engine {
     pub fn read_data(choice: &DataChoice) -> DataReading {
-        let read = choice.read().map(|data| data.summary);
-        let columns = press_data::columns(Path::new(&choice.path)).unwrap_or_default();
+        let both = |path: &Path| (choice.read_at(path), press_data::columns(path).unwrap_or_default());
+        let (read, columns) = choice.with_files(both).unwrap_or_else(|error| (Err(error), Vec::new()));
+        let read = read.map(|data| data.summary);
         DataReading { columns, summary: read.clone().ok(), error: read.err() }
     }
 

@@ -7,7 +7,7 @@ use std::{
 
 use press_home::secrets;
 use press_jobs::{planning::Work, stages::planned_stages};
-use press_recipe::Recipe;
+use press_recipe::{Recipe, calibration};
 use press_records::{Code, DataSummary, Error, Job, JobId, Options, Remote, Result};
 use press_runtime::{
     hub::{HubModel, token},
@@ -140,6 +140,10 @@ impl Engine {
         let (variables, mut secrets) = self.variables_for(&recipe.value, &recipe.working_folder).await?;
         secrets.extend(own_secrets);
 
+        if calibration::is_asked_for(&recipe.value) {
+            plan_calibration(&mut recipe, data.filter(|_| asked.measure));
+        }
+
         let given = job_name(asked.name.as_deref().unwrap_or_default())?;
         let name = given.unwrap_or_else(|| name_of(&recipe.source).replace(char::is_control, " "));
         let work = Work {
@@ -232,4 +236,15 @@ pub(crate) fn job_name(given: &str) -> Result<Option<String>> {
 /// A time limit that was asked for, where 0 is none, or else the usual one.
 pub(crate) fn limit_or(asked: Option<u32>, usual: Option<u32>) -> Option<u32> {
     asked.or(usual).filter(|&seconds| seconds > 0)
+}
+
+fn plan_calibration(recipe: &mut Recipe, data: Option<&DataSummary>) {
+    const FEWEST_ROWS: u32 = 16;
+    if data.is_some_and(|data| data.rows >= FEWEST_ROWS && data.kind.stays_in_files()) {
+        return calibration::add_pass(&mut recipe.value);
+    }
+    let message =
+        "With no data to calibrate on, the convolutions are quantised dynamically, which often makes them slower.";
+    let hint = format!("Give it {FEWEST_ROWS} or more pictures or arrays (--data). A few hundred are better.");
+    recipe.notes.push(Error::new("not-calibrated", message).hint(hint));
 }

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use press_home::{Home, JobFolder};
-use press_recipe::walk::setting;
+use press_recipe::{calibration, walk::setting};
 use press_records::{Context, Error, Job, Lineage, Model, ModelFormat, Result};
 use press_runtime::protocol::ModelToMeasure;
 use press_store::Store;
@@ -66,7 +66,9 @@ impl Gathering<'_> {
             // A full-precision ONNX model is the fairer baseline, where any job has one.
             if original.as_ref().is_none_or(|it: &ModelToMeasure| {
                 it.model.format == ModelFormat::Pytorch
-                    && usable.as_ref().is_some_and(|it| it.model.format == ModelFormat::Onnx)
+                    && usable.as_ref().is_some_and(|it| {
+                        matches!(it.model.format, ModelFormat::Onnx | ModelFormat::OnnxEncoderDecoder)
+                    })
             }) {
                 original = usable.map(without_code);
             }
@@ -139,6 +141,7 @@ pub fn result_of(job: &Job, model: Model) -> ModelToMeasure {
         model,
         source: job.recipe["input_model"].clone(),
         folder: job.working_folder.clone(),
+        calibrated_on: job.options.data.as_ref().filter(|_| calibration::is_needed(&job.recipe)).map(|data| data.rows),
     }
 }
 
@@ -170,6 +173,7 @@ fn of_file(file: &Path) -> Result<ModelToMeasure> {
         name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         job: None,
         source: json!({ "type": "ONNXModel", "model_path": path }),
+        calibrated_on: None,
         folder: path.parent().unwrap_or(&path).display().to_string(),
         model: Model {
             format: ModelFormat::Onnx,

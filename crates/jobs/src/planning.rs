@@ -179,9 +179,7 @@ impl<'a> Work<'a> {
         }
         let mut needs = Needs::of(self.recipe, self.working_folder);
         needs.add(&self.extra_packages.iter().map(String::as_str).collect::<Vec<_>>(), "your request");
-        if let Some(data) = self.data {
-            tasks::add_needs(&mut needs, self.stated_task().as_deref(), data);
-        }
+        tasks::add_needs(&mut needs, self.stated_task().as_deref(), self.data);
         if self.python.is_some() && !self.extra_packages.is_empty() {
             return Err(Error::new("own-interpreter", "Olive Press installs nothing into your own interpreter.")
                 .hint("Install the packages yourself, or let Olive Press build the environment."));

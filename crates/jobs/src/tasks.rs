@@ -3,8 +3,10 @@
 use press_records::{DataKind, DataSummary, Error, Result};
 use press_runtime::environment::Needs;
 
+const PARALLEL: &str = "a text and its translation or summary in each row, under a header such as `en,de`";
+
 /// Arrays fit every task, and a task that is not listed takes any data.
-const TAKEN: [(&str, &[DataKind], &str); 7] = [
+const TAKEN: [(&str, &[DataKind], &str); 12] = [
     (
         "text-classification",
         // A model with this head may be a reranker, or judge a question with its context.
@@ -32,6 +34,15 @@ const TAKEN: [(&str, &[DataKind], &str); 7] = [
         "a folder with queries.tsv, corpus.tsv and qrels.txt, or a table with the columns `query`, `passage` and `label`",
     ),
     ("text-generation", &[DataKind::Text], "a file of running text"),
+    ("text2text-generation", &[DataKind::Parallel, DataKind::Text], PARALLEL),
+    ("translation", &[DataKind::Parallel, DataKind::Text], PARALLEL),
+    ("summarization", &[DataKind::Parallel, DataKind::Text], "a table with the columns `text` and `summary`"),
+    (
+        "automatic-speech-recognition",
+        &[DataKind::Clips],
+        "a folder of WAV, FLAC or MP3 files, with a metadata.csv that has the columns `file_name` and `transcription`",
+    ),
+    ("object-detection", &[DataKind::Boxes, DataKind::Images], "a folder of pictures with their boxes in COCO's JSON"),
     ("image-classification", &[DataKind::Images], "a folder with a folder of pictures for each class"),
 ];
 
@@ -45,13 +56,31 @@ pub fn require_fitting_data(task: &str, data: &DataSummary) -> Result<()> {
         return Ok(());
     }
     let message = format!("{} holds {}, which do not fit the task {task}.", data.path, contents(data));
+    if data.kind == DataKind::Parallel && kinds.contains(&DataKind::Text) {
+        let hint = "Say which column holds the text, or give both for a pair (--text-column).";
+        return Err(Error::new("ambiguous-columns", message).hint(hint));
+    }
     Err(Error::new("invalid-data", message)
         .hint(format!("Give it {example}. If the model has another task, name it (--task).")))
 }
 
-pub fn add_needs(needs: &mut Needs, task: Option<&str>, data: DataKind) {
+pub fn add_needs(needs: &mut Needs, task: Option<&str>, data: Option<DataKind>) {
+    let writes = task.is_some_and(|it| it.starts_with("text2text") || ["translation", "summarization"].contains(&it));
+    if writes || data == Some(DataKind::Parallel) {
+        needs.add(&["sacrebleu", "py3langid"], "scoring translations and summaries");
+    }
+    let Some(data) = data else { return };
     match (data, task) {
+        // A model that says nothing of itself may turn out to be a detector.
+        (DataKind::Boxes, _) | (DataKind::Images, None | Some("object-detection")) => {
+            needs.add(&["pillow"], "your pictures");
+            needs.add(&["pycocotools"], "scoring boxes");
+        }
         (DataKind::Images, _) => needs.add(&["pillow"], "your pictures"),
+        (DataKind::Clips, _) => {
+            needs.add(&["soundfile", "soxr"], "your clips");
+            needs.add(&["jiwer"], "scoring transcripts");
+        }
         (DataKind::Entities, _) | (DataKind::Text, Some("token-classification")) => {
             needs.add(&["seqeval"], "scoring entities");
         }
@@ -71,5 +100,8 @@ fn contents(data: &DataSummary) -> &'static str {
         DataKind::Entities => "tagged words",
         DataKind::Questions => "questions with their contexts",
         DataKind::Retrieval => "queries and passages",
+        DataKind::Parallel => "two columns of text",
+        DataKind::Clips => "sound clips",
+        DataKind::Boxes => "pictures with boxes",
     }
 }

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use crate::{
     code::is_python_installation,
-    external_data,
+    onnx_file,
     paths::{SCRIPT_KEYS, WRITTEN_TO, names_a_path},
     walk::strings_mut,
 };
@@ -60,7 +60,7 @@ impl Belongings {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "onnx" => {
                 // ONNX Runtime refuses any other place too.
-                let places = external_data::locations(&path).into_iter().map(|name| tidy(&folder.join(name)));
+                let places = onnx_file::read(&path).locations.into_iter().map(|name| tidy(&folder.join(name)));
                 self.files.extend(places.filter(|file| file.starts_with(folder) && file.is_file()));
                 // Hub repositories keep their ONNX files in a folder below the tokenizer.
                 let homes = folder.ancestors().take(if folder.ends_with("onnx") { 2 } else { 1 });

@@ -1,20 +1,18 @@
 //! The recipes that a search tries. They follow from what a model is made of and from the hardware, never from its name.
 
+use std::collections::BTreeMap;
+
 use press_records::{Error, Result, SearchGoal};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{model::task_for, presets, walk::type_of};
-
-const CALIBRATION: &str = "calibration";
-
-/// What a Hugging Face model says of itself.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-pub struct Configuration {
-    pub architecture: Option<String>,
-    pub picture_shape: Option<Vec<u32>>,
-}
+use crate::{
+    ModelSettings,
+    calibration::{CONVOLUTIONS, NAME as CALIBRATION},
+    exporters,
+    walk::type_of,
+};
 
 /// How many of the baseline's weights each kind of operator has.
 #[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
@@ -39,49 +37,50 @@ pub struct Proposal {
     pub recipe: Value,
 }
 
-/// The recipe that makes the baseline of a model which is not ONNX: a plain export, at full precision.
-pub fn conversion(bare: &Value, found: &Configuration, is_gpu: bool) -> Result<Value> {
+/// The recipes that can make the baseline of a model which is not ONNX: plain exports, at full precision.
+///
+/// A later one is for a model that the one before cannot export. `files` are the model's JSON files, by name.
+pub fn conversions(bare: &Value, files: &BTreeMap<String, Value>, is_gpu: bool) -> Result<Vec<Value>> {
     let mut recipe = bare.clone();
-    let model = &mut recipe["input_model"];
-    if model["task"].is_null() {
-        let architecture = found.architecture.as_deref().unwrap_or("not stated");
-        model["task"] = task_for(architecture).map(Value::from).ok_or_else(|| {
-            Error::new(
-                "unknown-task",
-                format!("The model's task does not follow from its architecture ({architecture})."),
-            )
-            .hint("Name the task (--task), or export the model to ONNX and optimize that.")
-        })?;
+    let (stated, own) = (&bare["input_model"]["task"], ModelSettings::of(|name| files.get(name).cloned()));
+    let architecture = files.get("config.json").and_then(|it| it["architectures"][0].as_str()).unwrap_or("not stated");
+    match own {
+        Some(own) if stated.is_null() || stated == own.task => own.write(&mut recipe),
+        None if stated.is_null() => {
+            let message = format!("The model's task does not follow from its architecture ({architecture}).");
+            return Err(Error::new("unknown-task", message)
+                .hint("Name the task (--task), or export the model to ONNX and optimize that."));
+        }
+        _ => {}
     }
-    // Olive would export it at 64×64, and for one picture at a time.
-    if let Some(shape) = found.picture_shape.as_ref().filter(|_| model["task"] == "image-classification") {
-        model["io_config"] = json!({
-            "input_names": ["pixel_values"], "input_shapes": [shape], "output_names": ["logits"],
-            "dynamic_axes": { "pixel_values": { "0": "batch_size" }, "logits": { "0": "batch_size" } },
-        });
-    }
-    if generates(&recipe) {
-        recipe["passes"] =
-            json!({ "build": { "type": "ModelBuilder", "precision": if is_gpu { "fp16" } else { "fp32" } } });
-    } else {
-        presets::apply(&mut recipe, "int8")?;
-        recipe["passes"].as_object_mut().map(|passes| passes.shift_remove("quantize"));
-    }
-    Ok(recipe)
+    let builder = json!({ "build": { "type": "ModelBuilder", "precision": if is_gpu { "fp16" } else { "fp32" } } });
+    // ModelBuilder knows only architectures whose names end in ForCausalLM or ForConditionalGeneration.
+    let may_build = task_of(&recipe).starts_with("text-generation") && !architecture.ends_with("LMHeadModel");
+    let all = may_build.then_some(builder).into_iter();
+    let all = all.chain([json!({ "convert": exporters::pass_for(&recipe["input_model"]) })]);
+    Ok(all.map(|passes| merged(recipe.clone(), json!({ "passes": passes }))).collect())
 }
 
-pub fn generates(recipe: &Value) -> bool {
-    recipe["input_model"]["task"].as_str().is_some_and(|task| task.starts_with("text-generation"))
+fn task_of(recipe: &Value) -> &str {
+    recipe["input_model"]["task"].as_str().unwrap_or_default()
+}
+
+/// Olive's raw data has one shape for an input, which suits no cache, and no clips or pictures of any size.
+pub fn can_calibrate(base: &Value) -> bool {
+    let task = task_of(base);
+    !task.starts_with("text-generation")
+        && (task == "image-classification" || !exporters::is_for_optimum(&base["input_model"]))
 }
 
 /// The most promising first. `base` makes the baseline, and `calibration` is the settings of a raw data set.
 pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Value) -> Vec<Proposal> {
-    if generates(base) {
+    if base["passes"]["build"]["type"] == "ModelBuilder" {
         return language_models(base);
     }
     let Ground { goal, is_gpu, int8_can_saturate: narrow } = ground;
-    let convolves = weights.convolutions > weights.matrices;
-    let dynamic = |more: Value| merged(json!({ "type": "OnnxDynamicQuantization" }), more);
+    let calibrates = can_calibrate(base);
+    let convolves = calibrates && weights.convolutions > weights.matrices;
+    let dynamic = |more: Value| merged(exporters::dynamic_quantization(&base["input_model"]), more);
     let per_channel = json!({ "per_channel": true, "reduce_range": narrow });
     let fixed = |more: Value| {
         merged(
@@ -94,7 +93,8 @@ pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Val
         "extra_options": { "MatMulConstBOnly": true, "OpTypesToExcludeOutputQuantization": ["MatMul", "Gemm"] },
     });
     let four_bits = |more: Value| merged(json!({ "type": "OnnxBlockWiseRtnQuantization", "bits": 4 }), more);
-    let (fuses, for_size) = (weights.has_attention, goal == SearchGoal::Size);
+    let (fuses, for_size) =
+        (weights.has_attention && !exporters::is_for_optimum(&base["input_model"]), goal == SearchGoal::Size);
     // ONNX Runtime runs most integer operators on the CPU, whatever the provider.
     let (integers, layers) = (!is_gpu, !is_gpu && convolves);
     let products = integers && !convolves;
@@ -107,12 +107,17 @@ pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Val
         (layers, "static INT8", false, Some(fixed(json!({ "reduce_range": narrow })))),
         (products && fuses, "fused INT8", true, Some(dynamic(json!({})))),
         (products && fuses, "fused INT8 per channel", true, Some(dynamic(per_channel.clone()))),
-        (products, "static INT8 of the matrices", false, Some(fixed(merged(only_matrices, per_channel.clone())))),
+        (
+            products && calibrates,
+            "static INT8 of the matrices",
+            false,
+            Some(fixed(merged(only_matrices, per_channel.clone()))),
+        ),
         (
             layers,
             "static INT8 of the convolutions",
             false,
-            Some(fixed(merged(json!({ "op_types_to_quantize": ["Conv"] }), per_channel))),
+            Some(fixed(merged(json!({ "op_types_to_quantize": CONVOLUTIONS }), per_channel))),
         ),
         (!convolves, "4 bits", false, Some(four_bits(json!({ "accuracy_level": if is_gpu { 0 } else { 4 } })))),
         (

@@ -66,7 +66,7 @@ pub fn edit(recipe: &mut Value, change: &Edit, working_folder: &Path) -> Result<
         }
         Edit::SetModel { model } => model::set(recipe, model, working_folder),
         Edit::SetProvider { provider } => target::set_provider(recipe, provider)?,
-        Edit::ApplyPreset { name } => presets::apply(recipe, name)?,
+        Edit::ApplyPreset { name } => presets::apply(recipe, name, working_folder)?,
         Edit::SetTexts { file } => presets::set_texts(recipe, Path::new(file))?,
     }
     Ok(())

@@ -3,7 +3,7 @@
 use press_records::NodeError;
 use serde_json::{Value, json};
 
-use crate::{Pointer, catalogue, edit::put, passes, pointer::Spot};
+use crate::{Pass, Pointer, calibration, catalogue, edit::put, passes, pointer::Spot};
 
 const KEY: &str = "nodes_to_exclude";
 
@@ -17,9 +17,12 @@ pub struct Quantiser {
 }
 
 impl Quantiser {
-    /// The last pass that can leave nodes out.
+    /// The last pass that can leave nodes out. Where a job has added one for the convolutions, it is that one.
     pub fn of(recipe: &Value) -> Option<Self> {
-        passes(recipe).into_iter().rev().find_map(|pass| {
+        let is_last = |pass: &Pass| pass.name == calibration::PASS && calibration::is_needed(recipe);
+        let mut all = passes(recipe);
+        all.truncate(all.iter().position(is_last).map_or(usize::MAX, |at| at + 1));
+        all.into_iter().rev().find_map(|pass| {
             let known = catalogue().passes.iter().find(|known| known.name.eq_ignore_ascii_case(&pass.kind))?;
             let has = |name: &str| known.parameters.iter().any(|parameter| parameter.name == name);
             let own = Spot::root(recipe).get("passes").get(&pass.name);

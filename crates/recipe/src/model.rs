@@ -7,28 +7,13 @@ use serde_json::{Map, Value, json};
 use crate::{
     catalogue,
     edit::put,
+    model_files::ModelSettings,
     paths::written,
     pointer::Spot,
     walk::{setting, type_of},
 };
 
-/// The ending of an architecture's name, and the task that loads it.
-const TASKS: [(&str, &str); 8] = [
-    ("ForSequenceClassification", "text-classification"),
-    ("ForTokenClassification", "token-classification"),
-    ("ForQuestionAnswering", "question-answering"),
-    ("ForMaskedLM", "fill-mask"),
-    ("ForImageClassification", "image-classification"),
-    ("ForCausalLM", "text-generation-with-past"),
-    ("LMHeadModel", "text-generation-with-past"),
-    ("Model", "feature-extraction"),
-];
 const HUB_PREFIXES: [&str; 4] = ["hf:", "https://huggingface.co/", "https://hf.co/", "huggingface.co/"];
-
-/// Whether a Transformers model can be loaded for it, with a cache or without.
-pub fn is_transformers_task(name: &str) -> bool {
-    TASKS.iter().any(|(_, task)| task.starts_with(name))
-}
 
 /// Whether a dropped path or a pasted line is a model, with which a recipe can be started.
 pub fn names_a_model(text: &str) -> bool {
@@ -69,12 +54,11 @@ pub fn set(recipe: &mut Value, model: &str, working_folder: &Path) {
         recipe["input_model"] = fresh.into();
     }
     let spot = Spot::root(recipe).get("input_model");
-    let (path_at, task_at, is_hub_kind) =
-        (spot.setting("model_path").at, spot.setting("task").at, type_of(spot.value) == "hfmodel");
-    let task = task_of(&path).filter(|_| is_hub_kind && hub.is_none() && !model.is_empty());
+    let (path_at, is_hub_kind) = (spot.setting("model_path").at, type_of(spot.value) == "hfmodel");
+    let settings = ModelSettings::in_folder(&path).filter(|_| is_hub_kind && hub.is_none() && !model.is_empty());
     put(recipe, &path_at, hub.unwrap_or_else(|| written(Path::new(model))).into());
-    if let Some(task) = task {
-        put(recipe, &task_at, task.into());
+    if let Some(settings) = settings {
+        settings.write(recipe);
     }
 }
 
@@ -111,28 +95,6 @@ pub fn stated_task(recipe: &Value, working_folder: &Path) -> Option<String> {
     // Hub repositories keep their ONNX files in a folder below the config.
     let above = folder.parent().filter(|_| folder.ends_with("onnx"));
     // An export often has a head that its config, which names a bare model, does not show.
-    let task = task_of(folder).or_else(|| task_of(above?)).filter(|task| *task != "feature-extraction");
-    task.map(str::to_owned)
-}
-
-fn task_of(folder: &Path) -> Option<&'static str> {
-    task_in(|name| serde_json::from_str(&press_text::read(&folder.join(name), "a config", 4).ok()?).ok())
-}
-
-/// The task that a model's own files give it. `file` reads one of them by its name.
-pub fn task_in(file: impl Fn(&str) -> Option<Value>) -> Option<&'static str> {
-    let config = file("config.json")?;
-    match config["architectures"][0].as_str().and_then(task_for) {
-        // Many models of sentence-transformers keep the architecture that they were first trained with.
-        None | Some("fill-mask" | "text-generation-with-past")
-            if file("modules.json").is_some_and(|modules| modules.to_string().contains("Pooling")) =>
-        {
-            Some("feature-extraction")
-        }
-        task => task,
-    }
-}
-
-pub(crate) fn task_for(architecture: &str) -> Option<&'static str> {
-    TASKS.iter().find(|(ending, _)| architecture.ends_with(ending)).map(|(_, task)| *task)
+    let settings = ModelSettings::in_folder(folder).or_else(|| ModelSettings::in_folder(above?))?;
+    (settings.task != "feature-extraction").then(|| settings.task.to_owned())
 }

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use specta::Type;
 
 use crate::{
-    Pointer,
+    Pointer, calibration,
     edit::{put, remove},
-    nearest,
+    exporters, nearest,
     paths::written,
     pointer::Spot,
     walk::{setting, type_of},
@@ -36,7 +36,7 @@ const fn preset(name: &'static str, title: &'static str, description: &'static s
 }
 
 pub const PRESETS: [Preset; 8] = [
-    preset("int8", "Dynamic INT8", "A quarter of the size, and often faster on a CPU. Needs no data."),
+    preset("int8", "Dynamic INT8", "A quarter of the size, and often faster on a CPU. Only convolutions need data."),
     Preset {
         needs_texts: true,
         ..preset(
@@ -65,7 +65,7 @@ pub const PRESETS: [Preset; 8] = [
 ];
 
 /// Replaces the recipe's passes. Texts that it already names are kept, if the preset needs any.
-pub fn apply(recipe: &mut Value, name: &str) -> Result<()> {
+pub fn apply(recipe: &mut Value, name: &str, own_folder: &Path) -> Result<()> {
     let names = PRESETS.map(|preset| preset.name);
     let preset = PRESETS.iter().find(|preset| preset.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
         let hint = nearest(name, names).map(|right| format!("Did you mean `{right}`?"));
@@ -82,7 +82,7 @@ pub fn apply(recipe: &mut Value, name: &str) -> Result<()> {
     let generates = model.setting("task").text().is_none_or(|task| task.starts_with("text-generation"));
 
     let (key, pass) = match preset.name {
-        "int8" => ("quantize", json!({ "type": "OnnxDynamicQuantization" })),
+        "int8" => ("quantize", exporters::dynamic_quantization(model.value)),
         "int8-static" => (
             "quantize",
             json!({
@@ -114,11 +114,7 @@ pub fn apply(recipe: &mut Value, name: &str) -> Result<()> {
     };
     let mut passes = json!({});
     if !is_onnx && !preset.needs_hub_model {
-        passes["convert"] = json!({ "type": "OnnxConversion" });
-        // With transformers 5, the older exporter fails on a bare BERT.
-        if model.setting("task").text() == Some("feature-extraction") {
-            passes["convert"]["use_dynamo_exporter"] = true.into();
-        }
+        passes["convert"] = exporters::pass_for(model.value);
     }
     passes[key] = pass;
     put(recipe, &Pointer::to(&["passes"]), passes);
@@ -126,6 +122,7 @@ pub fn apply(recipe: &mut Value, name: &str) -> Result<()> {
         put(recipe, &attention, "eager".into());
     }
     replace_texts(recipe, preset.needs_texts, preset.needs_hub_model || (is_hub && generates));
+    calibration::ask(recipe, preset.name == "int8", own_folder);
     Ok(())
 }
 

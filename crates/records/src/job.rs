@@ -225,6 +225,19 @@ pub enum DataKind {
     Questions,
     /// Queries, passages and their qrels.
     Retrieval,
+    /// Texts with their translations or summaries.
+    Parallel,
+    /// Sound files, with their transcripts.
+    Clips,
+    /// Pictures, with a box around each object.
+    Boxes,
+}
+
+impl DataKind {
+    /// Its rows name files, which are read only when they are measured on.
+    pub fn stays_in_files(self) -> bool {
+        matches!(self, Self::Images | Self::Arrays | Self::Clips | Self::Boxes)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]

@@ -47,6 +47,8 @@ pub struct Model {
 #[serde(rename_all = "snake_case")]
 pub enum ModelFormat {
     Onnx,
+    /// An encoder and its decoder, as ONNX files in one folder.
+    OnnxEncoderDecoder,
     Pytorch,
     Openvino,
     Other,
@@ -63,9 +65,12 @@ pub struct Samples {
     pub scores: Vec<ScoreSamples>,
     /// Repeats a score: agreement with the baseline for each input.
     pub agreement: Vec<f64>,
-    /// For a language model that onnxruntime-genai can run.
+    /// For a model that generates with a cache.
     #[serde(default)]
     pub generations: Vec<Generation>,
+    /// Of a speech model, the length of the sound in all rounds together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audio_seconds: Option<f64>,
     /// Repeats a score: a language model's mean loss for a token, in each piece of the text.
     #[serde(default)]
     pub losses: Vec<f64>,
@@ -201,6 +206,8 @@ optional_figures! {
         peak_vram_bytes: u64,
         tokens_per_second: f64,
         time_to_first_token_ms: f64,
+        /// The seconds of sound that a speech model takes in a second.
+        times_real_time: f64,
         /// These three repeat scores.
         agreement: f64,
         accuracy: f64,

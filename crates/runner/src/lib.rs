@@ -1,6 +1,7 @@
 //! The runner: the one process per data folder that works through the queue.
 
 mod attempt;
+mod calibrating;
 mod child_jobs;
 mod kinds;
 mod lifecycle;

@@ -55,6 +55,11 @@ impl PreparedModels {
         let (data, file) = (attempt.folder.data(), attempt.folder.work().join("inputs"));
         // A job with several rounds keeps to what the first decided.
         let task = attempt.tracker.report().outcome.task.or(options.task.clone());
+        // The same data may have been moved, so it is known by its number of rows.
+        let was_calibrated = |it: &ModelToMeasure| {
+            it.calibrated_on.is_some_and(|rows| Some(rows) == options.data.as_ref().map(|data| data.rows))
+        };
+        let held_out = model_set.candidates.iter().chain(&model_set.baseline).any(was_calibrated).then_some("held out");
         let request = Prepare {
             recipe,
             task: task.as_deref(),
@@ -65,7 +70,7 @@ impl PreparedModels {
             shapes: &timing.shapes,
             strict: !options.kind.is_build() && (options.batch.is_none() || model_set.candidates.len() > 1),
             insists_on_data: !options.kind.is_build() && options.batch.is_none(),
-            part: round.part,
+            part: round.part.or(held_out),
             file: &file,
         };
         let prepared = worker.ask(&request, &attempt.tracker).await?;
@@ -129,6 +134,7 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
             .seconds
             .unwrap_or(round.brief_seconds.unwrap_or(SECONDS_A_MODEL) * (candidates.len() as u32 + 1)),
         together,
+        generates: !is_brief,
         is_enough: press_analysis::is_tight,
     };
     let measured = afresh(attempt, runtime, &request).await?;
@@ -195,8 +201,9 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
 }
 
 fn with_samples(mut named: ModelToMeasure, sampled: Sampled) -> (ModelToMeasure, Samples) {
-    let Sampled { digest, threads, latency_ns, classes, scores } = sampled;
-    let mut samples = Samples { threads, latency_ns, classes, scores, ..Samples::default() };
+    let Sampled { digest, threads, latency_ns, audio_seconds, generations, classes, scores } = sampled;
+    let mut samples =
+        Samples { threads, latency_ns, audio_seconds, generations, classes, scores, ..Samples::default() };
     samples.repeat_scores();
     named.model.digest = digest;
     (named, samples)

@@ -62,6 +62,17 @@ fn data_and_a_scripts_imports_count_but_not_its_own_modules() {
 }
 
 #[test]
+fn optimum_has_a_locked_environment_with_its_own_transformers() {
+    let transformers = |kind: &str| {
+        let found = blueprint(json!({ "passes": { "convert": { "type": kind } } }), "CPU", ".".as_ref());
+        assert!(found.is_locked());
+        let entries = found.locked_entries().into_iter().filter(|entry| entry.name == "transformers");
+        Vec::from_iter(entries.map(|entry| &entry.version[..2]))
+    };
+    assert_eq!([transformers("OnnxConversion"), transformers("OptimumConversion")], [["5."], ["4."]]);
+}
+
+#[test]
 fn every_lock_has_one_runtime_hashes_throughout_and_no_address() {
     for base in [Base::Cpu, Base::Cuda12, Base::Cuda13, Base::Openvino, Base::Directml] {
         let entries = base.entries();

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import errno
+import importlib
 import re
 import traceback
 from collections.abc import Iterator
+from typing import Any
 
 from .messages import Problem
 from .process.resident import readable, resident_and_peak
@@ -110,3 +112,12 @@ def _recognise(error: BaseException, subject: str) -> PressError | None:
             "invalid-recipe", f"{subject} rejected its settings. {faults[:MESSAGE_LIMIT]}", "Correct the recipe."
         )
     return None
+
+
+def library(module: str, package: str) -> Any:
+    """One that reads data or scores a task. A job's own interpreter may lack it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        hint = f"Add it to the job's environment (--with {package})."
+        raise PressError("data-not-used", f"This task takes the package {package}.", hint) from None

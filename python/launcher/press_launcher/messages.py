@@ -76,6 +76,7 @@ class Build(TypedDict):
 
 class Built(TypedDict):
     outputs: list[Model]
+    whole: NotRequired[Model | None]
     alternatives: list[Model]
     adapters: list[str]
     trials: list[Trial]
@@ -94,7 +95,7 @@ class Model(TypedDict):
     olive: Any
 
 
-ModelFormat: TypeAlias = "Literal[\"onnx\",\"pytorch\",\"openvino\",\"other\"]"
+ModelFormat: TypeAlias = "Literal[\"onnx\",\"pytorch\",\"openvino\",\"other\"] | Literal[\"onnx_encoder_decoder\"]"
 
 
 class Trial(TypedDict):
@@ -181,6 +182,7 @@ class ModelToMeasure(TypedDict):
     olive: Any
     source: Any
     folder: str
+    calibrated_on: NotRequired[int | None]
 
 
 class Prepared(TypedDict):
@@ -212,6 +214,7 @@ class Measure(TypedDict):
     predictions: NotRequired[str | None]
     seconds: int
     together: bool
+    generates: bool
 
 
 class Metric(TypedDict):
@@ -233,8 +236,15 @@ class Sampled(TypedDict):
     digest: NotRequired[str | None]
     threads: int
     latency_ns: list[int]
+    audio_seconds: NotRequired[float | None]
+    generations: list[Generation]
     classes: list[int]
     scores: list[ScoreSamples]
+
+
+class Generation(TypedDict):
+    first_token_ns: int
+    token_ns: list[int]
 
 
 class ScoreSamples(TypedDict):
@@ -303,19 +313,13 @@ class Generate(TypedDict):
     on: Placement
 
 
-class Generation(TypedDict):
-    first_token_ns: int
-    token_ns: list[int]
-
-
 class Describe(TypedDict):
     source: Any
 
 
 class Described(TypedDict):
     onnx: NotRequired[Model | None]
-    architecture: NotRequired[str | None]
-    picture_shape: NotRequired[list[int] | None]
+    files: dict[str, Any]
 
 
 class Census(TypedDict):

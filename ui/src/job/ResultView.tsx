@@ -29,6 +29,7 @@ export function ResultView({ job, children }: { job: Job; children: ReactNode })
     row("Latency, p95", "latency_p95_ms", milliseconds),
     row("Latency, p99", "latency_p99_ms", milliseconds),
     row("Throughput", "throughput", (value) => `${threeFigures(value)} samples/s`),
+    row("Times real time", "times_real_time", (value) => `${threeFigures(value)}×`),
     row("Generation", "tokens_per_second", (value) => `${threeFigures(value)} tokens/s`),
     row("Time to first token", "time_to_first_token_ms", milliseconds),
     row("Size", "size_bytes", bytes),

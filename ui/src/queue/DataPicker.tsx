@@ -1,11 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, Table2, X } from "lucide-react";
+import { useState } from "react";
 import { Button, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
 import { commands } from "../bindings";
 import type { DataChoice } from "../engine/records";
 import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
 import { counted, fileName } from "../parts/units";
+import { HubDataSheet } from "./HubDataSheet";
 import { dataAt } from "./useIntake";
 
 const NOUNS = {
@@ -15,6 +17,9 @@ const NOUNS = {
   entities: "sentence",
   questions: "question",
   retrieval: "query",
+  parallel: "pair",
+  clips: "clip",
+  boxes: "picture",
 };
 
 interface Props {
@@ -30,12 +35,14 @@ export function useDataReading(data: DataChoice | null) {
 export function DataPicker({ data, onChange }: Props) {
   const attempt = useAttempt();
   const reading = useDataReading(data);
+  const [isNaming, setNaming] = useState(false);
   const choose = async (wanted: "data" | "folder") => {
     const [path] = await commands.chooseFiles(wanted);
     if (path) onChange(dataAt(path));
   };
   if (!data) {
     return (
+      <>
       <MenuTrigger>
         <Button className="plain">
           <Table2 size={14} aria-hidden />
@@ -45,16 +52,19 @@ export function DataPicker({ data, onChange }: Props) {
         <Popover className="menu" placement="bottom start">
           <Menu>
             <MenuItem onAction={() => attempt(() => choose("data"))}>A file of texts or arrays…</MenuItem>
-            <MenuItem onAction={() => attempt(() => choose("folder"))}>A folder of pictures, or a data set…</MenuItem>
+            <MenuItem onAction={() => attempt(() => choose("folder"))}>A folder of pictures, clips or a data set…</MenuItem>
+<MenuItem onAction={() => setNaming(true)}>A data set on Hugging Face…</MenuItem>
           </Menu>
         </Popover>
       </MenuTrigger>
+      {isNaming && <HubDataSheet onChoose={(name) => onChange(dataAt(name))} onClose={() => setNaming(false)} />}
+      </>
     );
   }
 
   const summary = reading?.summary;
-  // Sentences and questions have their columns by name, so there is nothing to choose.
-  const columns = (summary && summary.kind !== "text" ? undefined : reading?.columns) ?? [];
+  // Other kinds have their columns by name, so there is nothing to choose.
+  const columns = (summary && summary.kind !== "text" && summary.kind !== "parallel" ? undefined : reading?.columns) ?? [];
   const [text = "", second = ""] = summary?.text_columns ?? data.text_columns;
   const setTexts = (...names: string[]) => onChange({ ...data, text_columns: names.filter(Boolean) });
   return (

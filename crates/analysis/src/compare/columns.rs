@@ -68,6 +68,7 @@ pub(crate) fn all<'a>(scores: impl Iterator<Item = &'a Score>) -> Vec<Column> {
         brief("size_bytes", "Size", false, Bytes),
     ];
     let last = vec![
+        brief("times_real_time", "Real time", true, Times),
         brief("tokens_per_second", "Tokens", true, PerSecond),
         brief("time_to_first_token_ms", "First token", false, Milliseconds),
         more("latency_p90_ms", "p90", false, Milliseconds),

@@ -54,7 +54,10 @@ fn figures(compared: &Compared) -> Vec<Vec<Value>> {
         .chain(CONDITIONS.map(|(name, _)| name))
         .chain(["remarks"]);
     let of_scores = scores.iter().map(|(key, field)| format!("{key}_{field}").trim_end_matches("_value").to_owned());
-    let mut rows = vec![Vec::from_iter(names.map(Value::from).chain(of_scores.map(Value::from)))];
+    // Last, and only for speech, so that every other column keeps its place.
+    let real_time = of.rows.iter().any(|row| row.metrics.times_real_time.is_some()).then_some("times_real_time");
+    let names = names.map(Value::from).chain(of_scores.map(Value::from)).chain(real_time.map(Value::from));
+    let mut rows = vec![Vec::from_iter(names)];
     for row in &of.rows {
         let (metrics, conditions) = (json!(row.metrics), json!(compared.sessions[row.place.0].conditions));
         let mut cells = vec![json!(row.name), json!(row.job), json!(of.role(row))];
@@ -62,6 +65,7 @@ fn figures(compared: &Compared) -> Vec<Vec<Value>> {
         cells.extend(CONDITIONS.map(|(_, pointer)| conditions.pointer(pointer).cloned().unwrap_or_default()));
         cells.push(json!(row.remarks().join(" ")));
         cells.extend(scores.iter().map(|(key, field)| json!(row.scores.get(key))[field].clone()));
+        cells.extend(real_time.map(|name| metrics[name].clone()));
         rows.push(cells);
     }
     rows

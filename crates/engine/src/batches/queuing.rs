@@ -10,7 +10,7 @@ use press_home::secrets;
 use press_jobs::{planning::usual_concurrency, stages::planned_stages};
 use press_recipe::batch::Batch;
 use press_records::{
-    BatchId, Context, DataKind, Error, InBatch, Job, JobId, Kind, MeasuredModels, Options, Remote, Result, Status,
+    BatchId, Context, Error, InBatch, Job, JobId, Kind, MeasuredModels, Options, Remote, Result, Status,
 };
 use press_runtime::{hub::HubModel, protocol::Stamp, variables::Variables};
 use press_store::{NewBatch, NewJob, NewRun};
@@ -123,10 +123,10 @@ impl Engine {
             asked.concurrency.or(limits.concurrency).or(settings.concurrency).unwrap_or_else(usual_concurrency);
         let time_limit_seconds =
             limit_or(given.time_limit_seconds.or(limits.time_limit_seconds), settings.time_limit_seconds);
-        // Pictures and arrays are read only when they are measured on, so there is no telling that they are unchanged.
+        // There is no telling that files are unchanged before they are read.
         let data_digest = rows.as_ref().map(|rows| blake3::hash(rows).to_string());
         let data_digest = data_digest.map(|digest| {
-            if data.as_ref().is_some_and(|it| !matches!(it.kind, DataKind::Images | DataKind::Arrays)) {
+            if data.as_ref().is_some_and(|it| !it.kind.stays_in_files()) {
                 digest
             } else {
                 press_store::now().to_string()

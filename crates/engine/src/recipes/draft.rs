@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use press_recipe::{Checked, Edit, Finding, Outline, Report, document::Syntax};
+use press_recipe::{Checked, Edit, Finding, ModelSettings, Outline, Report, document::Syntax};
 use press_records::{Context, Error, Job, Result};
 use press_runtime::{hub::HubModel, variables};
 use serde::{Deserialize, Serialize};
@@ -122,9 +122,9 @@ impl Draft {
         {
             edited.apply(run)?;
             if matches!(run.last(), Some(Edit::SetModel { .. }))
-                && let Some(task) = edited.task_from_hub()
+                && let Some(settings) = edited.settings_from_hub()
             {
-                edited.apply(&[task])?;
+                edited.apply(&settings)?;
             }
         }
         *self = edited;
@@ -137,11 +137,10 @@ impl Draft {
     }
 
     /// Nothing where the hub does not tell. A model in a folder has been given its task already.
-    fn task_from_hub(&self) -> Option<Edit> {
+    fn settings_from_hub(&self) -> Option<Vec<Edit>> {
         let (recipe, variables) = (self.check().recipe?, variables::current());
         let model = HubModel::of(&recipe.value, &recipe.working_folder).filter(|model| !model.name.is_empty())?;
-        let task = press_recipe::task_in(|file| model.json(file, &variables))?;
-        Some(Edit::Set { at: press_recipe::outline(&recipe.value).task.at, value: task.into() })
+        Some(ModelSettings::of(|file| model.json(file, &variables))?.edits(&recipe.value))
     }
 
     /// Makes every fix that the checks offer, and returns the problems that they were for.

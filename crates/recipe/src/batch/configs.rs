@@ -116,17 +116,17 @@ impl Layer {
         let name = plain(&filled(spot.value, &spot.at, with, problems).filter(|value| !value.is_null())?);
         let layer = Self { at: spot.at.clone(), change: Change::Platform, name: Some(name) };
         // Now, so that it is reported even where no input can be read.
-        layer.apply(&mut json!({}), problems).then_some(layer)
+        layer.apply(&mut json!({}), Path::new(""), problems).then_some(layer)
     }
 
-    pub fn apply(&self, recipe: &mut Value, problems: &mut Problems) -> bool {
+    pub fn apply(&self, recipe: &mut Value, own_folder: &Path, problems: &mut Problems) -> bool {
         let name = self.name.as_deref().unwrap_or_default();
         let applied = match &self.change {
             Change::Merge(mapping) => {
                 merge(recipe, mapping);
                 Ok(())
             }
-            Change::Preset => presets::apply(recipe, name),
+            Change::Preset => presets::apply(recipe, name, own_folder),
             Change::Platform => target::set_provider(recipe, name),
         };
         applied

@@ -76,7 +76,8 @@ pub fn batch(file: &mut BatchFile, name: &str, overrides: Overrides, room: &mut 
         .text()
         .zip(database.as_ref())
         .map(|(written, database)| [database, &*folder].map(|it| it.join(local_path(written))));
-    let data = data.and_then(|places| places.into_iter().find(|file| file.exists()));
+    let on_the_hub = given.text().filter(|name| name.starts_with("hf:")).map(Into::into);
+    let data = on_the_hub.or_else(|| data?.into_iter().find(|file| file.exists()));
     if given.is_set() && database.is_some() && data.is_none() {
         problems.add(Finding::error(
             "missing-file",
@@ -203,8 +204,8 @@ fn built(one: &Planned, overrides: Overrides, room: &mut Room, problems: &mut Pr
         return None;
     }
     let mut value = one.input.recipe.clone();
-    one.layers.iter().all(|layer| layer.apply(&mut value, problems)).then_some(())?;
     let folder = one.input.source.parent()?;
+    one.layers.iter().all(|layer| layer.apply(&mut value, folder, problems)).then_some(())?;
     if let Err(error) = overrides.edits.iter().try_for_each(|change| edit(&mut value, change, folder)) {
         problems.add(Finding::error(&error.code, &one.at, error.message).hint(error.hint));
         return None;

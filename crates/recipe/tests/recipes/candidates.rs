@@ -1,5 +1,5 @@
 use press_recipe::{
-    candidates::{Configuration, Ground, Proposal, Weights, conversion, propose},
+    candidates::{Ground, Proposal, Weights, conversions, propose},
     check_text,
     document::Syntax,
     exclusion::Quantiser,
@@ -13,8 +13,9 @@ const TRANSFORMER: Weights =
 const CONVOLVING: Weights = Weights { convolutions: 90, has_attention: false, ..TRANSFORMER };
 
 fn base(architecture: &str) -> press_records::Result<Value> {
-    let found = Configuration { architecture: Some(architecture.into()), picture_shape: Some(vec![1, 3, 224, 224]) };
-    conversion(&json!({ "input_model": { "type": "HfModel", "model_path": "a/b" }, "passes": {} }), &found, false)
+    let config = json!({ "architectures": [architecture], "image_size": 224, "is_encoder_decoder": true });
+    let bare = json!({ "input_model": { "type": "HfModel", "model_path": "a/b" }, "passes": {} });
+    conversions(&bare, &[("config.json".to_owned(), config)].into(), false).map(|mut all| all.remove(0))
 }
 
 fn proposed(architecture: &str, weights: Weights, ground: Ground) -> Vec<Proposal> {
@@ -23,7 +24,15 @@ fn proposed(architecture: &str, weights: Weights, ground: Ground) -> Vec<Proposa
 
 #[test]
 fn every_candidate_passes_the_checks_with_no_warning_and_differs_from_the_rest() {
-    let kinds = [("XModel", TRANSFORMER), ("XForImageClassification", CONVOLVING), ("XForCausalLM", TRANSFORMER)];
+    let kinds = [
+        ("XModel", TRANSFORMER),
+        ("XForImageClassification", CONVOLVING),
+        ("XForCausalLM", TRANSFORMER),
+        ("XLMHeadModel", TRANSFORMER),
+        ("XForCTC", CONVOLVING),
+        ("XForObjectDetection", CONVOLVING),
+        ("XForConditionalGeneration", TRANSFORMER),
+    ];
     for (architecture, weights) in kinds {
         for ground in [CPU, Ground { goal: SearchGoal::Size, ..CPU }] {
             let all = proposed(architecture, weights, ground);
@@ -49,7 +58,7 @@ fn candidates_follow_the_kind_of_model_and_the_hardware() {
     assert_eq!((range(CPU), range(Ground { int8_can_saturate: false, ..CPU })), (json!(true), json!(false)));
     let pictures = base("XForImageClassification").unwrap();
     assert_eq!(pictures["input_model"]["io_config"]["input_shapes"], json!([[1, 3, 224, 224]]));
-    assert_eq!(base("XForCTC").unwrap_err().code, "unknown-task");
+    assert_eq!(base("XForDepthEstimation").unwrap_err().code, "unknown-task");
 }
 
 #[test]

@@ -22,8 +22,9 @@ use crate::{
 
 pub async fn run(running: RunningJob<'_>) -> Result<Vec<Measurement>> {
     let (RunningJob { attempt, runtime, .. }, recipe) = (running, running.confined_recipe());
+    let calibrated = Box::pin(running.calibrated(&recipe)).await?;
     let build = async |worker: &mut Worker<'_>| {
-        let built = run_passes(running, worker, &recipe).await?;
+        let built = run_passes(running, worker, &calibrated).await?;
         let loaded = verify(attempt, &built, runtime).await?;
         let lineage = keep_lineage(attempt, built)?;
         if !loaded || !measures_itself(&attempt.job.options) {
@@ -65,7 +66,9 @@ async fn verify(attempt: &Attempt<'_>, built: &Built, runtime: &JobRuntime<'_>) 
     }
     let options = &attempt.job.options;
     let models: Vec<_> = built.outputs.iter().chain(&built.alternatives).collect();
-    let paths = models.iter().map(|model| model.path.clone()).chain(built.adapters.clone()).collect();
+    // The first is what a job calls its output, and that must not be half of a model.
+    let folder = built.whole.iter().filter(|whole| whole.format == ModelFormat::OnnxEncoderDecoder);
+    let paths = folder.chain(models.iter().copied()).map(|it| it.path.clone()).chain(built.adapters.clone()).collect();
     let request = Verify { models, on: (!options.build_only).then_some(&runtime.on) };
     // Another process: a model must load without whatever the build has imported.
     let verify = async |worker: &mut Worker<'_>| worker.ask(&request, &attempt.tracker).await;
@@ -88,9 +91,12 @@ async fn verify(attempt: &Attempt<'_>, built: &Built, runtime: &JobRuntime<'_>) 
 }
 
 /// Inside is the reason, where the result is not one model that can be measured.
-fn keep_lineage(attempt: &Attempt<'_>, Built { outputs, baseline, steps, .. }: Built) -> Result<Result<Lineage>> {
+fn keep_lineage(
+    attempt: &Attempt<'_>,
+    Built { outputs, whole, baseline, steps, .. }: Built,
+) -> Result<Result<Lineage>> {
     let count = outputs.len();
-    let Some([result]) = <[_; 1]>::try_from(outputs).ok().filter(|[model]| model.format != ModelFormat::Other) else {
+    let Some(result) = whole.filter(|model| model.format != ModelFormat::Other) else {
         return Ok(Err(Error::new(
             "not-measured",
             format!("It has {count} components, which only its application can join."),

@@ -121,10 +121,10 @@ async fn rank(
     quantiser: &Quantiser,
     round: Round,
 ) -> Result<(Vec<NodeError>, Reference)> {
-    let Built { mut outputs, steps, baseline, .. } = build(running, &job.recipe, "damaged").await?;
+    let Built { whole, steps, baseline, .. } = build(running, &job.recipe, "damaged").await?;
     let not_onnx =
         || Error::new("not-repairable", "Only one ONNX model that was quantised from another can be repaired.");
-    let (result, baseline) = outputs.pop().filter(|_| outputs.is_empty()).zip(baseline).ok_or_else(not_onnx)?;
+    let (result, baseline) = whole.zip(baseline).ok_or_else(not_onnx)?;
     let at = steps.iter().position(|step| step.pass == quantiser.pass).unwrap_or(steps.len());
     let quantised = steps.get(at).map_or(&result, |step| &step.model);
     let original = at.checked_sub(1).map_or(&baseline.model, |before| &steps[before].model);
@@ -148,7 +148,7 @@ async fn build(running: RunningJob<'_>, recipe: &Value, name: &str) -> Result<Bu
     let output = folder.join("output");
     press_files::remove(&folder)?;
     fs::create_dir_all(&output).doing("create", &output)?;
-    let recipe = press_recipe::confine(recipe, &output, &folder.join("cache"));
+    let recipe = Box::pin(running.calibrated(&press_recipe::confine(recipe, &output, &folder.join("cache")))).await?;
     let build = async |worker: &mut Worker<'_>| running.run_passes(worker, &recipe, &output).await;
     runtime.launcher.with_warm_worker((&attempt.runner.warm_pool, Preload::Olive), &runtime.scope, build).await
 }

@@ -10,10 +10,11 @@ use press_recipe::{
 };
 use press_records::{
     BaselineOrigin, Candidate, Error, Fate, Findings, Job, Measurement, Quality, Repair, Result, Search, StageKind,
+    Status,
 };
 use press_runtime::{
     hardware,
-    protocol::{Calibrate, Census, Describe},
+    protocol::{Census, Describe},
 };
 use serde_json::Value;
 
@@ -103,10 +104,17 @@ async fn baseline(running: RunningJob<'_>) -> Result<(Value, Reference)> {
     if let Some(model) = described.onnx {
         return Ok((own.recipe.clone(), Reference { named: original_of(own, model), origin: BaselineOrigin::Input }));
     }
-    let recipe = candidates::conversion(&own.recipe, &described.configuration, is_gpu(running))?;
-    let proposal = Proposal { name: format!("{}: original", model_name(own)), recipe: recipe.clone() };
-    let built = running.build_children(vec![proposal], RunAs::Candidates { model_bytes: 0, start_by: None }).await?;
-    let job = completed(built, "The model could not be exported to ONNX.")?;
+    let mut recipes = candidates::conversions(&own.recipe, &described.files, is_gpu(running))?.into_iter().peekable();
+    let (recipe, job) = loop {
+        let recipe = recipes.next().ok_or_else(|| Error::internal("no recipe exports the model"))?;
+        let proposal = Proposal { name: format!("{}: original", model_name(own)), recipe: recipe.clone() };
+        let built =
+            running.build_children(vec![proposal], RunAs::Candidates { model_bytes: 0, start_by: None }).await?;
+        let has_failed = built.iter().any(|job| job.status == Status::Failed);
+        if !has_failed || recipes.peek().is_none() {
+            break (recipe, completed(built, "The model could not be exported to ONNX.")?);
+        }
+    };
     let pass = press_recipe::passes(&recipe).remove(0).name;
     let named = original_of(&job, running.lineage_of(&job)?.result);
     Ok((recipe, Reference { named, origin: BaselineOrigin::Pass { pass } }))
@@ -125,12 +133,9 @@ async fn propose(
         return Err(Error::new("already-reduced", "The model is quantised or in half precision already.")
             .hint("Optimize the full-precision model that it was made from."));
     }
-    let round = Round { part: Some("calibration"), ..Round::default() };
-    let file = running.prepare(None, vec![reference.named.clone()], round).await?.file;
-    let folder = running.attempt.folder.calibration();
-    let calibration = match candidates::generates(base) {
-        true => Value::Null,
-        false => running.ask(&Calibrate { model, file: &file, folder: &folder }).await?,
+    let calibration = match candidates::can_calibrate(base) {
+        true => running.write_calibration(&reference.named).await?.0,
+        false => running.prepare_calibration(&reference.named).await.map(|_| Value::Null)?,
     };
     let ground = Ground { goal: asked.goal, is_gpu: is_gpu(running), int8_can_saturate: hardware::int8_can_saturate() };
     let named = |it: Proposal| Proposal { name: format!("{}: {}", model_name(&running.attempt.job), it.name), ..it };

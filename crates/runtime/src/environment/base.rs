@@ -14,6 +14,7 @@ macro_rules! lock_file {
 pub const IN_EVERY_ENVIRONMENT: &str = lock_file!("olive.in");
 pub const OVERRIDES: &str = lock_file!("overrides.in");
 pub const UV_LOCK: &str = lock_file!("uv.txt");
+pub const OPTIMUM: &str = "optimum-onnx";
 
 /// ONNX Runtime cannot load TensorRT 11.
 const TENSORRT: &str = "10.16.1.11";
@@ -92,22 +93,23 @@ impl Base {
     }
 
     pub fn entries(self) -> Vec<Entry> {
-        let mut rest = self.lock();
-        let mut entries = Vec::new();
-        while let Some((text, after)) = rest.split_once("\n    # ") {
-            let (facts, next) = after.split_once('\n').unwrap_or((after, ""));
-            let fact = |key: &str| facts.split(' ').find_map(|fact| fact.strip_prefix(key)?.strip_prefix('='));
-            let (name, version) = text.split(' ').next().and_then(|pin| pin.split_once("==")).unwrap_or_default();
-            let bytes = fact(std::env::consts::OS).and_then(|bytes| bytes.parse().ok());
-            entries.push(Entry { name, version, text, bytes, needed_by: fact("via").unwrap_or_default() });
-            rest = next;
+        entries_in(self.lock())
+    }
+
+    /// Where Optimum is among the packages, its lock is laid over this one.
+    pub fn entries_for(self, packages: &BTreeSet<String>) -> Vec<Entry> {
+        let mut entries = self.entries();
+        if packages.contains(OPTIMUM) {
+            let changes = entries_in(lock_file!("optimum.txt"));
+            entries.retain(|entry| changes.iter().all(|changed| changed.name != entry.name));
+            entries.extend(changes);
         }
         entries
     }
 
     /// The entries for these packages, and for whatever they need.
     pub fn closure(self, packages: &BTreeSet<String>) -> Vec<Entry> {
-        let mut entries = self.entries();
+        let mut entries = self.entries_for(packages);
         let mut names: BTreeSet<&str> = packages.iter().map(String::as_str).collect();
         loop {
             let before = names.len();
@@ -132,6 +134,19 @@ impl Base {
             Self::Directml => ("directml", lock_file!("directml.in"), lock_file!("directml.txt")),
         }
     }
+}
+
+fn entries_in(mut rest: &'static str) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    while let Some((text, after)) = rest.split_once("\n    # ") {
+        let (facts, next) = after.split_once('\n').unwrap_or((after, ""));
+        let fact = |key: &str| facts.split(' ').find_map(|fact| fact.strip_prefix(key)?.strip_prefix('='));
+        let (name, version) = text.split(' ').next().and_then(|pin| pin.split_once("==")).unwrap_or_default();
+        let bytes = fact(std::env::consts::OS).and_then(|bytes| bytes.parse().ok());
+        entries.push(Entry { name, version, text, bytes, needed_by: fact("via").unwrap_or_default() });
+        rest = next;
+    }
+    entries
 }
 
 /// Whether a package is there only because PyPI's Linux torch is built for CUDA.

@@ -119,7 +119,7 @@ impl Blueprint {
 
     /// Whether the committed lock holds all of it.
     pub fn is_locked(&self) -> bool {
-        let entries = self.base.entries();
+        let entries = self.base.entries_for(&self.packages);
         self.requirements.is_none() && self.roots().iter().all(|root| entries.iter().any(|entry| entry.name == root))
     }
 

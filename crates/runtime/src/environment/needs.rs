@@ -7,6 +7,8 @@ use press_records::{Need, Target};
 use regex::Regex;
 use serde_json::Value;
 
+use super::base::OPTIMUM;
+
 /// Stands for the distribution of onnxruntime-genai that suits the environment.
 pub const GENAI: &str = "onnxruntime-genai";
 
@@ -38,7 +40,7 @@ const PASSES: &[(&str, &[&str])] = &[
     ("openvinoquantization", &["openvino", "nncf"]),
     ("openvinoweight", &["openvino", "nncf"]),
     ("openvino", &["openvino"]),
-    ("optimum", &["optimum-onnx"]),
+    ("optimum", &[OPTIMUM]),
     ("ortsessionparamstuning", &["psutil"]),
     ("qairt", &["qairt-dev[onnx]"]),
     ("qlora", &QUANTISED_LORA),
@@ -152,6 +154,10 @@ impl Needs {
             (!loading["device_map"].is_null(), &["accelerate"]),
             (loading["quantization_method"] == "bitsandbytes", &["bitsandbytes", "accelerate"]),
             (task.contains("image") || task.contains("object-detection"), &["pillow"]),
+            // Many detectors have a backbone of timm. Transformers' own classifiers get an `io_config`, and timm's none.
+            (task == "object-detection", &["timm"]),
+            (task == "image-classification" && setting(model, "io_config").is_null(), &["timm"]),
+            (task.starts_with("text2text-generation"), &["sentencepiece"]),
             (type_of(model) == "diffusersmodel", &["diffusers", "accelerate", "pillow"]),
             (type_of(model) == "openvinomodel", &["openvino"]),
             (setting(model, "use_ort_extensions") == true, &["onnxruntime-extensions"]),

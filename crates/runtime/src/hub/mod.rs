@@ -1,5 +1,6 @@
 //! Asks Hugging Face about a recipe's model before the job is queued. The launcher does the downloading.
 
+mod data_set;
 pub mod token;
 
 use std::{
@@ -9,6 +10,7 @@ use std::{
     time::Duration,
 };
 
+pub use data_set::HubDataSet;
 use press_recipe::walk::{setting, type_of};
 use press_records::{Error, Result};
 use schemars::JsonSchema;
@@ -125,18 +127,9 @@ impl HubModel {
         self.request(Method::HEAD, file, variables)
     }
 
-    /// Nothing where the hub does not answer, or must not be asked.
     fn request(&self, method: Method, file: &str, variables: &Variables) -> Option<Response<Body>> {
-        if variables.get("HF_HUB_OFFLINE").is_some_and(|on| !["", "0"].contains(&&**on)) {
-            return None;
-        }
-        let endpoint = endpoint(variables);
-        let address = format!("{endpoint}/{}/resolve/{}/{file}", self.name, self.revision.replace('/', "%2F"));
-        let mut request = Request::builder().method(method).uri(address);
-        if let Some(token) = token::in_use(variables) {
-            request = request.header("Authorization", format!("Bearer {token}"));
-        }
-        agent(endpoint, variables).run(request.body(()).ok()?).ok()
+        let path = format!("{}/resolve/{}/{file}", self.name, self.revision.replace('/', "%2F"));
+        request(method, &path, PATIENCE, variables)
     }
 
     /// Its folder in the user's cache, if it is there.
@@ -149,11 +142,24 @@ impl HubModel {
     }
 }
 
+/// Nothing where the hub does not answer, or must not be asked.
+fn request(method: Method, path: &str, patience: Duration, variables: &Variables) -> Option<Response<Body>> {
+    if variables.get("HF_HUB_OFFLINE").is_some_and(|on| !["", "0"].contains(&&**on)) {
+        return None;
+    }
+    let endpoint = endpoint(variables);
+    let mut request = Request::builder().method(method).uri(format!("{endpoint}/{path}"));
+    if let Some(token) = token::in_use(variables) {
+        request = request.header("Authorization", format!("Bearer {token}"));
+    }
+    agent(endpoint, patience, variables).run(request.body(()).ok()?).ok()
+}
+
 fn endpoint(variables: &Variables) -> &str {
     variables.get("HF_ENDPOINT").map_or("https://huggingface.co", |it| it.trim_end_matches('/'))
 }
 
-fn agent(endpoint: &str, variables: &Variables) -> ureq::Agent {
+fn agent(endpoint: &str, patience: Duration, variables: &Variables) -> ureq::Agent {
     let bundle = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"].iter().find_map(|name| variables.get(*name));
     let roots = bundle.and_then(|file| fs::read(file).ok()).map_or(RootCerts::PlatformVerifier, |pem| {
         let certificates = ureq::tls::parse_pem(&pem).filter_map(|item| match item {
@@ -170,6 +176,6 @@ fn agent(endpoint: &str, variables: &Variables) -> ureq::Agent {
         .tls_config(tls.build())
         .https_only(endpoint.starts_with("https"))
         .redirect_auth_headers(RedirectAuthHeaders::SameHost)
-        .timeout_global(Some(PATIENCE));
+        .timeout_global(Some(patience));
     settings.http_status_as_error(false).build().into()
 }

@@ -32,6 +32,8 @@ pub struct Build<'a> {
 pub struct Built {
     /// The main result, or its components.
     pub outputs: Vec<Model>,
+    /// The main result as one model, unless it has components that only its application can join.
+    pub whole: Option<Model>,
     /// The other models that a search returned.
     pub alternatives: Vec<Model>,
     /// Adapter weights that lie beside an ONNX model.

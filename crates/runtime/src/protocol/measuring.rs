@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use press_records::{Inputs, JobId, Metric, Model, ScoreSamples, Target};
+use press_records::{Generation, Inputs, JobId, Metric, Model, ScoreSamples, Target};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,6 +17,9 @@ pub struct ModelToMeasure {
     /// The `input_model` that it was made from, where its tokenizer is found, and the folder that its paths start in.
     pub source: Value,
     pub folder: String,
+    /// If it was calibrated on a part of its job's data, how many rows that data has.
+    #[serde(default)]
+    pub calibrated_on: Option<u32>,
 }
 
 /// How models are loaded.
@@ -88,6 +91,8 @@ pub struct Measure<'a> {
     pub seconds: u32,
     /// Whether the models fit in memory together.
     pub together: bool,
+    /// Time each token too, of the models that generate.
+    pub generates: bool,
     #[serde(skip)]
     pub is_enough: fn(&[Vec<u64>]) -> bool,
 }
@@ -110,6 +115,8 @@ pub struct Sampled {
     pub digest: Option<String>,
     pub threads: u32,
     pub latency_ns: Vec<u64>,
+    pub audio_seconds: Option<f64>,
+    pub generations: Vec<Generation>,
     pub classes: Vec<i64>,
     pub scores: Vec<ScoreSamples>,
 }

@@ -1,8 +1,7 @@
 //! The requests of searches, repairs and load tests.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
-use press_recipe::candidates::Configuration;
 use press_records::{Inputs, Load, Model};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,8 +18,8 @@ pub struct Describe<'a> {
 #[derive(Deserialize, JsonSchema)]
 pub struct Described {
     pub onnx: Option<Model>,
-    #[serde(flatten)]
-    pub configuration: Configuration,
+    /// Of a Hugging Face model: the JSON files that say what it is, by name.
+    pub files: BTreeMap<String, Value>,
 }
 
 #[derive(Serialize, JsonSchema)]

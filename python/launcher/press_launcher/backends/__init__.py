@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from ..failure import PressError
 from ..messages import Model, Placement
-from . import onnx_runtime, openvino, pytorch
+from . import onnx_encoder_decoder, onnx_runtime, openvino, pytorch
 from .session import Backend, Session
 
-BY_FORMAT: dict[str, Backend] = {"onnx": onnx_runtime, "openvino": openvino, "pytorch": pytorch}
+BY_FORMAT: dict[str, Backend] = {
+    "onnx": onnx_runtime,
+    "onnx_encoder_decoder": onnx_encoder_decoder,
+    "openvino": openvino,
+    "pytorch": pytorch,
+}
 
 
 def of(model: Model) -> Backend:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ import onnxruntime
 from ..channel import Json
 from ..messages import Model, Placement
 from ..models.onnx_graph import Interface, read_graph
-from . import pinning
+from . import greedy, pinning
+from .onnx_cache import CachedStep, is_language_model
 from .providers import nodes_by_provider, open_session
 from .session import Feed
 
@@ -24,8 +25,9 @@ def interface(model: Model) -> Interface:
     return read_graph(Path(model["path"])).interface
 
 
-def load(model: Model, on: Placement, pinned: bool) -> OnnxSession:
-    return OnnxSession(model, on, pinned)
+def load(model: Model, on: Placement, pinned: bool) -> OnnxSession | LanguageModelSession:
+    session = OnnxSession(model, on, pinned)
+    return LanguageModelSession(session) if is_language_model(session) else session
 
 
 class OnnxSession:
@@ -54,6 +56,7 @@ class OnnxSession:
         self._session = open_session(model["path"], options, on["target"], self.threads)
         self.nodes = nodes_by_provider(self._session)
         self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
+        self.shapes: Mapping[str, Sequence[Any]] = {item.name: item.shape for item in self._session.get_inputs()}
         self._names = [item.name for item in self._session.get_outputs()]
 
     def bind(self, feed: Feed) -> Callable[[], Any]:
@@ -78,6 +81,23 @@ class OnnxSession:
 
     def end_profile(self) -> Path:
         return Path(self._session.end_profiling())
+
+
+class LanguageModelSession:
+    """It is scored by single calls like any model, and can also go on with a text."""
+
+    def __init__(self, session: OnnxSession) -> None:
+        self._session, self.threads, self.nodes = session, session.threads, session.nodes
+
+    def bind(self, feed: Feed) -> Callable[[], Any]:
+        return self._session.bind(feed)
+
+    def outputs(self, result: Any) -> Feed:
+        return self._session.outputs(result)
+
+    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[greedy.Token]]:
+        how = greedy.continuation_of(feed["input_ids"])
+        return lambda: greedy.generate(CachedStep(self._session, self._session, {}), how)
 
 
 def _session_options(tuned: Json, threads: int, is_pinned: bool) -> Any:

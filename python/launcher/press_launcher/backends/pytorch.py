@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..environment.gpu_libraries import NVIDIA_PROVIDERS
 from ..messages import Model, Placement
+from ..models.generation import DECODING, Decoding
 from ..models.pipelines import loadable
+from . import greedy
 from .session import Feed
 
 NAME, PACKAGE, IMPORTS = "PyTorch", "torch", ["olive.model"]
@@ -20,6 +22,10 @@ def interface(model: Model) -> None:
 
 def load(model: Model, on: Placement, pinned: bool) -> TorchSession:
     return TorchSession(model, on)
+
+
+class Written(list[greedy.Token]):
+    """What an encoder with a decoder gives, as against the list of tensors that another module may."""
 
 
 class TorchSession:
@@ -46,9 +52,13 @@ class TorchSession:
     def bind(self, feed: Feed) -> Callable[[], Any]:
         import torch
 
-        tensors = {name: torch.from_numpy(array.copy()).to(self._device) for name, array in feed.items()}
+        arrays = {name: array for name, array in feed.items() if name != DECODING}
+        tensors = {name: torch.from_numpy(array.copy()).to(self._device) for name, array in arrays.items()}
         tensors = {name: item.to(self._float) if item.is_floating_point() else item for name, item in tensors.items()}
         named = {name: item for name, item in tensors.items() if name in self._parameters}
+        if DECODING in feed:
+            how = Decoding.of_input(feed)
+            return lambda: Written(self._generate(named, how))
         in_order = [] if named else list(tensors.values())
 
         def call() -> Any:
@@ -59,9 +69,29 @@ class TorchSession:
 
         return call
 
+    def _generate(self, inputs: dict[str, Any], how: Decoding) -> Iterator[greedy.Token]:
+        import torch
+
+        state = {
+            "encoder_outputs": self._module.get_encoder()(**inputs),
+            "attention_mask": inputs.get("attention_mask"),
+        }
+        seen = 0
+
+        def step(tokens: list[int]) -> Any:
+            nonlocal seen
+            new, seen = torch.tensor([tokens[seen:]], device=self._device), len(tokens)
+            found = self._module(decoder_input_ids=new, use_cache=True, **state)
+            state["past_key_values"] = found.past_key_values
+            return found.logits[0, -1].float().cpu().numpy()
+
+        return greedy.generate(step, how)
+
     def outputs(self, result: Any) -> Feed:
         import torch
 
+        if isinstance(result, Written):
+            return greedy.as_outputs(result)
         if not isinstance(result, Mapping):
             result = {
                 f"#{at}": item for at, item in enumerate(result if isinstance(result, tuple | list) else [result])

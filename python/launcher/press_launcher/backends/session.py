@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
@@ -21,6 +21,14 @@ class Session(Protocol):
 
     def outputs(self, result: Any) -> Feed:
         """What such a call returned, by name."""
+
+
+@runtime_checkable
+class Generates(Protocol):
+    """A session that can write a text."""
+
+    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[Any]]:
+        """The call gives one token after the other."""
 
 
 class Backend(Protocol):

@@ -19,8 +19,7 @@ def tame_model_builder(recipe: Json) -> None:
     """It demands a token even for a public model, and trusts a model's remote code unless told otherwise."""
     from huggingface_hub import get_token
 
-    model = recipe["input_model"]
-    trusted = bool(({**model, **(model.get("config") or {})}.get("load_kwargs") or {}).get("trust_remote_code"))
+    trusted = bool(_loading(recipe).get("trust_remote_code"))
     for _, choice in passes_of(recipe):
         if choice["type"].lower() == "modelbuilder":
             settings = choice["config"] if "extra_options" in (choice.get("config") or {}) else choice
@@ -28,6 +27,20 @@ def tame_model_builder(recipe: Json) -> None:
             options.setdefault("hf_token", "true" if get_token() else "false")
             # The builder takes the string "false" for true here.
             options["hf_remote"] = options.get("hf_remote", trusted) not in (False, "false", None)
+
+
+def pin_optimum(recipe: Json) -> None:
+    """Olive does not tell it the model's revision, so it would export the latest."""
+    revision = _loading(recipe).get("revision")
+    for _, choice in passes_of(recipe):
+        if revision and choice["type"].lower() == "optimumconversion":
+            settings = choice["config"] if "extra_args" in (choice.get("config") or {}) else choice
+            settings["extra_args"] = {"revision": revision, **(settings.get("extra_args") or {})}
+
+
+def _loading(recipe: Json) -> Json:
+    model = recipe["input_model"]
+    return {**model, **(model.get("config") or {})}.get("load_kwargs") or {}
 
 
 def drop_evaluators(recipe: Json, channel: Channel) -> None:

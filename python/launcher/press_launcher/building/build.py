@@ -38,6 +38,7 @@ def build(request: Build, channel: Channel) -> Built:
 
         _check_pass_names(recipe)
         adjust.tame_model_builder(recipe)
+        adjust.pin_optimum(recipe)
         if request["build_only"]:
             adjust.drop_evaluators(recipe, channel)
         store = _open_store(request)
@@ -69,6 +70,7 @@ def _evaluation(adapter: Adapter, hooked: bool) -> Built:
         raise adapter.failure or PressError("evaluation-failed", "The recipe's evaluator gave no metrics.")
     return {
         "outputs": [],
+        "whole": None,
         "alternatives": [],
         "adapters": [],
         "trials": [],
@@ -87,7 +89,8 @@ def _results(result: Any, adapter: Adapter, source: Source, folder: Path) -> Bui
     saved = next(iter(sorted(folder.rglob(SAVED), key=lambda file: len(file.parts))), None)
     if saved is None:
         raise adapter.failure or PressError("no-model", "Olive finished without an error, but made no model.")
-    parts = _saved_parts(saved)
+    whole = _read(saved)
+    parts = models.components(whole)
     outputs = [models.describe(part) for part in parts]
 
     best = ids[0] if ids else ""
@@ -95,16 +98,17 @@ def _results(result: Any, adapter: Adapter, source: Source, folder: Path) -> Bui
     for number, trial in enumerate(adapter.trials, 1):
         if trial.model_id in ids and trial.model_id is not None and trial.model_id not in paths:
             adapter.save(trial.model_id, place := folder / f"trial-{number}")
-            alternatives += (own := [models.describe(part) for part in _saved_parts(place / SAVED)])
+            alternatives += (own := [models.describe(part) for part in models.components(_read(place / SAVED))])
             paths[trial.model_id] = own[0]["path"]
     flush(folder)
     return {
         "outputs": outputs,
+        "whole": outputs[0] if len(outputs) == 1 else models.describe(whole) if models.graphs_of(whole) else None,
         "alternatives": alternatives,
         "adapters": [file for part in parts for file in models.adapters(part)],
         "trials": trials.describe(adapter.trials, adapter.metrics, paths),
         "size_bytes": models.size_of(parts),
-        "steps": [_step(step) for step in adapter.chain(best)[:-1] if models.kind_of(step.model) in models.FORMATS],
+        "steps": [_step(step) for step in adapter.chain(best)[:-1] if models.format_of(step.model) != "other"],
         "baseline": _baseline(source, adapter.chain(best)[:-1]),
         "evaluator": _evaluator(adapter.input_metrics, adapter.metrics.get(best, {})),
     }
@@ -114,8 +118,8 @@ def _step(step: Step) -> messages.Step:
     return {"pass": step.name, "model": models.describe(step.model)}
 
 
-def _saved_parts(file: Path) -> list[Json]:
-    return models.components(json.loads(file.read_text(encoding="utf-8")))
+def _read(file: Path) -> Json:
+    return dict(json.loads(file.read_text(encoding="utf-8")))
 
 
 def _open_store(request: Build) -> PassStore:
@@ -151,13 +155,10 @@ def _check_pass_names(recipe: Json) -> None:
 
 def _baseline(source: Source, earlier: list[Step]) -> Baseline:
     """The input if it is ONNX, else the first full-precision ONNX model before the result, else the input."""
-    if models.kind_of(source.model) == "onnxmodel":
+    if models.graphs_of(source.model):
         return {"origin": "input", "model": models.describe(source.model)}
     for step in earlier:
-        if (
-            models.kind_of(step.model) == "onnxmodel"
-            and read_graph(models.onnx_file(step.model["config"])).full_precision
-        ):
+        if (graphs := models.graphs_of(step.model)) and all(read_graph(file).full_precision for file in graphs):
             return {"origin": "pass", "pass": step.name, "model": models.describe(step.model)}
     return {"origin": "framework", "model": models.describe(source.model)}
 

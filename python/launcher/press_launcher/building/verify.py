@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from .. import backends, models
-from ..backends.onnx_runtime import OnnxSession
+from ..backends.onnx_runtime import LanguageModelSession, OnnxSession
 from ..backends.providers import CPU
 from ..channel import Channel
 from ..failure import PressError, brief
@@ -31,7 +31,7 @@ def _verify(model: Model, on: Placement | None, channel: Channel) -> bool:
             _require(files_under(path)[:1] or [path])
         if on is None or model["format"] == "other":
             return False
-        if isinstance(session := backends.load(model, on), OnnxSession):
+        if isinstance(session := backends.load(model, on), OnnxSession | LanguageModelSession):
             check_placement(session.nodes, on["target"]["provider"], channel)
     except PressError:
         raise

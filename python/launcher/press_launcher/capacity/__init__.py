@@ -5,16 +5,15 @@ from __future__ import annotations
 import traceback
 from collections.abc import Callable
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
+from .. import backends
 from ..channel import Channel
 from ..failure import brief
 from ..measuring import input_set
 from ..measuring.other_load import OtherLoad
 from ..messages import Capacity, FindCapacity, Serving
-from ..models.onnx_graph import read_graph
 from .grid import Curve, layouts
 from .load import ALLOWED
 from .server import Requests, Server
@@ -78,7 +77,8 @@ def _search(plan: Plan, choices: list[tuple[Curve, int]], attempt: Callable[[Ser
 def _requests(request: FindCapacity, channel: Channel) -> Requests:
     model = request["model"]
     feeds = input_set.load(request["file"])[model["path"]].examples.feeds
-    inputs = read_graph(Path(model["path"])).interface.inputs if model["format"] == "onnx" else []
+    declared = backends.of(model).interface(model) if model["format"].startswith("onnx") else None
+    inputs = declared.inputs if declared else []
     fixed = {
         item.shape[0] if len(item.shape) > 1 else 1 for item in inputs if item.shape and isinstance(item.shape[0], int)
     }

@@ -2,12 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from ..backends.session import Feed
 from ..messages import InputsOrigin
+
+# Of the examples that stay in files, so many are held in memory for a timing.
+MOST_HELD = 24
+
+
+@dataclass(frozen=True, eq=False)
+class FromFile(Sequence[Feed]):
+    """The feeds of a picture or a clip, which are made whenever they are needed."""
+
+    file: str
+    digest: bytes
+    load: Callable[[str], list[Feed]]
+
+    def __len__(self) -> int:
+        return len(_loaded(self))
+
+    def __getitem__(self, at: Any) -> Any:
+        return _loaded(self)[at]
+
+
+@lru_cache(maxsize=2)
+def _loaded(feeds: FromFile) -> list[Feed]:
+    """The models of a measurement take an example one after the other."""
+    return feeds.load(feeds.file)
 
 
 @dataclass
@@ -15,11 +40,17 @@ class Example:
     """What one prediction is made from."""
 
     # One for each call of the model. A long text takes several, and so does a query with its passages.
-    feeds: list[Feed]
+    feeds: Sequence[Feed]
     # What its task needs in order to decode the outputs, such as where each word lies.
     context: Any = None
     # It belongs to every part of the data, as the passages do among which each query searches.
     is_shared: bool = False
+
+    def content(self) -> list[bytes]:
+        """What tells it from another."""
+        if isinstance(self.feeds, FromFile):
+            return [self.feeds.digest]
+        return [array.tobytes() for feed in self.feeds for array in feed.values()]
 
 
 @dataclass
@@ -35,10 +66,19 @@ class Examples:
     given_labels: list[Any] | None = None
     # The number in the data of each example, counted from 1, where they are only a part of it.
     numbers: list[int] | None = None
+    # How the data was cut, where that bears on the scores.
+    method: str = ""
+    # For a round of a search, where each takes long.
+    most_in_a_part: int | None = None
 
     @property
     def feeds(self) -> list[Feed]:
-        return [feed for example in self.each for feed in example.feeds]
+        """Of examples that stay in files, those of an even sample."""
+        return self.sample(MOST_HELD if isinstance(self.each[0].feeds, FromFile) else len(self.each))
+
+    def sample(self, most: int) -> list[Feed]:
+        count = min(most, len(self.each))
+        return [feed for at in range(count) for feed in self.each[at * len(self.each) // count].feeds]
 
 
 def one_call_each(feeds: Iterable[Feed]) -> list[Example]:

@@ -1,21 +1,25 @@
-"""Turns a folder of pictures into feeds, as the model's own preprocessor_config.json says."""
+"""Turns a folder of pictures into feeds, as the model's own preprocessor_config.json or timm's config says."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..failure import PressError, brief
 from ..models.assets import Assets
 from ..models.onnx_graph import Tensor
-from .examples import Examples, one_call_each
+from .examples import Example, Examples
+from .files import from_files
 from .signature import Signature
 
-# They are all held in memory.
-MOST_IMAGES = 2000
+MOST_MEGAPIXELS = 80
 BILINEAR = 2
 IMAGENET: Json = {
     "size": 224,
@@ -25,43 +29,100 @@ IMAGENET: Json = {
 }
 
 
-def from_images(data: Json, signature: Signature, assets: Assets, channel: Channel) -> Examples:
+@dataclass(frozen=True)
+class Layout:
+    """How an input holds its pictures."""
+
+    batch: int
+    mode: str
+    # Width and height, if they are fixed.
+    size: tuple[int, int] | None
+    channels_last: bool
+    dtype: str
+
+    @staticmethod
+    def of(item: Tensor) -> Layout:
+        channels_last = item.shape[3] in (1, 3) and item.shape[1] not in (1, 3)
+        batch, channels, height, width = (item.shape[axis] for axis in ((0, 3, 1, 2) if channels_last else range(4)))
+        size = (width, height) if isinstance(width, int) and isinstance(height, int) else None
+        return Layout(
+            batch if isinstance(batch, int) else 1, "L" if channels == 1 else "RGB", size, channels_last, item.dtype
+        )
+
+    def arranged(self, values: NDArray[Any]) -> NDArray[Any]:
+        """From height, width and channels. A fixed batch repeats the picture."""
+        return np.stack([values if self.channels_last else values.transpose(2, 0, 1)] * self.batch).astype(self.dtype)
+
+
+def picture_input(signature: Signature) -> Tensor:
     item = next((item for item in signature.inputs if len(item.shape) == 4), None)
     if item is None:
         names = ", ".join(item.name for item in signature.inputs)
         raise PressError("data-not-used", f"It is pictures, and the model takes none: its inputs are {names}.", "")
-    if (settings := assets.image_settings) is None:
-        message = "The model has no preprocessor_config.json, so its pictures were prepared as for ImageNet."
-        channel.note("usual-preprocessing", message, "For any other preparation, give it an .npz file.")
+    return item
 
-    rows = data["rows"]
-    chosen = np.unique(np.linspace(0, len(rows) - 1, min(len(rows), MOST_IMAGES)).round().astype(int))
-    if len(chosen) < len(rows):
-        channel.note("data-sampled", f"{len(chosen):,} of the {len(rows):,} pictures were used, evenly spread.")
-    random, feeds = np.random.default_rng(0), []
-    for done, at in enumerate(chosen):
-        channel.progress(done, len(chosen), f"picture {done + 1} of {len(chosen)}")
-        feeds.append(signature.complete({item.name: pixels(rows[at]["file"], item, settings or IMAGENET)}, random))
-    return Examples("file", data["name"], one_call_each(feeds), chosen.tolist())
+
+def from_images(data: Json, signature: Signature, assets: Assets, channel: Channel) -> Examples:
+    item = picture_input(signature)
+    if assets.timm_settings:
+        prepare = partial(_as_timm, assets.timm_settings, item)
+    else:
+        if assets.image_settings is None:
+            message = "The model has no preprocessor_config.json, so its pictures were prepared as for ImageNet."
+            channel.note("usual-preprocessing", message, "For any other preparation, give it an .npz file.")
+        prepare = partial(pixels, item=item, settings=assets.image_settings or IMAGENET)
+    examples = from_files(data, "picture", picture_size, partial(_feeds, signature, item.name, prepare), channel)
+    return replace(examples, each=[Example(example.feeds) for example in examples.each])
+
+
+def _feeds(signature: Signature, name: str, prepare: Callable[[str], NDArray[Any]], file: str) -> list[Feed]:
+    return [signature.complete({name: prepare(file)}, np.random.default_rng(0))]
+
+
+def _as_timm(settings: Json, item: Tensor, file: str) -> NDArray[Any]:
+    from timm.data import create_transform, resolve_data_config
+
+    layout, own = Layout.of(item), resolve_data_config(pretrained_cfg=settings)
+    own["input_size"] = (own["input_size"][0], *layout.size[::-1]) if layout.size else own["input_size"]
+    picture = opened(file).convert("L" if own["input_size"][0] == 1 else "RGB")
+    return layout.arranged(create_transform(**own)(picture).numpy().transpose(1, 2, 0))
 
 
 def pixels(file: str, item: Tensor, settings: Json) -> NDArray[Any]:
     """Transformers' own processors need torchvision, which would double the environment for two resizes."""
-    channels_last = item.shape[3] in (1, 3) and item.shape[1] not in (1, 3)
-    batch, channels, height, width = (item.shape[axis] for axis in ((0, 3, 1, 2) if channels_last else range(4)))
-    fixed = (width, height) if isinstance(width, int) and isinstance(height, int) else None
-    picture = _fitted(_opened(file).convert("L" if channels == 1 else "RGB"), settings, fixed)
+    layout = Layout.of(item)
+    picture = _fitted(opened(file).convert(layout.mode), settings, layout.size)
     values = np.asarray(picture, np.float32).reshape(picture.height, picture.width, -1)
     if np.dtype(item.dtype).kind == "f":
         values = values * (settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1)
         if settings.get("do_normalize", True):
             mean, spread = (np.ravel(settings.get(key, 0.5))[: values.shape[2]] for key in ("image_mean", "image_std"))
             values = (values - mean) / spread
-    sample = values if channels_last else values.transpose(2, 0, 1)
-    return np.stack([sample] * (batch if isinstance(batch, int) else 1)).astype(item.dtype)
+    return layout.arranged(values)
 
 
-def _opened(file: str) -> Any:
+def picture_size(file: str) -> tuple[int, int]:
+    """Its width and height when it stands upright, from its header alone."""
+    from PIL import ExifTags, Image
+
+    try:
+        with Image.open(file) as stored:
+            # Pillow would decode a PNG to look for a note after its pixels.
+            notes = stored.getexif() if stored.format != "PNG" or "exif" in stored.info else {}
+            (width, height), is_turned = stored.size, notes.get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    except Exception as error:
+        raise _unreadable(file, error) from None
+    if width * height > MOST_MEGAPIXELS * 1e6:
+        message = f"{file} has {width}×{height} pixels, and the limit for a picture is {MOST_MEGAPIXELS} million."
+        raise PressError("data-not-used", message, "Scale it down.")
+    return (height, width) if is_turned else (width, height)
+
+
+def _unreadable(file: str, error: Exception) -> PressError:
+    return PressError("data-not-used", f"{file} is not a readable picture. {brief(error)}", "Remove it.")
+
+
+def opened(file: str) -> Any:
     from PIL import Image, ImageOps
 
     try:
@@ -69,7 +130,7 @@ def _opened(file: str) -> Any:
             # Cameras store a picture on its side, with a note that says so.
             picture = ImageOps.exif_transpose(stored)
     except Exception as error:
-        raise PressError("data-not-used", f"{file} is not a readable picture. {brief(error)}", "Remove it.") from None
+        raise _unreadable(file, error) from None
     # Pillow would clip 16 bits to 8, not scale them.
     return Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8)) if picture.mode.startswith("I") else picture
 

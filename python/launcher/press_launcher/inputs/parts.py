@@ -1,4 +1,7 @@
-"""Splits inputs into those that calibrate, those that choose, and those that check the choice."""
+"""Splits inputs into those that calibrate, those that choose, and those that check the choice.
+
+All that do not calibrate are held out.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +32,7 @@ def rows_of(part: str, count: int) -> list[int]:
     selecting = min(len(rest) // 2, MOST_SELECTING)
     parts = {
         "calibration": order[:calibrating],
+        "held out": rest,
         "screening": rest[: min(selecting, MOST_SCREENING)],
         "selection": rest[:selecting],
         "check": rest[selecting:][:MOST_CHECKING],
@@ -39,7 +43,11 @@ def rows_of(part: str, count: int) -> list[int]:
 def part_of(examples: Examples, part: str) -> Examples:
     shared = [at for at, example in enumerate(examples.each) if example.is_shared and part != "calibration"]
     own = [at for at, example in enumerate(examples.each) if not example.is_shared]
-    rows = shared + [own[at] for at in rows_of(part, len(own))]
+    chosen = rows_of(part, len(own))
+    if examples.most_in_a_part and part != "held out":
+        most = examples.most_in_a_part // (4 if part == "screening" else 1)
+        chosen = chosen[:: -(-len(chosen) // most)]
+    rows = shared + [own[at] for at in chosen]
     return replace(
         examples,
         name=f"{examples.name} ({part})",

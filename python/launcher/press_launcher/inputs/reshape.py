@@ -20,16 +20,14 @@ LARGEST_FEED_BYTES = 2 << 30
 def reshape(
     feeds: list[Feed], signature: Signature, batch_size: int | None, shapes: dict[str, list[int]]
 ) -> list[Feed]:
-    """`shapes` gives whole inputs, or single free dimensions, by name. Nothing, if nothing was chosen."""
-    if batch_size is None and not shapes:
-        return []
+    """`shapes` gives whole inputs, or single free dimensions, by name."""
     sizes = _chosen_sizes(feeds, signature, batch_size, shapes)
     count = batch_size or next((own[0] for own in sizes.values() if 0 in own), 1)
     made: list[Feed] = []
     while len(made) < min(MOST_FEEDS, max(len(feeds) // count, 1)):
         rows = [feeds[(len(made) * count + at) % len(feeds)] for at in range(min(count, len(feeds)))]
         feed = {item.name: stacked([row[item.name] for row in rows], sizes[item.name]) for item in signature.inputs}
-        made.append(feed | {alias: feed[name] for alias, name in signature.aliases.items()})
+        made.append(signature.with_the_rest(feed))
         if len(made) * sum(array.nbytes for array in feed.values()) > ENOUGH_BYTES:
             break
     return made

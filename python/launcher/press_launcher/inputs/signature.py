@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..models.onnx_graph import Dimension, Interface, Tensor
 
 SEQUENCE_LENGTH = 32
 IMAGE_SIDE = 224
+SOUND_SAMPLES = 16_000
 
 CACHE = re.compile(r"past|cache")
 # Inputs that follow from the tokens, and so may be made up beside real data.
@@ -27,6 +28,8 @@ class Signature:
     inputs: list[Tensor]
     # Another model's name for one of the inputs.
     aliases: dict[str, str]
+    # What every feed has beside the inputs.
+    constants: Feed = field(default_factory=dict)
 
     def find(self, name: str) -> Tensor | None:
         return next((item for item in self.inputs if item.name == name), None)
@@ -48,7 +51,10 @@ class Signature:
             item.name: given[item.name] if item.name in given else _make_up(item, _shape(item, sizes, length), random)
             for item in self.inputs
         }
-        return feed | {alias: feed[name] for alias, name in self.aliases.items()}
+        return self.with_the_rest(feed)
+
+    def with_the_rest(self, feed: Feed) -> Feed:
+        return feed | {alias: feed[name] for alias, name in self.aliases.items()} | self.constants
 
 
 def signature_of(interfaces: list[Interface]) -> Signature:
@@ -110,6 +116,8 @@ def _shape(item: Tensor, sizes: dict[str, int], length: int) -> list[int]:
             return 0
         if "channel" in name or (len(item.shape) == 4 and at == 1):
             return 3
+        if item.name == "input_values":
+            return SOUND_SAMPLES
         return IMAGE_SIDE if len(item.shape) == 4 else length
 
     return [size(at, dimension) for at, dimension in enumerate(item.shape)]

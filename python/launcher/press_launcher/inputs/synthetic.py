@@ -39,13 +39,18 @@ def synthesise(signature: Signature, assets: Assets) -> Examples:
     random = np.random.default_rng(SEED)
     if signature.find("input_ids") is not None and _has_tokenizer(assets):
         name = f"sentences, seed {SEED}"
-        feeds = tokenise([[_sentence(random)] for _ in range(COUNT)], signature, assets)
+        feeds = tokenise([[text] for text in sentences()], signature, assets)
     else:
         name = f"random values, seed {SEED}"
         feeds = [signature.complete({}, random)]
         size = sum(array.nbytes for array in feeds[0].values())
         feeds += [signature.complete({}, random) for _ in range(min(COUNT, MOST_BYTES // max(size, 1)) - 1)]
     return Examples("synthesised", name, one_call_each(feeds))
+
+
+def sentences() -> list[str]:
+    random = np.random.default_rng(SEED)
+    return [_sentence(random) for _ in range(COUNT)]
 
 
 def _has_tokenizer(assets: Assets) -> bool:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 
 from .. import backends
-from ..backends.session import Session
+from ..backends.session import Generates, Session
 from ..messages import ModelToMeasure, Placement
 from .input_set import InputSet
 
@@ -20,6 +20,8 @@ class LoadedModels:
         self.inputs = [inputs[model["path"]] for model in models]
         self.together = together
         self.threads: dict[int, int] = {}
+        # Those that have been loaded, and can generate.
+        self.generating: set[int] = set()
         self.load_seconds: dict[int, float] = {}
         self.is_on_cpu: bool = on["target"]["device"] == "cpu"
         self._on, self._pinned = on, pinned
@@ -38,6 +40,7 @@ class LoadedModels:
             self._loaded[at] = backends.load(self.models[at], self._on, self._pinned)
             self.load_seconds[at] = time.monotonic() - began
             self.threads[at] = self._loaded[at].threads
+            self.generating |= {at} if isinstance(self._loaded[at], Generates) else set()
         return self._loaded[at]
 
     def load_again(self, order: Iterable[int]) -> None:

@@ -15,7 +15,7 @@ from ..failure import brief
 from ..messages import Measure, Measured, Model, Sampled
 from ..models import weight_files
 from ..models.content import Digests, digest_of
-from . import input_set, scoring, timing
+from . import generating, input_set, scoring, timing
 from .loaded_models import LoadedModels
 from .other_load import OtherLoad
 
@@ -25,7 +25,7 @@ def measure(request: Measure, channel: Channel) -> Measured:
     os.environ.update(OMP_WAIT_POLICY="PASSIVE", KMP_BLOCKTIME="0")
     candidates, on = request["candidates"], request["on"]
     # Other runtimes' threads would inherit the caller's one core.
-    is_plain = all(model["format"] == "onnx" for model in [*candidates, request["baseline"] or candidates[0]])
+    is_plain = all(model["format"].startswith("onnx") for model in [*candidates, request["baseline"] or candidates[0]])
     pinned = is_plain and on["target"]["provider"] == CPU and bool(pinning.for_pool(on["threads"], pinning.cores()))
     with channel.stage("measurement", "compare outputs"):
         models = _load(request, pinned, channel)
@@ -36,6 +36,7 @@ def measure(request: Measure, channel: Channel) -> Measured:
         others = OtherLoad()
         timer = timing.time_interleaved if models.together else timing.time_in_visits
         timings = timer(models, request["seconds"], channel)
+        generations = generating.time_tokens(models, channel) if request["generates"] else [[]] * len(models)
         other_load = others.cores()
 
     sampled: list[Sampled] = [
@@ -43,6 +44,8 @@ def measure(request: Measure, channel: Channel) -> Measured:
             "digest": digests[at],
             "threads": models.threads[at],
             "latency_ns": timings[at],
+            "audio_seconds": timing.audio_seconds(models, at, len(timings[at])),
+            "generations": generations[at],
             "classes": scorers[at].classes,
             "scores": scorers[at].scores,
         }

@@ -6,24 +6,27 @@ import hashlib
 import json
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from .. import backends, tasks
 from ..channel import Channel, Json
 from ..failure import PressError, brief
-from ..inputs.examples import Examples
-from ..inputs.labels import Label, labels_in
+from ..inputs.examples import Examples, FromFile
+from ..inputs.labels import labels_in
 from ..inputs.parts import part_of
 from ..inputs.recipe_data import from_recipe
 from ..inputs.reshape import reshape
 from ..inputs.signature import signature_of
-from ..inputs.synthetic import synthesise
 from ..messages import Inputs, ModelToMeasure, Prepare, Prepared
 from ..models import size_of
 from ..models.assets import families
+from ..models.generation import decoding_of
 from ..tasks import Description, Task
 from . import input_set
 from .input_set import InputSet
+
+GENERATORS = ("ForConditionalGeneration", "MTModel")
 
 
 def prepare(request: Prepare, channel: Channel) -> Prepared:
@@ -34,15 +37,15 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
     with channel.stage("inputs", "prepare inputs"):
         models, paired = [*request["candidates"], *filter(None, [request["baseline"]])], bool(request["baseline"])
         data = json.loads(Path(request["data"]).read_text(encoding="utf-8")) if request["data"] else None
-        labels, kind = (labels_in(data), data.get("kind", "text")) if data else ([], "")
         try:
-            groups = _describe(models, labels, kind)
+            groups = _describe(models, data)
         except PressError as difference:
             if request["strict"]:
                 raise PressError("not-compared", f"The models cannot be compared. {difference.message}", "") from None
             channel.note("not-compared", f"The model was not compared with its baseline. {difference.message}")
-            groups, paired = _describe(models[:1], labels, kind), False
+            groups, paired = _describe(models[:1], data), False
 
+        _note_half_models(groups, channel)
         name = request["task"] or tasks.decide(groups[0][0])
         recipe = request["recipe"] if len(groups) == 1 else {}
         sets: dict[str, InputSet] = {}
@@ -55,12 +58,20 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
                     channel.note("other-task", message, "")
                 task = tasks.Tensors()
             examples = part_of(examples, request["part"]) if request["part"] else examples
-            reshaped = reshape(examples.feeds, model.signature, request["batch_size"], request["shapes"])
+            is_reshaped = request["batch_size"] is not None or request["shapes"]
+            reshaped = (
+                reshape(examples.feeds, model.signature, request["batch_size"], request["shapes"])
+                if is_reshaped
+                else []
+            )
             sets |= dict.fromkeys((one["path"] for one in own), InputSet(task, examples, reshaped))
         first = sets[models[0]["path"]]
         count = min(len(inputs.examples.each) for inputs in sets.values())
         for inputs in sets.values():
             del inputs.examples.each[count:]
+        if request["part"] == "held out" and data:
+            message = f"The model was calibrated on a part of your data, so it is scored on the other {count:,} rows."
+            channel.note("rows-held-out", message, "")
         digest = _digest(first.examples, None if request["part"] else data)
         reference = sets[models[-1 if paired else 0]["path"]].examples
         for inputs in sets.values():
@@ -78,18 +89,35 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
     return {"task": name, "inputs": described, "paired": paired, "sizes": sizes}
 
 
-def _describe(
-    models: list[ModelToMeasure], labels: list[Label], data_kind: str
-) -> list[tuple[Description, list[ModelToMeasure]]]:
+def _describe(models: list[ModelToMeasure], data: Json | None) -> list[tuple[Description, list[ModelToMeasure]]]:
     """Each group of models that are given the very same values."""
-    groups = []
+    labels, kind = (labels_in(data), data.get("kind", "text")) if data else ([], "")
+    formats, groups = {model["format"] for model in models}, []
+    if "onnx_encoder_decoder" in formats and formats - {"onnx_encoder_decoder", "pytorch"}:
+        raise PressError("not-compared", "One is an encoder with its decoder, and another is a single graph.", "")
     for assets, own in families(models):
         # A conversion to OpenVINO may rename the inputs, which it is then given in their order.
-        declaring = [model for model in own if model["format"] == "onnx"] or own
+        declaring = [model for model in own if model["format"].startswith("onnx")] or own
         interfaces = [found for model in declaring if (found := backends.of(model).interface(model))]
         outputs = interfaces[0].outputs if interfaces else []
-        groups.append((Description(assets, signature_of(interfaces), outputs, labels, data_kind), own))
+        signature = signature_of(interfaces)
+        if "onnx_encoder_decoder" in formats:
+            signature = replace(signature, constants=decoding_of(assets).as_input())
+        groups.append((Description(assets, signature, outputs, labels, kind, data or {}), own))
     return groups
+
+
+def _note_half_models(groups: list[tuple[Description, list[ModelToMeasure]]], channel: Channel) -> None:
+    for model, own in groups:
+        is_one_graph = any(it["format"] == "onnx" for it in own)
+        if (
+            is_one_graph
+            and model.assets.config.get("is_encoder_decoder")
+            and model.assets.has_architecture(*GENERATORS)
+        ):
+            message = "This is one graph of an encoder with a decoder, so its figures are not those of the whole model."
+            hint = "Start from the Transformers model with a preset, which exports all of it."
+            channel.note("part-of-a-model", message, hint)
 
 
 def _first_usable(
@@ -110,7 +138,7 @@ def _first_usable(
             if strict and data:
                 raise PressError("invalid-data", f"Your data does not fit. {brief(error)}", hint) from None
             channel.note("data-not-used", f"{subject} was not used for the measurement. {brief(error)}", hint)
-    return synthesise(model.signature, model.assets)
+    return task.synthesise(model, channel)
 
 
 def _from_data(data: Json, task: Task, model: Description, channel: Channel) -> Examples:
@@ -140,9 +168,12 @@ def _shape(inputs: InputSet) -> str:
 
 def _digest(examples: Examples, data: Json | None) -> str:
     """Of the content, whatever the file is called and however a model encodes it."""
-    digest = hashlib.sha256(json.dumps(examples.labels).encode())
-    if data and examples.origin == "file" and data.get("kind") not in ("images", "arrays"):
+    digest = hashlib.sha256((json.dumps(examples.labels) + examples.method).encode())
+    if isinstance(examples.each[0].feeds, FromFile):
+        digest.update(b"".join(part for example in examples.each for part in example.content()))
+    elif data and examples.origin == "file" and data.get("kind") != "arrays":
         digest.update(json.dumps([row["texts"] for row in data["rows"]] + data.get("passages", [])).encode())
+        digest.update((data.get("running_text", "") if examples.method else "").encode())
     else:
         for feed in examples.feeds:
             for array in [feed["input_ids"]] if "input_ids" in feed else feed.values():

@@ -72,8 +72,7 @@ class Scorers:
         different: set[bytes] = set()
         for example in own:
             if len(different) < fewest:
-                content = b"".join(array.tobytes() for feed in example.feeds for array in feed.values())
-                different.add(hashlib.sha256(content).digest())
+                different.add(hashlib.sha256(b"".join(example.content())).digest())
         hint = f"Measure on {fewest} or more different inputs (--data). A few hundred settle most cases."
         if self._examples.numbers:
             hint = "A search checks its choice on less than half of the data, so give it a few hundred inputs (--data)."

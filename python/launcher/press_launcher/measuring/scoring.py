@@ -34,9 +34,10 @@ def score(models: LoadedModels, has_baseline: bool, request: Measure, channel: C
     """With how many examples were used. The baseline, if there is one, is the first model."""
 
     def run(at: int, number: int) -> list[Feed]:
+        feeds = list(models.inputs[at].examples.each[number].feeds)
         try:
             session = models.session(at)
-            return [session.outputs(session.bind(feed)()) for feed in models.inputs[at].examples.each[number].feeds]
+            return [session.outputs(session.bind(feed)()) for feed in feeds]
         except Exception as error:
             if not has_baseline or at == 0:
                 raise

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from ..backends.session import Feed
 from ..channel import Channel
+from ..inputs.clips import AUDIO_SECONDS
 from .loaded_models import LoadedModels
 
 WARM_UP_ROUNDS = 10
@@ -83,9 +85,17 @@ def _orders(count: int) -> Iterator[list[int]]:
 
 
 def _calls(models: LoadedModels, places: Sequence[int], number: int) -> Calls:
+    return [models.session(at).bind(_feed(models, at, number)) for at in places]
+
+
+def _feed(models: LoadedModels, at: int, number: int) -> Feed:
     # A stride that is prime visits every input, and samples a file that is sorted by length fairly if time runs out.
-    spread = number * 1_000_003
-    return [models.session(at).bind((own := models.inputs[at].timed)[spread % len(own)]) for at in places]
+    return (own := models.inputs[at].timed)[number * 1_000_003 % len(own)]
+
+
+def audio_seconds(models: LoadedModels, at: int, rounds: int) -> float | None:
+    """Of the sound that a model took in its timed rounds, if it took any."""
+    return sum(float(_feed(models, at, number).get(AUDIO_SECONDS, 0)) for number in range(rounds)) or None
 
 
 def _warm_up(models: LoadedModels, places: Sequence[int]) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from ..channel import Json
@@ -17,6 +18,12 @@ FORMATS: dict[str, ModelFormat] = {
     "pytorchmodel": "pytorch",
     "openvinomodel": "openvino",
 }
+# As Optimum names the components, in order of preference. The last of each takes the cache, if there is one.
+ENCODERS_AND_DECODERS = (
+    ("encoder_model", "decoder_model", "decoder_with_past_model"),
+    ("encoder_model", "decoder_model_merged"),
+    ("encoder_model", "decoder_model"),
+)
 FILES_BESIDE_ONNX = ("external_initializers_file_name", "constant_inputs_file_name")
 
 
@@ -29,6 +36,26 @@ def components(model: Json) -> list[Json]:
     if kind_of(model) != "compositemodel":
         return [model]
     return [part for component in model["config"]["model_components"] for part in components(component)]
+
+
+def encoder_and_decoders(model: Json) -> list[Json]:
+    """Nothing, unless that is what its components are."""
+    names = model["config"].get("model_component_names") or []
+    parts = dict(zip(names, model["config"].get("model_components") or [], strict=False))
+    for wanted in ENCODERS_AND_DECODERS:
+        if all(name in parts and kind_of(parts[name]) == "onnxmodel" and "config" in parts[name] for name in wanted):
+            return [parts[name] for name in wanted]
+    return []
+
+
+def format_of(model: Json) -> ModelFormat:
+    return "onnx_encoder_decoder" if encoder_and_decoders(model) else FORMATS.get(kind_of(model), "other")
+
+
+def graphs_of(model: Json) -> list[Path]:
+    """The ONNX files that it runs. A model of another format has none."""
+    parts = [model] if kind_of(model) == "onnxmodel" else encoder_and_decoders(model)
+    return [onnx_file(part["config"]) for part in parts]
 
 
 def onnx_file(settings: Json) -> Path:
@@ -71,10 +98,12 @@ def describe(model: Json) -> Model:
     settings = model["config"]
     if kind_of(model) == "onnxmodel":
         path = str(onnx_file(settings))
+    elif graphs := graphs_of(model):
+        path = os.path.commonpath([file.absolute() for file in graphs])
     else:
         path = str(settings.get("adapter_path") or settings.get("model_path") or "")
     return {
-        "format": FORMATS.get(kind_of(model), "other"),
+        "format": format_of(model),
         "path": path,
         "size_bytes": size_of([model]),
         "olive": model,
@@ -95,6 +124,8 @@ def weight_files(model: Json) -> list[Path]:
     settings = model["config"]
     if kind_of(model) == "onnxmodel":
         return onnx_files(settings)
+    if parts := encoder_and_decoders(model):
+        return [file for part in parts for file in weight_files(part)]
     if kind_of(model) == "hfmodel":
         folder = folder_of_hf_model(settings)
         weights = list(folder.glob("*.safetensors")) or list(folder.glob("pytorch_model*.bin"))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from ..channel import Json
 from ..failure import PressError
 from ..messages import ModelToMeasure
+from .skeleton import load_skeleton
 
 MARKERS = ("tokenizer_config.json", "tokenizer.json", "preprocessor_config.json", "config.json")
 
@@ -56,13 +58,29 @@ class Assets:
 
     @cached_property
     def tokenizer(self) -> Any:
-        if self.place is None:
-            raise PressError(
-                "data-not-used", "The model has no tokenizer.", "Put its tokenizer files beside the model file."
-            )
-        from transformers import AutoTokenizer
+        return self._load("AutoTokenizer", "tokenizer", "tokenizer files")
 
-        return AutoTokenizer.from_pretrained(self.place, **self._loading())
+    @cached_property
+    def feature_extractor(self) -> Any:
+        return self._load("AutoFeatureExtractor", "feature extractor", "preprocessor_config.json")
+
+    @cached_property
+    def image_processor(self) -> Any:
+        return self._load("AutoImageProcessor", "image processor", "preprocessor_config.json")
+
+    def _load(self, loader: str, what: str, files: str) -> Any:
+        if self.place is None:
+            raise PressError("data-not-used", f"The model has no {what}.", f"Put its {files} beside the model file.")
+        import transformers
+
+        return getattr(transformers, loader).from_pretrained(self.place, **self._loading())
+
+    @cached_property
+    def metadata(self) -> dict[str, str]:
+        """What the exporter wrote into the ONNX file. A pass may drop it, so the recipe's input is asked first."""
+        files = [self._folder / str(self._settings.get("model_path")), self.file]
+        file = next((file for file in files if file.suffix.lower() == ".onnx" and file.is_file()), None)
+        return {entry.key: entry.value for entry in load_skeleton(file).metadata_props} if file else {}
 
     def own_file(self, name: str) -> Path | None:
         """From the model's folder, or from the hub."""
@@ -84,12 +102,30 @@ class Assets:
         return settings
 
     @cached_property
+    def timm_settings(self) -> Json | None:
+        """Of a model of timm, in an environment that has it."""
+        settings = self.config.get("pretrained_cfg")
+        return settings if settings and find_spec("timm") else None
+
+    @cached_property
     def classes(self) -> dict[int, str]:
+        if self.timm_settings and not self.config.get("id2label"):
+            return dict(enumerate(self.config.get("label_names") or _imagenet_classes(self.config)))
         return {int(number): str(name) for number, name in (self.config.get("id2label") or {}).items()}
 
     def _loading(self) -> Json:
         loading = self._settings.get("load_kwargs") or {}
         return {"revision": loading.get("revision"), "trust_remote_code": loading.get("trust_remote_code") is True}
+
+
+def _imagenet_classes(config: Json) -> list[str]:
+    """timm leaves them out of its configs. Each has its WordNet id as one more synonym."""
+    from timm.data import ImageNetInfo, infer_imagenet_subset
+
+    if not (subset := infer_imagenet_subset({"num_classes": config.get("num_classes")})):
+        return []
+    known = ImageNetInfo(subset)
+    return [f"{known.label_name_to_description(name, detailed=False)}, {name}" for name in known.label_names()]
 
 
 def families(models: list[ModelToMeasure]) -> list[tuple[Assets, list[ModelToMeasure]]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import models
-from ..channel import Channel, Json
+from ..channel import Channel
 from ..inputs.reshape import stacked
 from ..measuring import input_set
 from ..messages import Calibrate, Census, Describe, Described, Weights
@@ -18,6 +18,7 @@ from ..models.onnx_graph import read_graph
 from ..models.skeleton import load_skeleton
 
 MOST_CALIBRATING_CALLS = 128
+SETTINGS = ("config.json", "preprocessor_config.json", "modules.json")
 WEIGHT_KINDS = {"Conv": "convolutions", "ConvTranspose": "convolutions", "Gather": "tables"}
 
 
@@ -27,49 +28,39 @@ def describe(request: Describe, _: Channel) -> Described:
     settings = {**source, **(source.get("config") or {})}
     if source["type"].lower() == "onnxmodel":
         file = models.onnx_file(settings).absolute()
-        return {"onnx": models.describe({"type": "ONNXModel", "config": {"model_path": str(file)}})}
+        return {"onnx": models.describe({"type": "ONNXModel", "config": {"model_path": str(file)}}), "files": {}}
     folder = models.folder_of_hf_model(settings)
-    config, pictures = _read(folder / "config.json"), _read(folder / "preprocessor_config.json")
-    size = (pictures.get("do_center_crop") and pictures.get("crop_size")) or pictures.get("size")
-    size = size or config.get("image_size")
-    sides = (
-        [size.get(side) or size.get("shortest_edge") for side in ("height", "width")]
-        if isinstance(size, dict)
-        else [size] * 2
-    )
-    shape: list[Any] = [1, config.get("num_channels", 3), *sides]
-    return {
-        "architecture": next(iter(config.get("architectures") or []), None),
-        "picture_shape": shape if all(isinstance(side, int) for side in shape) else None,
-    }
+    return {"files": {name: _read(folder / name) for name in SETTINGS if (folder / name).exists()}}
 
 
-def _read(file: Path) -> Json:
-    return dict(json.loads(file.read_text(encoding="utf-8-sig"))) if file.exists() else {}
+def _read(file: Path) -> Any:
+    return json.loads(file.read_text(encoding="utf-8-sig"))
 
 
 def census(request: Census, _: Channel) -> Weights:
     """How many weights each kind of operator has."""
-    path = Path(request["model"]["path"])
-    graph = load_skeleton(path).graph
-    sizes = {tensor.name: math.prod(tensor.dims) for tensor in graph.initializer if len(tensor.dims) > 1}
+    files = models.graphs_of(request["model"]["olive"])
     weights: Counter[str] = Counter()
-    for node in graph.node:
-        weights[WEIGHT_KINDS.get(node.op_type, "matrices")] += sum(sizes.pop(name, 0) for name in node.input)
-    kinds = Counter(node.op_type for node in graph.node)
+    kinds: Counter[str] = Counter()
+    for graph in (load_skeleton(file).graph for file in files):
+        sizes = {tensor.name: math.prod(tensor.dims) for tensor in graph.initializer if len(tensor.dims) > 1}
+        for node in graph.node:
+            weights[WEIGHT_KINDS.get(node.op_type, "matrices")] += sum(sizes.pop(name, 0) for name in node.input)
+            kinds[node.op_type] += 1
     return {
         "matrices": weights["matrices"],
         "convolutions": weights["convolutions"],
         "tables": weights["tables"],
         # One softmax may be a classifier's last step.
         "has_attention": kinds["Softmax"] > 1 and kinds["MatMul"] > kinds["Softmax"],
-        "full_precision": read_graph(path).full_precision,
+        "full_precision": all(read_graph(file).full_precision for file in files),
     }
 
 
 def write_calibration(request: Calibrate, _: Channel) -> Any:
     """For Olive's RawDataContainer, which takes inputs of any kind and needs no script. Returns its settings."""
-    feeds, folder = input_set.load(request["file"])[request["model"]["path"]].examples.feeds, Path(request["folder"])
+    examples, folder = input_set.load(request["file"])[request["model"]["path"]].examples, Path(request["folder"])
+    feeds = examples.sample(MOST_CALIBRATING_CALLS)
     # One query can have a thousand passages.
     feeds = feeds[:: math.ceil(len(feeds) / MOST_CALIBRATING_CALLS)]
     inputs = read_graph(Path(request["model"]["path"])).interface.inputs

@@ -75,11 +75,11 @@ def gross_damage(outputs: list[ComparedOutput]) -> Evidence:
     return Evidence(damage=[it for it in found.damage if it["code"] != "wrong-rows"])
 
 
-def unsure_of(answers: str, agreement: float) -> Evidence:
+def unsure_of(answers: str, agreement: float, measure: str = "an F1") -> Evidence:
     """With no labels, nothing tells whether answers that have changed were right."""
     if 1 - agreement <= decisions.UNSURE_ERROR:
         return Evidence()
-    message = f"the {answers} agree with the original's only to an F1 of {agreement:.3f}, which may matter"
+    message = f"the {answers} agree with the original's only to {measure} of {agreement:.3f}, which may matter"
     return Evidence(doubts=[problem("large-error", message, GIVE_LABELS)])
 
 

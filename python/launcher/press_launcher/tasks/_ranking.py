@@ -10,8 +10,9 @@ import numpy as np
 
 from ..backends.session import Feed
 from ..comparing.evidence import Array
+from ..failure import library
 from ..inputs.labels import Label
-from ._score import Score, at_least, library
+from ._score import Score, at_least
 
 DEPTH = 10
 LEAST_NDCG = 0.05

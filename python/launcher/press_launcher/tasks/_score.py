@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -78,15 +77,6 @@ def at_least(least: float, label: str, total: Callable[[Array], float]) -> Calla
             raise PressError("labels-not-used", message, "Check that the data is of the kind that the model knows.")
 
     return check
-
-
-def library(module: str, package: str) -> Any:
-    """One that scores a task. A job's own interpreter may lack it."""
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        hint = f"Add it to the job's environment (--with {package})."
-        raise PressError("data-not-used", f"Scoring this task takes the package {package}.", hint) from None
 
 
 def sizes_differ() -> PressError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -12,10 +12,12 @@ from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..failure import PressError
 from ..inputs.arrays import from_arrays
+from ..inputs.clips import from_clips
 from ..inputs.examples import Example, Examples, one_call_each
 from ..inputs.images import from_images
 from ..inputs.labels import Label, class_numbers
 from ..inputs.signature import Signature
+from ..inputs.synthetic import synthesise
 from ..inputs.text import tokenise
 from ..models.assets import Assets
 from ..models.onnx_graph import Tensor
@@ -49,6 +51,7 @@ class Description:
     labels: list[Label]
     # As `DataKind` in crates/records names it. Empty where the job has no data.
     data_kind: str = ""
+    data: Json = field(default_factory=dict)
 
     @property
     def takes_tokens(self) -> bool:
@@ -73,14 +76,23 @@ class Task(ABC):
 
     def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
         match data.get("kind", "text"):
-            case "images":
+            case "clips":
+                return from_clips(data, model.signature, model.assets, channel)
+            case "images" | "boxes":
                 return from_images(data, model.signature, model.assets, channel)
             case "arrays":
                 return from_arrays(data, model.signature, channel)
+            case "parallel":
+                hint = "Say which column holds the text, or give both for a pair (--text-column)."
+                raise PressError("data-not-used", "It has two columns of text.", hint)
             case "entities" | "retrieval":
                 raise PressError("data-not-used", "It is for a model of another task.", SET_THE_TASK)
         feeds = tokenise([row["texts"] for row in data["rows"]], model.signature, model.assets)
         return Examples("file", data["name"], one_call_each(feeds))
+
+    def synthesise(self, model: Description, channel: Channel) -> Examples:
+        """For a job that has no data."""
+        return synthesise(model.signature, model.assets)
 
     def read_labels(self, labels: list[Label], model: Description) -> list[Any] | None:
         """Raises a PressError where they cannot be used."""

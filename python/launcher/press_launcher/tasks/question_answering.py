@@ -12,13 +12,13 @@ import numpy as np
 from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..comparing.evidence import FEWEST_OTHER_ANSWERS, Array, Evidence, hardly_varies
-from ..failure import PressError
+from ..failure import PressError, library
 from ..inputs.examples import Example, Examples
 from ..inputs.labels import Label
 from ..inputs.text import Spans, token_shape, window_length, windows
 from ._classifier import PLACES
 from ._comparison import Comparison, Prediction, unsure_of
-from ._score import Score, at_least, library
+from ._score import Score, at_least
 from ._task import SET_THE_TASK, Description, Fit, Task
 
 # As BERT's authors scored SQuAD, and as models have been trained for it since.

@@ -48,7 +48,7 @@ class Reranking(Task):
         return ScoreComparison()
 
     def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
-        if data["kind"] in ("images", "arrays"):
+        if data["kind"] not in ("retrieval", "text", "questions"):
             return super().encode(data, model, channel)
         ir_measures()
         queries = _of_qrels(data, channel) if data["kind"] == "retrieval" else _of_pairs(data)

@@ -20,8 +20,11 @@ from ._comparison import Comparison
 from ._score import Score, sizes_differ
 from ._task import Description, Fit, Task
 
-WINDOW_TOKENS = 128
-MOST_WINDOWS = 256
+# Papers on quantisation stop at the first. A short text gets shorter windows, so that there are enough for an interval.
+LONGEST_WINDOW, SHORTEST_WINDOW, FEWEST_WINDOWS = 2048, 128, 8
+# Of one window, for its whole vocabulary. Several such arrays are held at once.
+MOST_LOGITS = 1 << 27
+MOST_TOKENS, MOST_TOKENS_A_ROUND = 1 << 19, 1 << 14
 # The loss of a token that a model gives no chance, or no number: a perplexity of 5e21, which JSON can still carry.
 WORST_LOSS = 50.0
 
@@ -68,8 +71,7 @@ def _divergence(prediction: Feed, baseline: Feed) -> float:
 
 
 class TextGeneration(Task):
-    # Each holds a hundred predictions or so.
-    fewest_inputs = 8
+    fewest_inputs = FEWEST_WINDOWS
 
     def scores(self) -> list[Score]:
         return [
@@ -117,8 +119,11 @@ class TextGeneration(Task):
     def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
         if data.get("kind", "text") != "text":
             return super().encode(data, model, channel)
-        texts = [row["texts"] for row in data["rows"]]
-        return Examples("file", data["name"], one_call_each(_windows(texts, model.signature, model.assets, channel)))
+        text = data.get("running_text") or "\n".join(text for row in data["rows"] for text in row["texts"])
+        feeds = _windows(text, model.signature, model.assets, channel)
+        size = feeds[0]["input_ids"].shape[1]
+        most = max(MOST_TOKENS_A_ROUND // size, 2 * FEWEST_WINDOWS)
+        return Examples("file", data["name"], one_call_each(feeds), method=f"windows of {size}", most_in_a_part=most)
 
     def read_labels(self, labels: list[Label], model: Description) -> None:
         """The text is its own label."""
@@ -152,16 +157,20 @@ def log_softmax(logits: Array) -> Array:
     return np.asarray(np.fmax(shifted, -WORST_LOSS, out=shifted))
 
 
-def _windows(rows: list[list[str]], signature: Signature, assets: Assets, channel: Channel) -> list[Feed]:
-    """The rows as one text, cut into equal pieces, so that each weighs the same in the perplexity."""
+def _windows(text: str, signature: Signature, assets: Assets, channel: Channel) -> list[Feed]:
+    """Equal pieces, so that each weighs the same in the perplexity."""
     batch, length = token_shape(signature)
-    ids = assets.tokenizer("\n".join(text for texts in rows for text in texts), verbose=False)["input_ids"]
-    size = length or min(WINDOW_TOKENS, len(ids), assets.tokenizer.model_max_length)
+    ids = assets.tokenizer(text, verbose=False)["input_ids"]
+    size = length or min(_longest_window(assets), max(len(ids) // FEWEST_WINDOWS, SHORTEST_WINDOW), len(ids))
     if not 2 <= size <= len(ids):
         raise PressError("data-not-used", f"It has {len(ids)} tokens, which is too few for this model.", "")
-    starts = range(0, len(ids) - size + 1, size)
-    if len(starts) > MOST_WINDOWS:
-        channel.note("data-sampled", f"Only the first {MOST_WINDOWS * size:,} of its {len(ids):,} tokens were used.")
-    random = np.random.default_rng(0)
-    pieces = (np.array([ids[start : start + size]] * batch) for start in starts[:MOST_WINDOWS])
-    return [signature.complete({"input_ids": piece}, random) for piece in pieces]
+    if len(ids) > MOST_TOKENS:
+        channel.note("data-sampled", f"Only the first {MOST_TOKENS:,} of its {len(ids):,} tokens were used.")
+    random, starts = np.random.default_rng(0), range(0, min(len(ids), MOST_TOKENS) - size + 1, size)
+    return [signature.complete({"input_ids": np.array([ids[at : at + size]] * batch)}, random) for at in starts]
+
+
+def _longest_window(assets: Assets) -> int:
+    lengths = [assets.config.get(key) for key in ("n_positions", "max_position_embeddings")]
+    fitting = 1 << (MOST_LOGITS // len(assets.tokenizer)).bit_length() - 1
+    return int(min(*filter(None, lengths), assets.tokenizer.model_max_length, fitting, LONGEST_WINDOW))

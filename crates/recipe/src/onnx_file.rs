@@ -1,7 +1,7 @@
-//! Finds the files that an ONNX model keeps its weights in, without reading any weights.
+//! Finds an ONNX model's operators, and the files that it keeps its weights in, without reading any weights.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs::File,
     io::{self, BufReader, Read, Seek},
     path::Path,
@@ -23,9 +23,17 @@ enum Kind {
     Entry,
 }
 
-/// As the model names them. Of a file that is no model, what was found before that became plain.
-pub fn locations(model: &Path) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
+#[derive(Default)]
+pub struct Contents {
+    /// Of its external data, as the model names them.
+    pub locations: BTreeSet<String>,
+    /// How many nodes there are of each.
+    pub operators: BTreeMap<String, usize>,
+}
+
+/// Of a file that is no model, what was found before that became plain.
+pub fn read(model: &Path) -> Contents {
+    let mut found = Contents::default();
     let _ = File::open(model).and_then(|file| {
         let length = file.metadata()?.len();
         Reader { file: BufReader::new(file), at: 0, found: &mut found }.message(Kind::Model, length, 0)
@@ -36,7 +44,7 @@ pub fn locations(model: &Path) -> BTreeSet<String> {
 struct Reader<'a> {
     file: BufReader<File>,
     at: u64,
-    found: &'a mut BTreeSet<String>,
+    found: &'a mut Contents,
 }
 
 impl Reader<'_> {
@@ -57,6 +65,10 @@ impl Reader<'_> {
                 (Kind::Entry, field @ (1 | 2)) if length <= LONGEST_NAME => {
                     Read::by_ref(&mut self.file).take(length).read_to_string(&mut entry[field as usize - 1])?;
                 }
+                (Kind::Node, 4) if length <= LONGEST_NAME => {
+                    let operator = io::read_to_string(Read::by_ref(&mut self.file).take(length))?;
+                    *self.found.operators.entry(operator).or_default() += 1;
+                }
                 (_, field) => match inner(kind, field).filter(|_| tag & 7 == 2) {
                     Some(inner) => self.message(inner, next, depth + 1)?,
                     None => Seek::seek_relative(&mut self.file, length as i64)?,
@@ -65,7 +77,7 @@ impl Reader<'_> {
             self.at = next;
         }
         let [key, value] = entry;
-        self.found.extend((key == "location").then_some(value));
+        self.found.locations.extend((key == "location").then_some(value));
         Ok(())
     }
 

@@ -1,0 +1,43 @@
+//! Which pass exports a model to ONNX, and what may be quantised afterwards.
+
+use serde_json::{Value, json};
+
+use crate::walk::{setting, type_of};
+
+/// Those whose weights dynamic quantisation makes faster or smaller. It makes a convolution slower.
+pub const MATRICES: [&str; 3] = ["MatMul", "Gemm", "Gather"];
+
+/// For a model that is not ONNX. Olive's own exporters cannot export a cache, or pictures and clips of any size.
+pub fn pass_for(model: &Value) -> Value {
+    let task = setting(model, "task").as_str().unwrap_or_default();
+    if !is_for_optimum(model) {
+        let mut pass = json!({ "type": "OnnxConversion" });
+        // With transformers 5, the older exporter fails on a bare BERT.
+        if task == "feature-extraction" {
+            pass["use_dynamo_exporter"] = true.into();
+        }
+        return pass;
+    }
+    // The job compares the export with the original where that is asked for, on real inputs.
+    let mut arguments = json!({ "task": task, "do_validation": false });
+    if task.ends_with("-with-past") && !task.starts_with("text-generation") {
+        // It would merge the two decoders into one graph with branches, which Olive's quantisers fail on.
+        arguments["no_post_process"] = true.into();
+    }
+    json!({ "type": "OptimumConversion", "target_opset": 18, "extra_args": arguments })
+}
+
+pub fn is_for_optimum(model: &Value) -> bool {
+    let task = setting(model, "task").as_str().unwrap_or_default();
+    let is_listed = ["automatic-speech-recognition", "object-detection", "image-classification"].contains(&task);
+    type_of(model) == "hfmodel" && setting(model, "io_config").is_null() && (is_listed || task.ends_with("-with-past"))
+}
+
+/// Dynamic INT8. The quantiser fails on the convolutions of some speech models.
+pub fn dynamic_quantization(model: &Value) -> Value {
+    let mut pass = json!({ "type": "OnnxDynamicQuantization" });
+    if is_for_optimum(model) && setting(model, "task") != "image-classification" {
+        pass["op_types_to_quantize"] = json!(MATRICES);
+    }
+    pass
+}

@@ -1,0 +1,66 @@
+"""Turns sound files into feeds, through the model's own feature extractor."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..backends.session import Feed
+from ..channel import Channel, Json
+from ..failure import PressError, brief, library
+from ..models.assets import Assets
+from .examples import Examples
+from .files import from_files
+from .signature import Signature
+
+LONGEST_MINUTES = 10
+# Whisper hears no more at once, and the memory of any other model grows with the square of the length.
+PIECE_SECONDS = 30
+# The first convolution of a speech model needs more than a few samples.
+SHORTEST_SECONDS = 0.1
+# No model takes it. It tells how much sound a call stands for.
+AUDIO_SECONDS = "audio_seconds"
+
+
+def from_clips(data: Json, signature: Signature, assets: Assets, channel: Channel) -> Examples:
+    return from_files(data, "clip", _seconds, partial(_feeds, assets.feature_extractor, signature), channel)
+
+
+def _seconds(file: str) -> float:
+    soundfile = library("soundfile", "soundfile")
+    try:
+        seconds = float(soundfile.info(file).duration)
+    except Exception as error:
+        raise _unreadable(file, brief(error)) from None
+    if seconds > LONGEST_MINUTES * 60:
+        message = f"{file} lasts {seconds / 60:.0f} minutes, and the limit for a clip is {LONGEST_MINUTES}."
+        raise PressError("data-not-used", message, "Cut it into clips, each with its transcript.")
+    if not seconds:
+        raise _unreadable(file, "It holds no sound.")
+    return seconds
+
+
+def _feeds(extractor: Any, signature: Signature, file: str) -> list[Feed]:
+    try:
+        channels, own_rate = library("soundfile", "soundfile").read(file, dtype="float32", always_2d=True)
+    except Exception as error:
+        raise _unreadable(file, brief(error)) from None
+    sound, rate = channels.mean(axis=1), extractor.sampling_rate
+    sound = sound if own_rate == rate else library("soxr", "soxr").resample(sound, own_rate, rate)
+    longest = (getattr(extractor, "chunk_length", None) or PIECE_SECONDS) * rate
+    feeds = []
+    for piece in np.array_split(sound, -(-len(sound) // longest) or 1):
+        padded = np.pad(piece, (0, max(int(SHORTEST_SECONDS * rate) - len(piece), 0)))
+        features = extractor(padded, sampling_rate=rate, return_tensors="np")
+        given = {item.name: np.asarray(features[item.name]) for item in signature.inputs if item.name in features}
+        if not given.keys() - {"attention_mask"}:
+            names = ", ".join(item.name for item in signature.inputs)
+            raise PressError("data-not-used", f"It is sound, and the model takes none: its inputs are {names}.", "")
+        feeds.append(signature.complete(given, np.random.default_rng(0)) | {AUDIO_SECONDS: np.array(len(piece) / rate)})
+    return feeds
+
+
+def _unreadable(file: str, reason: str) -> PressError:
+    return PressError("data-not-used", f"{file} is not a readable clip. {reason}", "Remove it.")

@@ -1,0 +1,161 @@
+"""Finds the objects in a picture, each with its class and a box around it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..backends.session import Feed
+from ..channel import Channel, Json
+from ..comparing.evidence import FEWEST_OTHER_ANSWERS, GIVE_LABELS, Evidence, hardly_varies, problem
+from ..failure import PressError, library
+from ..inputs.examples import Example, Examples
+from ..inputs.files import from_files
+from ..inputs.images import picture_size
+from ..inputs.labels import Label
+from ._average_precision import AveragePrecision, Box
+from ._comparison import Comparison, Prediction, unsure_of
+from ._detectors import Detector, detector_of
+from ._score import Score, at_least
+from ._task import Description, Fit, Task
+from ._tensors import Tensors
+
+LEAST_MAP = 0.05
+# Of the agreement, in points. It counts a box that has moved by a twentieth of its size as partly wrong.
+AGREEMENT_LIMIT = 25
+# Of the number of boxes over the threshold, as a factor either way.
+UNSURE_CHANGE, DAMAGING_CHANGE = 1.25, 1.6
+
+
+def fit(model: Description) -> Fit:
+    assets = model.assets
+    if model.data_kind == "boxes":
+        return Fit.DATA
+    if model.data_kind != "images":
+        return Fit.NO
+    is_yolo = assets.metadata.get("task", "detect") == "detect" and {"names", "stride"} <= assets.metadata.keys()
+    has_boxes = any(output.name == "pred_boxes" for output in model.outputs) and not model.takes_tokens
+    return Fit.CONFIG if has_boxes or (is_yolo and any(len(it.shape) == 3 for it in model.outputs)) else Fit.NO
+
+
+def create(_model: Description) -> Task:
+    return ObjectDetection()
+
+
+class ObjectDetection(Task):
+    needs_data = True
+    # Each holds several objects.
+    fewest_inputs = 30
+
+    _detector: Detector
+    _first_size: tuple[int, int]
+
+    def scores(self) -> list[Score]:
+        own, same = AveragePrecision(), AveragePrecision()
+        return [
+            Score("map", "mAP", "label", own.add, "bootstrap", own.total, at_least(LEAST_MAP, "mAP", own.total)),
+            Score(
+                "agreement",
+                "Same boxes",
+                "baseline",
+                lambda found, baseline: same.add(found, _shown(baseline, self._detector.threshold)),
+                "bootstrap",
+                same.total,
+                phrase="same boxes (mAP {value}) on {inputs}",
+                limit=AGREEMENT_LIMIT,
+            ),
+        ]
+
+    def comparison(self) -> Comparison:
+        return BoxComparison(self._detector.threshold)
+
+    def encode(self, data: Json, model: Description, channel: Channel) -> Examples:
+        if data["kind"] not in ("boxes", "images"):
+            return super().encode(data, model, channel)
+        library("pycocotools", "pycocotools")
+        self._detector = detector_of(model)
+        examples = from_files(data, "picture", picture_size, self._detector.feeds, channel)
+        self._first_size = examples.each[0].context
+        return examples
+
+    def read_labels(self, labels: list[Label], model: Description) -> list[list[Box]]:
+        if model.data_kind != "boxes":
+            raise PressError("labels-not-used", "The data has classes, and no boxes.", "Give the boxes in COCO's JSON.")
+        pictures = [json.loads(label.text) for label in labels]
+        used = {kind for picture in pictures for kind, *_ in picture["boxes"]}
+        numbers = class_numbers(model.data["classes"], used, self._detector.classes)
+        found = []
+        for picture, row in zip(pictures, model.data["rows"], strict=True):
+            sides = np.tile(picture["size"] or picture_size(row["file"]), 2)
+            found.append(
+                [[numbers[kind], *(box / sides).tolist(), is_crowd] for kind, *box, is_crowd in picture["boxes"]]
+            )
+        return found
+
+    def examine(self, sample: Callable[[int], list[Feed]]) -> Task:
+        try:
+            self._detector.decode(sample(1)[0], self._first_size)
+        except PressError:
+            return Tensors()
+        return self
+
+    def predict(self, calls: list[Feed], example: Example) -> Feed:
+        return self._detector.decode(calls[0], example.context)
+
+    def compared(self, outputs: Feed, decoded: Feed) -> Feed:
+        return {}
+
+
+class BoxComparison(Comparison):
+    """mAP goes by the order of the scores alone, and an application shows the boxes over a threshold."""
+
+    def __init__(self, threshold: float) -> None:
+        self._threshold, self._own, self._original = threshold, 0, 0
+        self._same, self._pictures = AveragePrecision(), 0
+
+    def add(self, row: int, own: Prediction, baseline: Prediction, label: Any) -> None:
+        self._own += len(_shown(own.decoded, self._threshold))
+        self._original += len(shown := _shown(baseline.decoded, self._threshold))
+        self._pictures = int(self._same.add(own.decoded, shown)) + 1
+
+    def finish(self, by_labels: bool) -> Evidence:
+        if self._original < FEWEST_OTHER_ANSWERS:
+            return Evidence(doubts=[hardly_varies()])
+        found = Evidence()
+        fewer, more = sorted((self._own, self._original))
+        message = f"{self._own} boxes score {self._threshold} or more, and in the original {self._original} do"
+        if more > fewer * DAMAGING_CHANGE and more - fewer >= FEWEST_OTHER_ANSWERS:
+            found.damage.append(problem("wrong-scores", message))
+        elif more > fewer * UNSURE_CHANGE:
+            found.doubts.append(problem("wrong-scores", message, GIVE_LABELS * (not by_labels)))
+        found += Evidence() if by_labels else unsure_of("boxes", self._same.total(np.arange(self._pictures)), "an mAP")
+        return found
+
+
+def _shown(prediction: Feed, threshold: float) -> list[Box]:
+    each = zip(prediction["classes"], prediction["boxes"].tolist(), prediction["scores"], strict=True)
+    return [[kind, *box, 0] for kind, box, score in each if score >= threshold]
+
+
+def class_numbers(categories: list[tuple[int, str]], used: set[int], classes: dict[int, str]) -> dict[int, int]:
+    """The model's number for the category at each place: by its name, else by its place, else by its id."""
+    by_name = {_plain(name): number for number, name in classes.items() if not re.fullmatch(r"LABEL_\d+", name)}
+    named = {at: by_name[_plain(name)] for at, (_, name) in enumerate(categories) if _plain(name) in by_name}
+    if used <= named.keys():
+        return named
+    # Some models have older names for a few of COCO's classes, such as `aeroplane`.
+    for numbers in (dict(enumerate(range(len(categories)))), dict(enumerate(number for number, _ in categories))):
+        agrees = all(numbers[at] == number for at, number in named.items()) and len(named) * 2 > len(categories)
+        if (agrees or not by_name) and (not classes or {numbers[at] for at in used} <= classes.keys()):
+            return numbers
+    unknown = ", ".join(categories[at][1] for at in sorted(used - named.keys())[:5])
+    message = f"The data has classes that the model does not know: {unknown}."
+    raise PressError("unknown-label", message, f"The model's are: {', '.join(list(classes.values())[:12])}.")
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
