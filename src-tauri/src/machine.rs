@@ -39,7 +39,7 @@ pub async fn hardware(app: State<'_, App>) -> Result<Hardware, Error> {
 #[specta::specta]
 pub async fn set_up_provider(app: AppHandle, name: String) -> Result<(), Error> {
     operation(app, true, async move |engine, operation| {
-        engine.prepare_provider(&target_named(&name)?, operation).await.map(drop)
+        engine.prepare_provider(&target_named(&name)?, &[], operation).await.map(drop)
     })
     .await
 }

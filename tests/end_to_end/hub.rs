@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::json;
 
-use crate::rig::Sandbox;
+use crate::rig::{Sandbox, repository};
 
 const TOKEN: &str = "hf_theRightOne";
 
@@ -49,6 +49,62 @@ fn a_gated_or_misspelt_model_is_refused_before_it_is_queued_and_the_users_login_
     std::fs::write(sandbox.scratch("hf/token"), format!("{TOKEN}\n")).unwrap();
     assert_eq!(sandbox.json(&["token"], 0)["source"], "login");
     assert_eq!(sandbox.json(&["add", "gated.json"], 0)[0]["stages"][1]["name"], "download");
+}
+
+#[test]
+fn a_data_set_is_taken_by_its_name_subset_split_and_column() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut sandbox = Sandbox::new();
+    sandbox.set("HF_ENDPOINT", format!("http://{}", listener.local_addr().unwrap()));
+    let shard = std::fs::read(repository().join("tests/cases/reviews.parquet")).unwrap();
+    std::thread::spawn(move || {
+        let splits = json!({ "test": ["http://elsewhere.invalid/0", "http://elsewhere.invalid/1"], "train": [] });
+        let listing = json!({ "films": splits, "books": {} }).to_string();
+        for mut client in listener.incoming().flatten() {
+            let request: String =
+                BufReader::new(&client).lines().map_while(|line| line.ok().filter(|it| !it.is_empty())).collect();
+            let (status, body) =
+                match request.split(' ').nth(1).and_then(|it| it.strip_prefix("/api/datasets/org/reviews/parquet")) {
+                    Some("") => ("200 OK", listing.as_bytes()),
+                    Some("/films/test/0.parquet" | "/films/test/1.parquet") => ("200 OK", shard.as_slice()),
+                    _ => ("401 Unauthorized", [].as_slice()),
+                };
+            let _ =
+                write!(client, "HTTP/1.1 {status}\r\nConnection: close\r\n\r\n").and_then(|()| client.write_all(body));
+        }
+    });
+    sandbox.recipe("recipe.json", json!({}));
+    let add =
+        |data: &str, status| sandbox.json(&["add", "recipe.json", "--data", data, "--label-column", "none"], status);
+    let data = add("hf:org/reviews/films:test", 0)[0]["options"]["data"].take();
+    let one = add(repository().join("tests/cases/reviews.parquet").to_str().unwrap(), 0)[0]["options"]["data"]["rows"]
+        .as_u64()
+        .unwrap();
+    assert_eq!(
+        [&data["path"], &data["rows"], &data["label_column"]],
+        [&json!("hf:org/reviews/films:test"), &json!(2 * one), &json!(null)]
+    );
+    for (given, said) in [
+        ("hf:org/reviews", "books, films"),
+        ("hf:org/reviews/films:dev", "test, train"),
+        ("hf:org/other", "no data set"),
+        ("hf:../x", "not the name"),
+    ] {
+        let error = add(given, 1)["error"].take();
+        assert!(error["message"].as_str().unwrap().contains(said), "{error}");
+    }
+
+    #[cfg(target_os = "linux")]
+    {
+        let window = crate::rig::Desktop::open(&sandbox);
+        window.click("Evaluation data");
+        window.click("A data set on Hugging Face…");
+        window.fill("Data set", "org/reviews/films");
+        window.fill("Split", "test");
+        window.screenshot("hub-data");
+        window.click("Use it");
+        window.until_text(&format!("{} rows", 2 * one));
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -21,6 +21,7 @@ mod diagnosis;
 mod environment;
 #[cfg(target_os = "linux")]
 mod exhaustion;
+mod exported_tasks;
 mod exports;
 mod gpu;
 #[cfg(target_os = "linux")]

@@ -8,23 +8,33 @@ use crate::rig::{Sandbox, repository};
 
 /// The job of the two commands that a new user gives.
 pub fn built(sandbox: &Sandbox, model: &str, data: &str) -> Value {
-    sandbox.json(&["new", model, "--preset", "int8", "-o", "recipe.json"], 0);
-    sandbox.json(&["run", "recipe.json", "--data", data], 0)[0].take()
+    built_with(sandbox, model, data, &[])
 }
 
-/// `case` is a function of `tasks.py`, whose first score is the main one.
-fn agrees_with_pytorch(case: &str, task: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    let script = fs::read_to_string(repository().join("tests/end_to_end/tasks.py")).unwrap();
-    let printed = sandbox.python(&format!("import sys\nsys.argv = {}\n{script}", json!(["", case])));
+pub fn built_with(sandbox: &Sandbox, model: &str, data: &str, flags: &[&str]) -> Value {
+    sandbox.json(&["new", model, "--preset", "int8", "-o", "recipe.json"], 0);
+    sandbox.json(&[&["run", "recipe.json", "--data", data], flags].concat(), 0)[0].take()
+}
+
+/// The last line that was printed has the original's scores, the main one first.
+pub fn assert_scores(job: &Value, printed: &str) {
     let expected: serde_json::Map<String, Value> = serde_json::from_str(printed.lines().last().unwrap()).unwrap();
-    let job = built(&sandbox, "model", "data");
-    assert_eq!((&job["task"], &job["main_score"]), (&json!(task), &json!(expected.keys().next())), "{}", job["notes"]);
+    assert_eq!(job["main_score"], json!(expected.keys().next()), "{}", job["notes"]);
     for (key, figure) in expected {
         let [baseline, low, high] =
             ["baseline", "drop_low", "drop_high"].map(|it| job["scores"][&key][it].as_f64().unwrap());
         assert!((baseline / figure.as_f64().unwrap() - 1.0).abs() < 1e-3 && low <= high, "{figure}: {}", job["scores"]);
     }
+}
+
+/// `case` is a function of `tasks.py`.
+fn agrees_with_pytorch(case: &str, task: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let script = fs::read_to_string(repository().join("tests/end_to_end/tasks.py")).unwrap();
+    let expected = sandbox.python(&format!("import sys\nsys.argv = {}\n{script}", json!(["", case])));
+    let job = built(&sandbox, "model", "data");
+    assert_eq!(job["task"], task, "{}", job["notes"]);
+    assert_scores(&job, &expected);
     sandbox
 }
 

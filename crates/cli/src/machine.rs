@@ -129,7 +129,9 @@ async fn environments(engine: &Engine, action: EnvironmentAction, json: bool) ->
         EnvironmentAction::Prepare { recipe, provider, trust: given, setup } => {
             let prepare = async |operation: &Operation<'_>| match &recipe {
                 Some(path) => engine.prepare_recipe(path, &setup.setup(), &trust(given), operation).await,
-                None => engine.prepare_provider(&target_named(&provider)?, operation).await,
+                None => {
+                    engine.prepare_provider(&target_named(&provider)?, &setup.setup().extra_packages, operation).await
+                }
             };
             let built = with_operation(engine, prepare).await?;
             print::either(json, &built, || built.python.clone());

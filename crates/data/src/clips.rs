@@ -9,21 +9,14 @@ use press_records::{Context, DataKind, DataSummary, Result};
 
 use crate::{
     Choice, file, folder,
-    rows::{Data, Row, in_file, invalid, suffix},
+    rows::{CLIPS, Data, Row, in_file, invalid, is_clip, suffix},
     table::Table,
 };
 
-const SUFFIXES: [&str; 7] = ["wav", "flac", "mp3", "ogg", "opus", "aiff", "aif"];
-const NOT_READ: [&str; 5] = ["m4a", "aac", "wma", "webm", "amr"];
 const TRANSCRIPTS: [&str; 7] =
     ["transcription", "transcript", "sentence", "text", "normalizedtext", "normalizedtranscription", "label"];
 /// Of a file that has one clip's transcript, after the clip's own name.
 const BESIDE: [&str; 3] = ["txt", "normalized.txt", "lab"];
-
-/// In a format that is not read too, so that the message can say so.
-pub fn is_clip(file: &Path) -> bool {
-    [&SUFFIXES[..], &NOT_READ].concat().contains(&suffix(file).as_str())
-}
 
 /// The column that names a clip in every row.
 pub fn column(table: &Table) -> Option<usize> {
@@ -61,15 +54,16 @@ pub fn of_folder(path: &Path, choice: &Choice) -> Result<Data> {
 
     let (mut by_name, mut tables) = (HashMap::new(), Vec::new());
     for list in others.iter().filter(|file| !folder::describes_a_data_set(file)) {
-        match file::table(list, &Choice::default()).ok().filter(|it| !it.rows.is_empty()) {
-            Some(table) if column(&table).is_some() => tables.push(list),
-            _ => by_name.extend(file::text(list).iter().flat_map(|text| text.lines().filter_map(named_transcript))),
+        let table = file::table(list, &Choice::default()).ok().filter(|it| !it.rows.is_empty());
+        match table.and_then(|table| Some((column(&table)?, table))) {
+            Some((column, table)) => tables.push((list, table, column)),
+            None => by_name.extend(file::text(list).iter().flat_map(|text| text.lines().filter_map(named_transcript))),
         }
     }
     match tables.as_slice() {
         [] => {}
-        [only] => return crate::read(only, choice),
-        _ => return Err(in_file(folder::which_file(path, &tables), path)),
+        [(list, table, column)] => return of_table(table, *column, list, choice).map_err(|it| in_file(it, list)),
+        _ => return Err(in_file(folder::which_file(path, &Vec::from_iter(tables.iter().map(|it| it.0))), path)),
     }
 
     let mut rows = Vec::new();
@@ -97,7 +91,7 @@ fn named_transcript(line: &str) -> Option<(String, String)> {
 }
 
 fn clip_row(line: usize, clip: &Path, label: Option<String>) -> Result<Row> {
-    if NOT_READ.contains(&suffix(clip).as_str()) {
+    if !CLIPS.contains(&suffix(clip).as_str()) {
         return Err(invalid(format!("{} is a .{} file, which is not read.", clip.display(), suffix(clip)))
             .hint("Save the clips as WAV, FLAC, MP3, Ogg or AIFF."));
     }

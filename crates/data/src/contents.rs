@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use press_records::Result;
 
-use crate::{clips, coco, file, folder, images, retrieval};
+use crate::{coco, file, folder, images, retrieval, rows::is_clip};
 
 pub enum Contents {
     Retrieval(retrieval::Files),
@@ -17,7 +17,7 @@ pub enum Contents {
 
 pub fn of(path: &Path) -> Result<Contents> {
     let mut files = folder::first_files(path);
-    let [pictures, clips] = [images::is_picture, clips::is_clip].map(|is| files.iter().filter(|it| is(it)).count());
+    let [pictures, clips] = [images::is_picture, is_clip].map(|is| files.iter().filter(|it| is(it)).count());
     files.retain(|file| !folder::describes_a_data_set(file));
     if clips > 0 && clips >= pictures {
         return Ok(Contents::Clips);

@@ -3,7 +3,7 @@ use press_records::Result;
 use crate::{
     Choice,
     columns::is_prose,
-    rows::{MOST_ROWS, invalid, within_limits},
+    rows::{MOST_ROWS, invalid, is_clip, within_limits},
     table::{Record, Table, number},
 };
 
@@ -165,7 +165,8 @@ fn header(rows: &[Record], width: usize, choice: &Choice) -> Option<usize> {
     }
     // With no known name: a header has no number and no prose, and none of its cells comes again below it.
     let repeats = |column: usize| rows[first + 1..].iter().any(|below| below.cell(column) == row.cell(column));
-    let is_data = |column: usize| number(row.cell(column)).is_some() || repeats(column);
+    let is_data =
+        |column: usize| number(row.cell(column)).is_some() || is_clip(row.cell(column).as_ref()) || repeats(column);
     let sentence = |cell: &String| cell.split_whitespace().count() > 4;
     (width > 1 && !(0..width).any(is_data) && !row.cells.iter().any(sentence)).then_some(first)
 }

@@ -9,6 +9,7 @@ use walkdir::DirEntry;
 pub const LIMIT_MB: u64 = 64;
 pub const MOST_ROWS: usize = 100_000;
 pub const MOST_COLUMNS: usize = 1000;
+pub const CLIPS: [&str; 7] = ["wav", "flac", "mp3", "ogg", "opus", "aiff", "aif"];
 
 /// The rows of a file, in the form that the launcher reads.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -75,6 +76,11 @@ pub fn suffix(path: &Path) -> String {
         packed if packed == "gz" => suffix(&path.with_extension("")),
         own => own,
     }
+}
+
+/// In a format that is not read too, so that a message can say so.
+pub fn is_clip(file: &Path) -> bool {
+    [&CLIPS[..], &["m4a", "aac", "wma", "webm", "amr"]].concat().contains(&suffix(file).as_str())
 }
 
 /// What archivers and file managers leave in a folder.

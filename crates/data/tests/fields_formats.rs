@@ -1,4 +1,4 @@
-//! The formats of entities, questions, similarity and retrieval.
+//! The formats that each field keeps its data in.
 
 use std::{fs, path::Path};
 
@@ -121,4 +121,132 @@ fn a_retrieval_set_is_read_as_trec_and_beir_have_it() {
     ] {
         assert!(retrieval_set([queries, corpus, third]).unwrap_err().message.contains(expected), "{expected}");
     }
+}
+
+fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(name), content).unwrap();
+    }
+    folder
+}
+
+fn by_file(data: &Data) -> Vec<String> {
+    let stem = |row: &press_data::Row| Path::new(row.file.as_ref().unwrap()).file_stem().unwrap().display().to_string();
+    assert!(data.rows.iter().all(|row| Path::new(row.file.as_ref().unwrap()).is_file()));
+    data.rows.iter().map(|row| format!("{} = {}", stem(row), row.label.as_deref().unwrap_or("-"))).collect()
+}
+
+#[test]
+fn transcripts_are_found_as_each_corpus_keeps_them() {
+    let clips = [("clips/a-1.wav", ""), ("clips/b.2.FLAC", ""), ("README.txt", "a-1 is the first"), ("cover.jpg", "")];
+    let nemo = "{\"audio_filepath\": \"/mnt/clips/a-1.wav\", \"duration\": 1, \"text\": \"good day, sir\"}\n\
+                {\"audio_filepath\": \"/mnt/clips/b.2.FLAC\", \"duration\": 2, \"text\": \"no\"}";
+    for lists in [
+        [("clips/7.trans.txt", "a-1 good day, sir\r\nb.2 no\r\n")].as_slice(),
+        &[("text", "b.2 no\na-1 good day, sir")],
+        &[("metadata.csv", "a-1|Good day, Sr.|good day, sir\nb.2|No|no")],
+        &[("metadata.csv", "\u{feff}file_name,transcription\nclips\\a-1.wav,\"good day, sir\"\nclips/b.2.FLAC,no")],
+        &[("test.tsv", "client_id\tpath\tsentence\tage\nx\ta-1.wav\tgood day, sir\t\ny\tb.2.FLAC\tno\t30")],
+        &[("list.csv", "a-1.wav;good day, sir\nb.2.FLAC;no")],
+        &[("manifest.json", nemo)],
+        &[("clips/a-1.txt", "good day, sir\n"), ("clips/b.2.lab", "no")],
+    ] {
+        let folder = folder_of(&[&clips, lists].concat());
+        let data = read(folder.path(), &Choice::default()).unwrap();
+        assert_eq!(data.kind, DataKind::Clips);
+        assert_eq!(by_file(&data), ["a-1 = good day, sir", "b.2 = no"], "{lists:?}");
+        let none = Choice { label_column: Some("none".into()), ..Choice::default() };
+        assert_eq!(by_file(&read(folder.path(), &none).unwrap()), ["a-1 = -", "b.2 = -"]);
+    }
+    for (more, said) in [
+        ([("clips/a-1.txt", "yes")].as_slice(), "b.2.FLAC has no transcript"),
+        (&[("c.m4a", "")], ".m4a file, which is not read"),
+        (&[("list.csv", "path,text\ngone.wav,yes")], "line 2 names gone.wav"),
+        (&[("dev.tsv", "path\ttext\na-1.wav\tyes"), ("test.tsv", "path\ttext\na-1.wav\tyes")], "`dev.tsv`, `test.tsv`"),
+    ] {
+        let error = read(folder_of(&[&clips, more].concat()).path(), &Choice::default()).unwrap_err();
+        assert!(error.message.contains(said), "{error}");
+    }
+    let inside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases/clips.parquet");
+    assert!(read(&inside, &Choice::default()).unwrap_err().message.contains("clips inside it"));
+}
+
+#[test]
+fn cocos_boxes_are_read_wherever_their_pictures_lie() {
+    let coco = json!({
+        "images": [{ "id": "x", "file_name": "a.jpg", "width": 8, "height": 6 }, { "id": 2, "file_name": "old\\b.png" }],
+        "annotations": [{ "image_id": "x", "category_id": 7, "bbox": [1, 2, 3.5, 4], "iscrowd": 1 }],
+        "categories": [{ "id": 7, "name": "dog" }, { "id": 0, "name": "cat" }],
+    })
+    .to_string();
+    let expected = [r#"a = {"size":[8.0,6.0],"boxes":[[1,1.0,2.0,3.5,4.0,1]]}"#, r#"b = {"size":null,"boxes":[]}"#];
+    for (file, place) in
+        [("annotations/instances_val.json", "val"), ("_annotations.coco.json", "."), ("result.json", "images")]
+    {
+        let (a, b) = (format!("{place}/a.jpg"), format!("{place}/b.png"));
+        let folder =
+            folder_of(&[(file, &coco), (&a, ""), (&b, ""), ("train/a.jpg", ""), ("annotations/notes.json", "{}")]);
+        for path in [folder.path().to_owned(), folder.path().join(file)] {
+            let data = read(&path, &Choice::default()).unwrap();
+            assert_eq!((data.kind, by_file(&data)), (DataKind::Boxes, expected.map(String::from).into()));
+            assert!(!data.rows[0].file.as_ref().unwrap().contains("train"));
+            assert_eq!(data.classes, [(0, "cat".to_owned()), (7, "dog".to_owned())]);
+        }
+    }
+    for (text, said) in [
+        (coco.clone(), "the picture old\\b.png"),
+        (coco.replace("\"category_id\":7", "\"category_id\":8"), "category_id 8"),
+        (coco.replace("[1,2,3.5,4]", "[1,2]"), "not in COCO's format"),
+    ] {
+        let folder = folder_of(&[("set/boxes.json", &text), ("set/a.jpg", "")]);
+        let error = read(&folder.path().join("set"), &Choice::default()).unwrap_err();
+        assert!(error.message.contains(said), "{error}");
+    }
+}
+
+#[test]
+fn a_translation_or_a_summary_is_its_texts_label() {
+    let pairs = [
+        ("a brown dog runs home", "ein brauner Hund rennt heim"),
+        ("two men sit on grass", "zwei Männer sitzen im Gras"),
+    ];
+    let lines = |line: &dyn Fn(&str, &str) -> String| pairs.map(|(one, other)| line(one, other)).join("\n");
+    let table = lines(&|one, other| format!("{one}\t{other}"));
+    for (name, text, kind, columns) in [
+        ("a.tsv", table.clone(), DataKind::Parallel, ["1", "2"]),
+        ("a.csv", format!("en,de\n{}", table.replace('\t', ",")), DataKind::Parallel, ["en", "de"]),
+        ("a.tsv", format!("text\tsummary\n{table}"), DataKind::Text, ["text", "summary"]),
+        ("a.tsv", format!("source\ttarget\n{table}"), DataKind::Parallel, ["source", "target"]),
+        (
+            "a.jsonl",
+            lines(&|en, de| json!({ "id": 1, "translation": { "en": en, "de": de } }).to_string()),
+            DataKind::Parallel,
+            ["en", "de"],
+        ),
+        (
+            "a.jsonl",
+            lines(&|one, other| json!({ "highlights": other, "article": one, "url": "x" }).to_string()),
+            DataKind::Parallel,
+            ["article", "highlights"],
+        ),
+    ] {
+        let data = parsed(name, &text).unwrap();
+        assert_eq!((data.kind, &data.columns), (kind, &columns.map(String::from).into()), "{text}");
+        assert_eq!(rows(&data), pairs.map(|(one, other)| format!("{one} = {other}")));
+        // A rerun names the columns that were found.
+        let again =
+            Choice { text_columns: data.summary.text_columns.clone(), label_column: data.summary.label_column.clone() };
+        assert_eq!(parse(&text, Path::new(name), &again).unwrap(), data);
+    }
+    let three = lines(&|en, de| json!({ "translation": { "de": de, "en": en, "nl": format!("{de}!") } }).to_string());
+    assert!(parsed("a.jsonl", &three).unwrap_err().message.contains("`de`, `en`, `nl`"));
+}
+
+#[test]
+fn running_text_keeps_its_blank_lines_and_spaces() {
+    let text = " \n = A title = \n \n The first line of it , and more . \n";
+    assert_eq!(parsed("a.raw", text).unwrap().running_text.as_deref(), Some(text));
+    assert_eq!(parsed("a.txt", "the first line\nthe second line\n").unwrap().running_text, None);
 }

@@ -73,7 +73,9 @@ fn unclear_columns_are_asked_for_and_then_obeyed() {
     assert_eq!(error.code, "ambiguous-columns");
     assert!(error.message.contains("`title`, `story`"), "{error}");
 
-    assert_eq!(read("a.txt", "title,story\nA long way home,They walk a lot\n").unwrap_err().code, error.code);
+    // Only a model that turns one text into another is given these. A job refuses them for any other.
+    let two = read("a.txt", "title,story\nA long way home,They walk a lot\n").unwrap();
+    assert_eq!(two.kind, press_records::DataKind::Parallel);
 
     let mut choice = Choice { text_columns: vec!["Story".into()], label_column: None };
     assert!(parse(text, Path::new("a.csv"), &choice).unwrap_err().message.contains("`stars`, `lang`"));

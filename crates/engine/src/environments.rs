@@ -59,8 +59,13 @@ impl Engine {
         Ok(Operation { scope: Scope::new(variables, log), progress: Box::new(progress) })
     }
 
-    /// Builds the smallest environment that has a provider.
-    pub async fn prepare_provider(&self, target: &Target, operation: &Operation<'_>) -> Result<EnvironmentState> {
+    /// Builds the smallest environment that has a provider, and these packages.
+    pub async fn prepare_provider(
+        &self,
+        target: &Target,
+        packages: &[String],
+        operation: &Operation<'_>,
+    ) -> Result<EnvironmentState> {
         let gpus = usable_gpus(self.hardware(), None, &operation.scope.variables);
         if let Some(reason) = absence(target, self.hardware(), &gpus) {
             return Err(Error::new(
@@ -68,7 +73,10 @@ impl Engine {
                 format!("{} cannot run on this machine: {reason}.", target.provider),
             ));
         }
-        self.prepare(&Blueprint::new(&Needs::default(), Some(target), None, self.hardware(), &gpus).0, operation).await
+        press_jobs::planning::check_packages(packages)?;
+        let mut needs = Needs::default();
+        needs.add(&Vec::from_iter(packages.iter().map(String::as_str)), "your request");
+        self.prepare(&Blueprint::new(&needs, Some(target), None, self.hardware(), &gpus).0, operation).await
     }
 
     /// Builds the environment that a recipe's job would get.

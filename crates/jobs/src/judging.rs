@@ -28,10 +28,11 @@ fn actions(job: &Job) -> Actions {
     let (has_output, runs_here) = (is_completed && job.output.is_some(), is_completed && job.verified);
     let has_lost_quality =
         job.verdict.quality == Quality::Degraded || job.metrics.quality_drop.is_some_and(|drop| drop > 0.0);
+    let is_one_graph = job.outputs.iter().filter(|path| path.ends_with(".onnx")).count() <= 1 || !job.trials.is_empty();
     Actions {
         compare: has_output || (is_completed && !is_build),
         explain: has_output,
-        repair: runs_here && has_lost_quality && Quantiser::of(&job.recipe).is_some(),
+        repair: runs_here && is_one_graph && has_lost_quality && Quantiser::of(&job.recipe).is_some(),
         load_test: runs_here,
         rerun: is_build,
         measure_again: runs_here && has_output && job.verdict.quality == Quality::Unknown && !job.reasons.is_empty(),

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::{
-    exporters::MATRICES,
+    exporters::{MATRICES, keep_to},
     onnx_file,
     paths::working_folder,
     walk::{setting, type_of},
@@ -82,16 +82,10 @@ pub fn add_pass(recipe: &mut Value) {
     let Some((place, dynamic)) = dynamic_pass(recipe) else { return };
     let own = &mut recipe["passes"][&dynamic];
     // Its preprocessing would fold the weights that the first pass has quantised back into floats.
-    (own["op_types_to_quantize"], own["quant_preprocess"]) = (json!(MATRICES), false.into());
-    let pass = json!({
-        "type": "OnnxStaticQuantization",
-        "data_config": NAME,
-        "activation_type": "uint8",
-        "op_types_to_quantize": CONVOLUTIONS,
-        "per_channel": true,
-        // Processors without VNNI overflow on the whole range.
-        "reduce_range": true,
-    });
+    own["quant_preprocess"] = false.into();
+    keep_to(own, &MATRICES);
+    let mut pass = json!({ "type": "OnnxStaticQuantization", "data_config": NAME, "activation_type": "uint8" });
+    keep_to(&mut pass, &CONVOLUTIONS);
     recipe["passes"].as_object_mut().map(|passes| passes.shift_insert(place, PASS.to_owned(), pass));
 }
 

@@ -67,9 +67,7 @@ fn task_of(recipe: &Value) -> &str {
 
 /// Olive's raw data has one shape for an input, which suits no cache, and no clips or pictures of any size.
 pub fn can_calibrate(base: &Value) -> bool {
-    let task = task_of(base);
-    !task.starts_with("text-generation")
-        && (task == "image-classification" || !exporters::is_for_optimum(&base["input_model"]))
+    !task_of(base).starts_with("text-generation") && !exporters::is_for_optimum(&base["input_model"])
 }
 
 /// The most promising first. `base` makes the baseline, and `calibration` is the settings of a raw data set.
@@ -81,6 +79,7 @@ pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Val
     let calibrates = can_calibrate(base);
     let convolves = calibrates && weights.convolutions > weights.matrices;
     let dynamic = |more: Value| merged(exporters::dynamic_quantization(&base["input_model"]), more);
+    let per_tensor = json!({ "per_channel": false, "reduce_range": false });
     let per_channel = json!({ "per_channel": true, "reduce_range": narrow });
     let fixed = |more: Value| {
         merged(
@@ -101,11 +100,11 @@ pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Val
     let all = [
         (is_gpu || for_size, "FP16", false, Some(json!({ "type": "OnnxFloatToFloat16", "keep_io_types": true }))),
         (is_gpu && fuses, "fused FP16", true, Some(json!({ "type": "OnnxFloatToFloat16", "keep_io_types": true }))),
-        (products || (layers && for_size), "INT8", false, Some(dynamic(json!({})))),
+        (products || (layers && for_size), "INT8", false, Some(dynamic(per_tensor.clone()))),
         (products, "INT8 per channel", false, Some(dynamic(per_channel.clone()))),
         (layers, "static INT8 per channel", false, Some(fixed(per_channel.clone()))),
         (layers, "static INT8", false, Some(fixed(json!({ "reduce_range": narrow })))),
-        (products && fuses, "fused INT8", true, Some(dynamic(json!({})))),
+        (products && fuses, "fused INT8", true, Some(dynamic(per_tensor))),
         (products && fuses, "fused INT8 per channel", true, Some(dynamic(per_channel.clone()))),
         (
             products && calibrates,

@@ -29,15 +29,21 @@ pub fn pass_for(model: &Value) -> Value {
 
 pub fn is_for_optimum(model: &Value) -> bool {
     let task = setting(model, "task").as_str().unwrap_or_default();
-    let is_listed = ["automatic-speech-recognition", "object-detection", "image-classification"].contains(&task);
+    let is_listed = ["automatic-speech-recognition", "object-detection"].contains(&task);
     type_of(model) == "hfmodel" && setting(model, "io_config").is_null() && (is_listed || task.ends_with("-with-past"))
 }
 
 /// Dynamic INT8. The quantiser fails on the convolutions of some speech models.
 pub fn dynamic_quantization(model: &Value) -> Value {
     let mut pass = json!({ "type": "OnnxDynamicQuantization" });
-    if is_for_optimum(model) && setting(model, "task") != "image-classification" {
-        pass["op_types_to_quantize"] = json!(MATRICES);
+    if is_for_optimum(model) {
+        keep_to(&mut pass, &MATRICES);
     }
     pass
+}
+
+/// With a scale for each channel, and the 7 bits that a processor without VNNI adds up without overflow.
+pub fn keep_to(pass: &mut Value, operators: &[&str]) {
+    pass["op_types_to_quantize"] = json!(operators);
+    (pass["per_channel"], pass["reduce_range"]) = (true.into(), true.into());
 }

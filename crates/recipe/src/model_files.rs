@@ -31,6 +31,7 @@ pub struct ModelSettings {
     pub task: &'static str,
     /// Of a classifier's pictures. With none, Olive would export it at 64×64, and for one picture at a time.
     picture_shape: Option<[u64; 4]>,
+    is_timm: bool,
 }
 
 impl ModelSettings {
@@ -38,9 +39,8 @@ impl ModelSettings {
     pub fn of(file: impl Fn(&str) -> Option<Value>) -> Option<Self> {
         let config = file("config.json")?;
         let task = task_of(&config, &file)?;
-        let is_own_classifier = task == "image-classification" && !is_timm(&config);
-        let pictures = is_own_classifier.then(|| file("preprocessor_config.json").unwrap_or_default());
-        Some(Self { task, picture_shape: pictures.and_then(|pictures| picture_shape(&config, &pictures)) })
+        let picture_shape = (task == "image-classification").then(|| picture_shape(&config, &file)).flatten();
+        Some(Self { task, picture_shape, is_timm: is_timm(&config) })
     }
 
     pub(crate) fn in_folder(folder: &Path) -> Option<Self> {
@@ -56,10 +56,10 @@ impl ModelSettings {
                 "dynamic_axes": { "pixel_values": { "0": "batch_size" }, "logits": { "0": "batch_size" } },
             })
         });
-        let all = [("task", Some(self.task.into())), ("io_config", io_config)];
-        all.into_iter()
-            .filter_map(|(key, value)| Some(Edit::Set { at: model.setting(key).at, value: value? }))
-            .collect()
+        // So that the recipe alone says which packages it needs.
+        let library = (model.setting("model_attributes").get("library_name"), self.is_timm.then(|| "timm".into()));
+        let all = [(model.setting("task"), Some(self.task.into())), (model.setting("io_config"), io_config), library];
+        all.into_iter().filter_map(|(spot, value)| Some(Edit::Set { at: spot.at, value: value? })).collect()
     }
 
     pub(crate) fn write(&self, recipe: &mut Value) {
@@ -98,7 +98,12 @@ fn task_of(config: &Value, file: &impl Fn(&str) -> Option<Value>) -> Option<&'st
     }
 }
 
-fn picture_shape(config: &Value, pictures: &Value) -> Option<[u64; 4]> {
+fn picture_shape(config: &Value, file: &impl Fn(&str) -> Option<Value>) -> Option<[u64; 4]> {
+    if is_timm(config) {
+        let size = |axis: usize| config["pretrained_cfg"]["input_size"][axis].as_u64();
+        return Some([1, size(0)?, size(1)?, size(2)?]);
+    }
+    let pictures = file("preprocessor_config.json").unwrap_or_default();
     let crop = (pictures["do_center_crop"] == true).then(|| &pictures["crop_size"]);
     let size = crop.into_iter().chain([&pictures["size"], &config["image_size"]]).find(|size| !size.is_null())?;
     let side = |name: &str| [size, &size[name], &size["shortest_edge"]].into_iter().find_map(Value::as_u64);

@@ -172,9 +172,13 @@ impl Sandbox {
 
     /// Runs a script with the CPU environment's Python, in the user's folder.
     pub fn python(&self, script: &str) -> String {
-        let mut command = self.through.first().map_or_else(|| Command::new(self.interpreter()), Command::new);
+        self.python_of(&self.interpreter(), script)
+    }
+
+    pub fn python_of(&self, interpreter: &str, script: &str) -> String {
+        let mut command = self.through.first().map_or_else(|| Command::new(interpreter), Command::new);
         if let Some((_, rest)) = self.through.split_first() {
-            command.args(rest).arg(self.interpreter());
+            command.args(rest).arg(interpreter);
         }
         self.prepare(command.args(["-B", "-c", script]).env("CI", "true"));
         let output = command.output().unwrap();

@@ -23,7 +23,7 @@ impl Engine {
     ) -> Result<()> {
         let cluster = self.settings().await?.cluster;
         // Here, so that there is one progress bar for it.
-        self.prepare_provider(&crate::target_named("cpu")?, operation).await?;
+        self.prepare_provider(&crate::target_named("cpu")?, &[], operation).await?;
         let (order, scope) = (
             json!({ "role": "scheduler", "cluster": cluster, "port": port }),
             scope_for(&self.home, &operation.scope.variables)?,

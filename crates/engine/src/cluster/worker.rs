@@ -120,10 +120,10 @@ impl Engine {
     ) -> Result<Vec<&'static str>> {
         let required = || ["cpu"].into_iter().chain(wanted.iter().map(String::as_str));
         for name in required() {
-            self.prepare_provider(&target_named(name)?, operation).await?;
+            self.prepare_provider(&target_named(name)?, &[], operation).await?;
         }
         if has_gpu {
-            match self.prepare_provider(&target_named("cuda")?, operation).await {
+            match self.prepare_provider(&target_named("cuda")?, &[], operation).await {
                 Err(error) if error.is_cancelled() => return Err(error),
                 prepared => prepared.err().into_iter().for_each(|error| say(&format!("CUDA is not offered. {error}"))),
             }

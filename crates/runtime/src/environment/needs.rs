@@ -154,9 +154,8 @@ impl Needs {
             (!loading["device_map"].is_null(), &["accelerate"]),
             (loading["quantization_method"] == "bitsandbytes", &["bitsandbytes", "accelerate"]),
             (task.contains("image") || task.contains("object-detection"), &["pillow"]),
-            // Many detectors have a backbone of timm. Transformers' own classifiers get an `io_config`, and timm's none.
-            (task == "object-detection", &["timm"]),
-            (task == "image-classification" && setting(model, "io_config").is_null(), &["timm"]),
+            // Many detectors have a backbone of timm.
+            (task == "object-detection" || setting(model, "model_attributes")["library_name"] == "timm", &["timm"]),
             (task.starts_with("text2text-generation"), &["sentencepiece"]),
             (type_of(model) == "diffusersmodel", &["diffusers", "accelerate", "pillow"]),
             (type_of(model) == "openvinomodel", &["openvino"]),

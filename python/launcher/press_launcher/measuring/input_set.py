@@ -11,6 +11,8 @@ from ..backends.session import Feed
 from ..inputs.examples import Examples
 from ..tasks import Task
 
+LARGEST_INPUTS = 3
+
 
 @dataclass
 class InputSet:
@@ -28,6 +30,18 @@ class InputSet:
 def save(sets: dict[str, InputSet], file: Path) -> None:
     """By the path of the model that takes them. Models with one tokenizer share one set."""
     file.write_bytes(pickle.dumps(sets))
+    largest = {path: sorted(own.timed, key=_bytes_of)[-LARGEST_INPUTS:] for path, own in sets.items()}
+    file.with_suffix(".largest").write_bytes(pickle.dumps(largest))
+
+
+def load_largest(file: str, model: str) -> list[Feed]:
+    """They are kept apart, since loading a task imports its tokenizer, which takes seconds."""
+    largest: list[Feed] = pickle.loads(Path(file).with_suffix(".largest").read_bytes())[model]
+    return largest
+
+
+def _bytes_of(feed: Feed) -> int:
+    return sum(array.nbytes for array in feed.values())
 
 
 def load(file: str | Path) -> dict[str, InputSet]:

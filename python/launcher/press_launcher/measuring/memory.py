@@ -13,15 +13,12 @@ from ..messages import Memory, PeakMemory
 from ..process.resident import resident_and_peak
 from . import input_set
 
-LARGEST_INPUTS = 3
-
 # Kept until the process ends, so that the runner can read the GPU memory that the model holds.
 _loaded: list[Session] = []
 
 
 def peak_memory(request: Memory, _channel: Channel) -> PeakMemory:
-    feeds = input_set.load(request["file"])[request["model"]["path"]].timed
-    largest = sorted(feeds, key=lambda feed: sum(array.nbytes for array in feed.values()))[-LARGEST_INPUTS:]
+    largest = input_set.load_largest(request["file"], request["model"]["path"])
     for module in backends.of(request["model"]).IMPORTS:
         importlib.import_module(module)
     if sys.platform == "linux":

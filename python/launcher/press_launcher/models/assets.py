@@ -109,8 +109,8 @@ class Assets:
 
     @cached_property
     def classes(self) -> dict[int, str]:
-        if self.timm_settings and not self.config.get("id2label"):
-            return dict(enumerate(self.config.get("label_names") or _imagenet_classes(self.config)))
+        if self.timm_settings and (names := _timm_classes(self.own_json("config.json") or {})):
+            return dict(enumerate(names))
         return {int(number): str(name) for number, name in (self.config.get("id2label") or {}).items()}
 
     def _loading(self) -> Json:
@@ -118,12 +118,12 @@ class Assets:
         return {"revision": loading.get("revision"), "trust_remote_code": loading.get("trust_remote_code") is True}
 
 
-def _imagenet_classes(config: Json) -> list[str]:
-    """timm leaves them out of its configs. Each has its WordNet id as one more synonym."""
+def _timm_classes(config: Json) -> list[str]:
+    """timm leaves ImageNet's out of its configs. Each of those gets its WordNet id as one more synonym."""
     from timm.data import ImageNetInfo, infer_imagenet_subset
 
-    if not (subset := infer_imagenet_subset({"num_classes": config.get("num_classes")})):
-        return []
+    if config.get("label_names") or not (subset := infer_imagenet_subset({"num_classes": config.get("num_classes")})):
+        return list(config.get("label_names") or [])
     known = ImageNetInfo(subset)
     return [f"{known.label_name_to_description(name, detailed=False)}, {name}" for name in known.label_names()]
 

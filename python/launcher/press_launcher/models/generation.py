@@ -65,7 +65,7 @@ def decoding_of(assets: Assets, for_the_task: Json | None = None) -> Decoding:
 
 
 def _prompt(own: Json) -> tuple[list[int], list[int]]:
-    prompt: list[int] = [own.get("decoder_start_token_id", own.get("bos_token_id", 0))]
+    prompt: list[Any] = [own.get("decoder_start_token_id", own.get("bos_token_id", 0))]
     if "no_timestamps_token_id" not in own:
         forced = [token for _, token in own.get("forced_decoder_ids", [])] or [own.get("forced_bos_token_id")]
         return prompt + [token for token in forced if token is not None], []

@@ -130,7 +130,8 @@ def _suppressed(corners: Array, scores: Array) -> tuple[Array, Array, Array]:
     places, classes = np.nonzero(scores > LEAST_SCORE)
     order = np.argsort(-scores[places, classes], kind="stable")[:MOST_CANDIDATES]
     places, classes = places[order], classes[order]
-    boxes, left, kept = corners[places], np.arange(len(order)), []
+    boxes, left = corners[places], np.arange(len(order))
+    kept: list[int] = []
     areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
     while len(left) and len(kept) < MOST_DETECTIONS:
         kept.append(best := left[0])

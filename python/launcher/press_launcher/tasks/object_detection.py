@@ -11,7 +11,7 @@ import numpy as np
 
 from ..backends.session import Feed
 from ..channel import Channel, Json
-from ..comparing.evidence import FEWEST_OTHER_ANSWERS, GIVE_LABELS, Evidence, hardly_varies, problem
+from ..comparing.evidence import FEWEST_OTHER_ANSWERS, Evidence, hardly_varies, problem
 from ..failure import PressError, library
 from ..inputs.examples import Example, Examples
 from ..inputs.files import from_files
@@ -27,7 +27,8 @@ from ._tensors import Tensors
 LEAST_MAP = 0.05
 # Of the agreement, in points. It counts a box that has moved by a twentieth of its size as partly wrong.
 AGREEMENT_LIMIT = 25
-# Of the number of boxes over the threshold, as a factor either way.
+OTHER_THRESHOLDS = (0.5, 0.75)
+# Of the number of boxes over a threshold, as a factor either way.
 UNSURE_CHANGE, DAMAGING_CHANGE = 1.25, 1.6
 
 
@@ -113,25 +114,28 @@ class ObjectDetection(Task):
 class BoxComparison(Comparison):
     """mAP goes by the order of the scores alone, and an application shows the boxes over a threshold."""
 
-    def __init__(self, threshold: float) -> None:
-        self._threshold, self._own, self._original = threshold, 0, 0
+    def __init__(self, usual_threshold: float) -> None:
+        self._thresholds = np.unique([usual_threshold, *OTHER_THRESHOLDS])
+        # For each threshold, the model's boxes and the baseline's.
+        self._counts = np.zeros((len(self._thresholds), 2), int)
         self._same, self._pictures = AveragePrecision(), 0
 
     def add(self, row: int, own: Prediction, baseline: Prediction, label: Any) -> None:
-        self._own += len(_shown(own.decoded, self._threshold))
-        self._original += len(shown := _shown(baseline.decoded, self._threshold))
-        self._pictures = int(self._same.add(own.decoded, shown)) + 1
+        for side, prediction in enumerate((own, baseline)):
+            self._counts[:, side] += np.sum(prediction.decoded["scores"] >= self._thresholds[:, None], axis=1)
+        self._pictures = int(self._same.add(own.decoded, _shown(baseline.decoded, self._thresholds[0]))) + 1
 
     def finish(self, by_labels: bool) -> Evidence:
-        if self._original < FEWEST_OTHER_ANSWERS:
+        if self._counts[0, 1] < FEWEST_OTHER_ANSWERS:
             return Evidence(doubts=[hardly_varies()])
         found = Evidence()
-        fewer, more = sorted((self._own, self._original))
-        message = f"{self._own} boxes score {self._threshold} or more, and in the original {self._original} do"
-        if more > fewer * DAMAGING_CHANGE and more - fewer >= FEWEST_OTHER_ANSWERS:
-            found.damage.append(problem("wrong-scores", message))
-        elif more > fewer * UNSURE_CHANGE:
-            found.doubts.append(problem("wrong-scores", message, GIVE_LABELS * (not by_labels)))
+        for threshold, (own, original) in zip(self._thresholds, self._counts, strict=True):
+            fewer, more = sorted((own, original))
+            message = f"{own} boxes score {threshold} or more, and in the original {original} do"
+            if more >= max(fewer * DAMAGING_CHANGE, fewer + FEWEST_OTHER_ANSWERS):
+                found.damage = found.damage or [problem("wrong-scores", message)]
+            elif more >= max(fewer * UNSURE_CHANGE, fewer + FEWEST_OTHER_ANSWERS / 2):
+                found.doubts = found.doubts or [problem("wrong-scores", message, "Check your application's threshold.")]
         found += Evidence() if by_labels else unsure_of("boxes", self._same.total(np.arange(self._pictures)), "an mAP")
         return found
 

@@ -1,0 +1,133 @@
+//! Speech, translation, summaries, language, pictures and detection, each against the same model in plain PyTorch.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{
+    rig::{Sandbox, repository},
+    tasks::{assert_scores, built_with},
+};
+
+/// Of all these tasks together, so that their tests share one environment.
+const PACKAGES: [&str; 10] = [
+    "optimum-onnx",
+    "jiwer",
+    "pillow",
+    "py3langid",
+    "pycocotools",
+    "sacrebleu",
+    "sentencepiece",
+    "soundfile",
+    "soxr",
+    "timm",
+];
+
+fn with_packages() -> Vec<&'static str> {
+    PACKAGES.iter().flat_map(|package| ["--with", package]).collect()
+}
+
+/// Runs a function of `exported_tasks.py`, with its arguments.
+pub fn in_pytorch(sandbox: &Sandbox, case: &[&str]) -> String {
+    let interpreter = sandbox.run(&[&["env", "prepare"], &*with_packages()].concat()).stdout;
+    let script = fs::read_to_string(repository().join("tests/end_to_end/exported_tasks.py")).unwrap();
+    sandbox.python_of(interpreter.trim(), &format!("import sys\nsys.argv[1:] = {}\n{script}", json!(case)))
+}
+
+fn agrees_with_pytorch(case: &str, model: &str, task: &str) -> (Sandbox, Value) {
+    let sandbox = Sandbox::new();
+    let expected = in_pytorch(&sandbox, &[case]);
+    let job = built_with(&sandbox, model, "data", &with_packages());
+    assert_eq!(job["task"], task, "{}", job["notes"]);
+    assert_scores(&job, &expected);
+    (sandbox, job)
+}
+
+fn is_measured(job: &Value, figure: &str) -> bool {
+    ["metrics", "baseline"].iter().all(|side| job[side][figure].as_f64() > Some(0.0))
+}
+
+#[test]
+fn whisper_is_exported_whole_and_timed_against_real_time() {
+    let (sandbox, job) = agrees_with_pytorch("whisper", "model", "automatic-speech-recognition");
+    assert!(is_measured(&job, "times_real_time") && is_measured(&job, "tokens_per_second"), "{job}");
+    let (seconds, speed) = (&job["metrics"]["latency_mean_ms"], &job["metrics"]["times_real_time"]);
+    let clip_ms = seconds.as_f64().unwrap() * speed.as_f64().unwrap();
+    assert!((790.0..850.0).contains(&clip_ms), "{clip_ms}");
+    let files = fs::read_dir(job["output"].as_str().unwrap()).unwrap().flatten();
+    assert_eq!(files.filter(|file| file.path().extension().is_some_and(|it| it == "onnx")).count(), 3);
+    assert_eq!(job["can"]["repair"], false);
+
+    sandbox.write("texts.csv", "text,label\na funny film,1\n");
+    let refused = sandbox.run(&["run", "recipe.json", "--data", "texts.csv"]);
+    assert!(refused.status != 0 && refused.stderr.contains("metadata.csv"), "{}", refused.stderr);
+}
+
+#[test]
+fn a_ctc_model_is_scored_by_its_letters() {
+    agrees_with_pytorch("letters", "model", "automatic-speech-recognition");
+}
+
+#[test]
+fn a_translator_gets_the_direction_and_the_prefix_that_its_config_has() {
+    let (_, job) = agrees_with_pytorch("translation", "model", "translation");
+    assert!(is_measured(&job, "tokens_per_second"), "{job}");
+}
+
+#[test]
+fn an_export_writes_the_summaries_that_pytorch_does() {
+    let sandbox = Sandbox::new();
+    let expected = in_pytorch(&sandbox, &["summaries"]);
+    let mut recipe = sandbox.json(&["new", "model", "--preset", "int8"], 0);
+    recipe["passes"].as_object_mut().unwrap().shift_remove("quantize");
+    sandbox.write("recipe.json", recipe.to_string());
+    let job = sandbox.json(&[&["run", "recipe.json", "--data", "data"], &*with_packages()].concat(), 0)[0].take();
+    assert_eq!(
+        (&job["task"], &job["conditions"]["baseline"]["origin"]),
+        (&json!("summarization"), &json!("framework"))
+    );
+    assert_scores(&job, &expected);
+    assert_eq!(job["scores"]["agreement"]["value"], 1.0);
+}
+
+#[test]
+fn a_language_model_is_scored_in_windows_of_its_own_length() {
+    let (_, job) = agrees_with_pytorch("language", "model", "text-generation");
+    assert_eq!(job["conditions"]["inputs"]["shape"], "1×160");
+    assert!(is_measured(&job, "tokens_per_second") && job["scores"]["kl_divergence"]["value"].is_f64(), "{job}");
+}
+
+#[test]
+fn convolutions_are_calibrated_on_pictures_that_are_then_not_scored() {
+    let (sandbox, job) = agrees_with_pytorch("pictures", "model", "image-classification");
+    assert_eq!(job["conditions"]["inputs"]["count"], 84);
+    let operators = sandbox
+        .python(&format!("import onnx\nprint({{it.op_type for it in onnx.load({}).graph.node}})", job["output"]));
+    assert!(operators.contains("'QuantizeLinear'") && !operators.contains("ConvInteger"), "{operators}");
+
+    let without_data = sandbox.json(&[&["add", "recipe.json"], &*with_packages()].concat(), 0);
+    assert_eq!(without_data[0]["notes"][0]["code"], "not-calibrated");
+}
+
+#[test]
+fn a_detector_of_transformers_has_cocos_map() {
+    agrees_with_pytorch("detector", "model", "object-detection");
+}
+
+#[test]
+fn a_yolo_file_has_cocos_map_and_fails_with_weak_scores() {
+    let sandbox = Sandbox::new();
+    let expected = in_pytorch(&sandbox, &["yolo"]);
+    sandbox.python(
+        "import numpy, onnx\nmodel = onnx.load('model.onnx')\n\
+         last = model.graph.node[-1]\nscores, last.input[2] = last.input[2], 'weak'\n\
+         model.graph.node.insert(len(model.graph.node) - 1, onnx.helper.make_node('Mul', [scores, 'by'], ['weak']))\n\
+         model.graph.initializer.append(onnx.numpy_helper.from_array(numpy.float32(0.3), 'by'))\n\
+         onnx.save(model, 'weak.onnx')",
+    );
+    sandbox.recipe("recipe.json", json!({ "input_model": { "type": "ONNXModel", "model_path": "model.onnx" } }));
+    let job = sandbox.json(&[&["run", "recipe.json", "--data", "data"], &*with_packages()].concat(), 0)[0].take();
+    assert_scores(&job, &expected);
+    let weak = sandbox.json(&["compare", "1", "weak.onnx", "--time", "1s"], 0)["rows"][2].take();
+    assert!(weak["scores"]["map"]["drop"].as_f64() < Some(2.0) && weak["verdict"]["quality"] == "degraded", "{weak}");
+}
