@@ -23,7 +23,9 @@ from torchmetrics.functional.text import rouge_score
 
 RANDOM = np.random.default_rng(0)
 WORDS = [consonant + vowel + "k" for consonant in "bdglmprt" for vowel in "eiou"]
-SPECIAL = ["<pad>", "</s>", "<unk>", "<s>", "<|en|>", "<|de|>", "<|transcribe|>", "<|notimestamps|>"]
+SPECIAL = ["<pad>", "</s>", "<unk>", "<s>", "<|en|>", "<|de|>", "<|transcribe|>"]
+# Whisper takes any token after this last one for a time.
+VOCABULARY = [*SPECIAL, *WORDS, "translate:", "summarize:", "<|notimestamps|>"]
 CLASSES = ["cat", "potted plant", "dog"]
 torch.manual_seed(0)
 torch.set_grad_enabled(False)
@@ -31,7 +33,7 @@ Path("data").mkdir()
 
 
 def word_tokenizer():
-    vocabulary = {word: at for at, word in enumerate([*SPECIAL, *WORDS, "translate:", "summarize:"])}
+    vocabulary = {word: at for at, word in enumerate(VOCABULARY)}
     words = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "<unk>"))
     words.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
     settings = {"additional_special_tokens": SPECIAL, "model_input_names": ["input_ids", "attention_mask"]}
@@ -77,7 +79,7 @@ def whisper():
         sizes |= {f"{side}_layers": 1, f"{side}_attention_heads": 2, f"{side}_ffn_dim": 32}
     tokens = {"pad_token_id": 0, "eos_token_id": 1, "bos_token_id": 3, "decoder_start_token_id": 3}
     config = transformers.WhisperConfig(
-        vocab_size=len(SPECIAL + WORDS), init_std=0.4, begin_suppress_tokens=None, **sizes, **tokens
+        vocab_size=len(VOCABULARY), init_std=0.4, begin_suppress_tokens=None, **sizes, **tokens
     )
     model = transformers.WhisperForConditionalGeneration(config)
     model.generation_config = transformers.GenerationConfig(
@@ -86,8 +88,8 @@ def whisper():
         is_multilingual=True,
         lang_to_id={"<|en|>": 4, "<|de|>": 5},
         task_to_id={"transcribe": 6},
-        no_timestamps_token_id=7,
-        suppress_tokens=[0, *range(2, 10)],
+        no_timestamps_token_id=len(VOCABULARY) - 1,
+        suppress_tokens=[0, *range(2, 10), *range(len(VOCABULARY) - 3, len(VOCABULARY))],
         begin_suppress_tokens=[1, 10],
     )
     model, extractor, _ = saved(model, transformers.WhisperFeatureExtractor(16), tokenizer)
@@ -124,9 +126,8 @@ def rewritten(name, task, sources):
         }
         sizes = {"d_model": 32, "d_kv": 16, "d_ff": 32, "num_layers": 1, "num_heads": 2, "tie_word_embeddings": False}
         config = transformers.T5Config(
-            len(SPECIAL + WORDS), decoder_start_token_id=0, task_specific_params=tasks, **sizes
+            len(VOCABULARY), decoder_start_token_id=0, task_specific_params=tasks, **sizes
         )
-        config.vocab_size += 2
         saved(transformers.T5ForConditionalGeneration(config), word_tokenizer())
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name or "model")
     tokenizer = transformers.AutoTokenizer.from_pretrained(name or "model")
@@ -158,7 +159,7 @@ def summaries(name=None, file=None):
 def language(name=None, file=None):
     if not name:
         sizes = {"n_embd": 32, "n_layer": 1, "n_head": 2, "n_positions": 160, "initializer_range": 0.3}
-        saved(transformers.GPT2LMHeadModel(transformers.GPT2Config(len(SPECIAL + WORDS), **sizes)), word_tokenizer())
+        saved(transformers.GPT2LMHeadModel(transformers.GPT2Config(len(VOCABULARY), **sizes)), word_tokenizer())
     text = Path(file).read_text(encoding="utf-8")[:60_000] if file else "\n\n".join(texts(100, 17))
     Path("data/test.txt").write_text(text, encoding="utf-8")
     model = transformers.AutoModelForCausalLM.from_pretrained(name or "model")
@@ -249,7 +250,7 @@ class Yolo(torch.nn.Module):
 
     def forward(self, images):
         values = (self.layers(images - 0.447).flatten(2) * 20).sigmoid()
-        return torch.cat([self.middles + values[:, :2] * 16, values[:, 2:4] * 60 + 20, values[:, 4:] ** 8], 1)
+        return torch.cat([self.middles + values[:, :2] * 16, values[:, 2:4] * 60 + 20, values[:, 4:] ** 2], 1)
 
 
 def yolo():

@@ -32,6 +32,8 @@ pub struct ModelSettings {
     /// Of a classifier's pictures. With none, Olive would export it at 64×64, and for one picture at a time.
     picture_shape: Option<[u64; 4]>,
     is_timm: bool,
+    /// In place of those of a timm config. Transformers fails where they hold the number of classes, as timm saves them.
+    model_args: Option<Value>,
 }
 
 impl ModelSettings {
@@ -40,7 +42,9 @@ impl ModelSettings {
         let config = file("config.json")?;
         let task = task_of(&config, &file)?;
         let picture_shape = (task == "image-classification").then(|| picture_shape(&config, &file)).flatten();
-        Some(Self { task, picture_shape, is_timm: is_timm(&config) })
+        let mut model_args = config["model_args"].as_object().cloned().filter(|_| is_timm(&config)).unwrap_or_default();
+        let model_args = model_args.shift_remove("num_classes").map(|_| model_args.into());
+        Some(Self { task, picture_shape, is_timm: is_timm(&config), model_args })
     }
 
     pub(crate) fn in_folder(folder: &Path) -> Option<Self> {
@@ -56,9 +60,13 @@ impl ModelSettings {
                 "dynamic_axes": { "pixel_values": { "0": "batch_size" }, "logits": { "0": "batch_size" } },
             })
         });
-        // So that the recipe alone says which packages it needs.
-        let library = (model.setting("model_attributes").get("library_name"), self.is_timm.then(|| "timm".into()));
-        let all = [(model.setting("task"), Some(self.task.into())), (model.setting("io_config"), io_config), library];
+        let all = [
+            (model.setting("task"), Some(self.task.into())),
+            (model.setting("io_config"), io_config),
+            // So that the recipe alone says which packages it needs.
+            (model.setting("model_attributes").get("library_name"), self.is_timm.then(|| "timm".into())),
+            (model.setting("load_kwargs").get("model_args"), self.model_args.clone()),
+        ];
         all.into_iter().filter_map(|(spot, value)| Some(Edit::Set { at: spot.at, value: value? })).collect()
     }
 
