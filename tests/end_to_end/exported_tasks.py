@@ -19,7 +19,6 @@ import transformers
 from PIL import Image
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from torchmetrics.functional.text import rouge_score
 
 RANDOM = np.random.default_rng(0)
 WORDS = [consonant + vowel + "k" for consonant in "bdglmprt" for vowel in "eiou"]
@@ -125,9 +124,7 @@ def rewritten(name, task, sources):
             "summarization": {"prefix": "summarize: ", "max_length": 21, "min_length": 9, "no_repeat_ngram_size": 2},
         }
         sizes = {"d_model": 32, "d_kv": 16, "d_ff": 32, "num_layers": 1, "num_heads": 2, "tie_word_embeddings": False}
-        config = transformers.T5Config(
-            len(VOCABULARY), decoder_start_token_id=0, task_specific_params=tasks, **sizes
-        )
+        config = transformers.T5Config(len(VOCABULARY), decoder_start_token_id=0, task_specific_params=tasks, **sizes)
         saved(transformers.T5ForConditionalGeneration(config), word_tokenizer())
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name or "model")
     tokenizer = transformers.AutoTokenizer.from_pretrained(name or "model")
@@ -147,6 +144,8 @@ def translation(name=None, file=None):
 
 
 def summaries(name=None, file=None):
+    from torchmetrics.functional.text import rouge_score
+
     sentences = texts(128, 8, file)
     sources = [" ".join(sentences[at : at + 8]) for at in range(0, len(sentences), 8)]
     written, right = rewritten(name, "summarization", sources)
@@ -198,7 +197,7 @@ def pictures(name=None):
 
 
 def detected(detect):
-    """`detect` gives a picture's corners, scores and classes, the best first. The data numbers its classes otherwise."""
+    """`detect` gives a picture's corners, scores and classes, the best first. The data has other class numbers."""
     images, objects, found = [], [], []
     Path("data/val").mkdir()
     for number in range(36):

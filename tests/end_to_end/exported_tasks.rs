@@ -92,7 +92,12 @@ fn an_export_writes_the_summaries_that_pytorch_does() {
 
 #[test]
 fn a_language_model_is_scored_in_windows_of_its_own_length() {
-    let (_, job) = agrees_with_pytorch("language", "model", "text-generation");
+    let (sandbox, job) = agrees_with_pytorch("language", "model", "text-generation");
+    let last = format!(
+        "import onnx\nprint([it.op_type for it in onnx.load({}).graph.node if 'logits' in it.output])",
+        job["output"]
+    );
+    assert_eq!(sandbox.python(&last).trim(), "['MatMul']");
     assert_eq!(job["conditions"]["inputs"]["shape"], "1×160");
     assert!(is_measured(&job, "tokens_per_second") && job["scores"]["kl_divergence"]["value"].is_f64(), "{job}");
 }

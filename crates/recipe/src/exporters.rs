@@ -38,6 +38,10 @@ pub fn dynamic_quantization(model: &Value) -> Value {
     let mut pass = json!({ "type": "OnnxDynamicQuantization" });
     if is_for_optimum(model) {
         keep_to(&mut pass, &MATRICES);
+        // The input of a language model's last product has a few huge values, which leave the rest no precision.
+        if setting(model, "task").as_str().is_some_and(|task| task.starts_with("text-generation")) {
+            pass["nodes_to_exclude"] = json!(["/lm_head/MatMul", "/embed_out/MatMul"]);
+        }
     }
     pass
 }
