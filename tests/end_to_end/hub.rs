@@ -52,6 +52,20 @@ fn a_gated_or_misspelt_model_is_refused_before_it_is_queued_and_the_users_login_
 }
 
 #[test]
+fn a_model_of_the_hub_has_the_same_task_in_a_batch_as_in_a_new_recipe() {
+    let sandbox = with_hub();
+    let cached = sandbox.scratch("hf/hub/models--org--tagger");
+    std::fs::create_dir_all(cached.join("snapshots/main")).unwrap();
+    let config = json!({ "architectures": ["BertForTokenClassification"] });
+    std::fs::write(cached.join("snapshots/main/config.json"), config.to_string()).unwrap();
+    sandbox.write("batches.yaml", "taggers: { inputs: ['hf:org/tagger'], configs: [int8] }");
+    let (run, new) =
+        (sandbox.json(&["batch", "taggers", "--dry-run"], 0), sandbox.json(&["new", "org/tagger", "--preset", "int8"], 0));
+    assert_eq!(run[0]["recipe"]["input_model"]["task"], "token-classification");
+    assert_eq!(run[0]["recipe"]["passes"], new["passes"]);
+}
+
+#[test]
 fn a_data_set_is_taken_by_its_name_subset_split_and_column() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut sandbox = Sandbox::new();

@@ -4,13 +4,13 @@ use std::{collections::HashMap, path::PathBuf};
 
 use clap::Args;
 use press_engine::{
-    BatchProgress, BatchRequest, Dispatch, Runner,
+    BatchProgress, BatchRequest, Dispatch, Runner, batch_overrides,
     time_use::{StageUse, TimeUse},
     units,
 };
 use press_recipe::{
     Edit, Pointer,
-    batch::{self, Batch, BatchFile, Overrides},
+    batch::{self, Batch, BatchFile},
 };
 use press_records::{Error, Job, JobId, Result};
 use serde_json::json;
@@ -207,7 +207,7 @@ impl Client {
 fn read(asked: &BatchFlags, other_olive: Option<bool>) -> Result<Vec<Batch>> {
     let mut files =
         asked.file.iter().map(|file| BatchFile::read(file)).collect::<std::result::Result<Vec<_>, Error>>()?;
-    let found = batch::expand(&mut files, &asked.names, Overrides { edits: &asked.set, other_olive })?;
+    let found = batch::expand(&mut files, &asked.names, batch_overrides(&asked.set, other_olive))?;
     for (file, problems) in &found.problems {
         for warning in problems.iter().filter(|problem| !problem.is_error()) {
             print::aside(&format!("warning: {}, line {}: {}", file.display(), warning.line, warning.message));

@@ -29,7 +29,7 @@ mod submit;
 mod tasks;
 
 pub use about::{About, about};
-pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, sweep};
+pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, batch_overrides, sweep};
 pub use capacity::{CapacityExport, CapacityReport};
 pub use cluster::{Dispatch, Joining, Runner};
 pub use comparing::{Charts, ExportFormat, GateResult, Picks, export, write_export};

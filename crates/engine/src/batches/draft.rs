@@ -7,10 +7,11 @@ use std::{
 };
 
 use press_recipe::{
-    Finding, Pointer,
+    Edit, Finding, Pointer,
     batch::{self, Batch, BatchFile, Overrides},
 };
 use press_records::{Context, Result};
+use press_runtime::hub;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -70,9 +71,14 @@ impl BatchDraft {
     }
 
     pub fn batches(&self, names: &[String], setup: &Setup) -> Result<Vec<Batch>> {
-        let overrides = Overrides { edits: &[], other_olive: setup.other_olive() };
+        let overrides = batch_overrides(&[], setup.other_olive());
         batch::expand(&mut [BatchFile::parse(&self.text, self.path.as_ref())], names, overrides)?.into_batches()
     }
+}
+
+/// For batches that are to be queued, whose models on the hub then get the tasks that their files state.
+pub fn batch_overrides(edits: &[Edit], other_olive: Option<bool>) -> Overrides<'_> {
+    Overrides { edits, other_olive, hub: Some(hub::model_settings) }
 }
 
 /// The batch that runs a recipe with each of several values, which are typed with commas between them.

@@ -4,6 +4,6 @@ mod draft;
 mod progress;
 mod queuing;
 
-pub use draft::{BatchDraft, BatchInspection, sweep};
+pub use draft::{BatchDraft, BatchInspection, batch_overrides, sweep};
 pub use progress::BatchProgress;
 pub use queuing::BatchRequest;

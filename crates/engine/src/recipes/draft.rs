@@ -6,9 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use press_recipe::{Checked, Edit, Finding, ModelSettings, Outline, Report, document::Syntax};
+use press_recipe::{Checked, Edit, Finding, Outline, Report, document::Syntax};
 use press_records::{Context, Error, Job, Result};
-use press_runtime::{hub::HubModel, variables};
+use press_runtime::hub;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specta::Type;
@@ -138,9 +138,8 @@ impl Draft {
 
     /// Nothing where the hub does not tell. A model in a folder has been given its task already.
     fn settings_from_hub(&self) -> Option<Vec<Edit>> {
-        let (recipe, variables) = (self.check().recipe?, variables::current());
-        let model = HubModel::of(&recipe.value, &recipe.working_folder).filter(|model| !model.name.is_empty())?;
-        Some(ModelSettings::of(|file| model.json(file, &variables))?.edits(&recipe.value))
+        let recipe = self.check().recipe?;
+        Some(hub::model_settings(&recipe.value, &recipe.working_folder)?.edits(&recipe.value))
     }
 
     /// Makes every fix that the checks offer, and returns the problems that they were for.

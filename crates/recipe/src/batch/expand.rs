@@ -12,7 +12,7 @@ use super::{
     BatchFile, Runners,
     configs::{Configs, Layer, label},
     file::{Problems, Settings, local_path},
-    inputs::{Input, Inputs, entries},
+    inputs::{AskTheHub, Input, Inputs, entries},
     matrix::{Combination, Matrix, matrices},
 };
 use crate::{Edit, Finding, Pointer, Recipe, document::Syntax, editing::edit, report::check_recipe};
@@ -47,6 +47,8 @@ pub struct Overrides<'a> {
     pub edits: &'a [Edit],
     /// As for `read_with`.
     pub other_olive: Option<bool>,
+    /// Without it, a model on the hub gets no task.
+    pub hub: Option<AskTheHub>,
 }
 
 /// What one request has used of the limits.
@@ -86,7 +88,7 @@ pub fn batch(file: &mut BatchFile, name: &str, overrides: Overrides, room: &mut 
         ));
     }
 
-    let planned = plan(&settings, Inputs::under(database), Configs::beside(folder), room, problems);
+    let planned = plan(&settings, Inputs::under(database, overrides.hub), Configs::beside(folder), room, problems);
     let mut seen = HashSet::new();
     let inputs =
         Vec::from_iter(planned.iter().map(|it| it.input.shown.clone()).filter(|shown| seen.insert(shown.clone())));

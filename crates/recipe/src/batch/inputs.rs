@@ -15,7 +15,7 @@ use super::{
     matrix::{Combination, filled},
 };
 use crate::{
-    Finding,
+    Finding, ModelSettings,
     document::{Document, Syntax},
     model,
     paths::written,
@@ -27,6 +27,9 @@ use crate::{
 const MOST_ENTRIES: usize = 200_000;
 const RECIPES: [&str; 5] = ["json", "jsonc", "json5", "yaml", "yml"];
 const MODELS: [&str; 3] = ["onnx", "pt", "pth"];
+
+/// What the hub says of the model of a recipe that has this working folder.
+pub type AskTheHub = fn(&Value, &Path) -> Option<ModelSettings>;
 
 pub struct Input {
     /// As `--list-inputs` shows it.
@@ -78,12 +81,13 @@ pub fn entries<'a>(inputs: &Spot<'a>, problems: &mut Problems) -> Vec<Entry<'a>>
 pub struct Inputs {
     /// Absent where it does not exist, which has been reported.
     database: Option<PathBuf>,
+    hub: Option<AskTheHub>,
     found: HashMap<String, Result<Vec<Rc<Input>>>>,
 }
 
 impl Inputs {
-    pub fn under(database: Option<PathBuf>) -> Self {
-        Self { database, found: HashMap::new() }
+    pub fn under(database: Option<PathBuf>, hub: Option<AskTheHub>) -> Self {
+        Self { database, hub, found: HashMap::new() }
     }
 
     pub fn of(&mut self, entry: &Entry, with: &Combination, problems: &mut Problems) -> Vec<Rc<Input>> {
@@ -91,12 +95,13 @@ impl Inputs {
         let given = entry.key.map_or_else(|| filled(entry.what.value, at, with, problems), |_| None);
         let given = given.or_else(|| filled(&entry.key?.into(), at, with, problems));
         let (Some(given), Some(database)) = (given, &self.database) else { return Vec::new() };
+        let hub = self.hub;
         let find = || match &given {
-            Value::String(path) if !path.trim().is_empty() => find(path.trim(), database),
+            Value::String(path) if !path.trim().is_empty() => find(path.trim(), database, hub),
             Value::Object(fields) if fields.contains_key("input_model") => {
                 Ok(vec![Rc::new(inline(given.clone(), database))])
             }
-            Value::Number(_) | Value::Bool(_) => find(&given.to_string(), database),
+            Value::Number(_) | Value::Bool(_) => find(&given.to_string(), database, hub),
             _ => Err(Error::new("empty-input", "This input is empty.")
                 .hint("Name a recipe, a model or hf:org/name, or remove the line.")),
         };
@@ -108,9 +113,13 @@ impl Inputs {
     }
 }
 
-fn find(given: &str, database: &Path) -> Result<Vec<Rc<Input>>> {
+fn find(given: &str, database: &Path, hub: Option<AskTheHub>) -> Result<Vec<Rc<Input>>> {
     if given.starts_with("hf:") || given.starts_with("https://") {
-        return Ok(vec![Rc::new(of_model(given, given.to_owned(), database))]);
+        let mut input = of_model(given, given.to_owned(), database);
+        if let Some(settings) = hub.and_then(|ask| ask(&input.recipe, database)) {
+            settings.write(&mut input.recipe);
+        }
+        return Ok(vec![Rc::new(input)]);
     }
     let path = database.join(local_path(given));
     let found = if path.is_file() || is_model_folder(&path) {

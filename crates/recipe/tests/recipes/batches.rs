@@ -13,7 +13,7 @@ fn cases() -> &'static Path {
 
 fn expanded(texts: &[&str], names: &[&str], edits: &[Edit]) -> press_records::Result<Expansion> {
     let mut files = Vec::from_iter(texts.iter().map(|text| BatchFile::parse(text, &cases().join("batches/own.yaml"))));
-    expand(&mut files, &Vec::from_iter(names.iter().map(ToString::to_string)), Overrides { edits, other_olive: None })
+    expand(&mut files, &Vec::from_iter(names.iter().map(ToString::to_string)), Overrides { edits, ..Overrides::default() })
 }
 
 fn batches(text: &str, names: &[&str]) -> Vec<Batch> {

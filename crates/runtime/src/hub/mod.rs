@@ -11,7 +11,10 @@ use std::{
 };
 
 pub use data_set::HubDataSet;
-use press_recipe::walk::{setting, type_of};
+use press_recipe::{
+    ModelSettings,
+    walk::{setting, type_of},
+};
 use press_records::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,7 +27,7 @@ use ureq::{
     tls::{PemItem, RootCerts, TlsConfig},
 };
 
-use crate::variables::Variables;
+use crate::variables::{self, Variables};
 
 const PATIENCE: Duration = Duration::from_secs(8);
 
@@ -114,7 +117,7 @@ impl HubModel {
     }
 
     /// One of its JSON files, from the cache or else from the hub. Nothing where neither has it.
-    pub fn json(&self, file: &str, variables: &Variables) -> Option<Value> {
+    fn json(&self, file: &str, variables: &Variables) -> Option<Value> {
         let cached = self.snapshot(variables).and_then(|folder| fs::read(folder.join(file)).ok());
         let bytes = cached.or_else(|| {
             let response = self.request(Method::GET, file, variables).filter(|it| it.status().is_success())?;
@@ -140,6 +143,13 @@ impl HubModel {
             fs::read_to_string(folder.join("refs").join(&self.revision)).unwrap_or_else(|_| self.revision.clone());
         Some(folder.join("snapshots").join(commit.trim())).filter(|snapshot| snapshot.join(self.marker).exists())
     }
+}
+
+/// What the files of a recipe's model say of its task. Nothing where the hub does not tell, or the model is not there.
+pub fn model_settings(recipe: &Value, working_folder: &Path) -> Option<ModelSettings> {
+    let model = HubModel::of(recipe, working_folder).filter(|model| !model.name.is_empty())?;
+    let variables = variables::current();
+    ModelSettings::of(|file| model.json(file, &variables))
 }
 
 /// Nothing where the hub does not answer, or must not be asked.
