@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.quantization import QuantType, quantize_dynamic, quantize_static
 from press_launcher.failure import PressError
 from press_launcher.inputs.examples import Examples, one_call_each
 from press_launcher.inputs.parts import part_of, rows_of
@@ -49,3 +51,24 @@ def test_the_damaged_node_is_first_and_those_after_it_are_not_blamed(tmp_path, c
     assert (first["name"], first["has_weights"], first["error"]) == ("layer1", True, pytest.approx(1, abs=0.05))
     assert len(rest) == 2
     assert all(node["error"] < 0.05 for node in rest)
+
+
+def test_an_activation_that_the_quantiser_drops_is_not_blamed(tmp_path, channel):
+    random = np.random.default_rng(0)
+    nodes = [helper.make_node("Conv", ["x", "w"], ["c"], "conv"), helper.make_node("Relu", ["c"], ["r"], "relu")]
+    nodes.append(helper.make_node("Conv", ["r", "w"], ["y"], "last"))
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 8, 4, 4])] for name in "xy"]
+    weights = numpy_helper.from_array(random.standard_normal((8, 8, 1, 1), np.float32), "w")
+    original, quantised = str(tmp_path / "a.onnx"), str(tmp_path / "b.onnx")
+    graph = helper.make_graph(nodes, "g", *ends, [weights])
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), original)
+    feeds = [{"x": random.standard_normal((1, 8, 4, 4), np.float32)} for _ in range(4)]
+    reader = SimpleNamespace(get_next=iter([*feeds, None]).__next__)
+    quantize_static(original, quantised, reader, activation_type=QuantType.QUInt8)
+    input_set.save(
+        {quantised: input_set.InputSet(None, Examples("file", "d", one_call_each(feeds)))}, tmp_path / "inputs"
+    )
+
+    models = {"original": {"path": original}, "quantised": {"path": quantised}}
+    found = damage.node_errors({**models, "file": tmp_path / "inputs", "preprocessed": False}, channel)
+    assert {node["name"]: node["error"] < 0.05 for node in found} == {"conv": True, "last": True}

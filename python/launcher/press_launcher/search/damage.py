@@ -27,6 +27,9 @@ OWN = "/own"
 # Below this, a difference comes from the order of a sum.
 ROUNDING = 1e-5
 
+# A node's name, its operator, and whether it has weights.
+Maker = tuple[str, str, bool]
+
 
 def node_errors(request: RankNodes, channel: Channel) -> list[NodeError]:
     """The nodes that quantisation has touched, the worst first, under the names that the quantiser knows them by."""
@@ -40,7 +43,7 @@ def node_errors(request: RankNodes, channel: Channel) -> list[NodeError]:
         original = _as_the_quantiser_saw_it(request["original"]["path"], request["preprocessed"], Path(scratch))
         quantised = onnx.load(request["quantised"]["path"], format="protobuf")
         weights = {tensor.name for tensor in original.graph.initializer if len(tensor.dims) > 1}
-        makers: dict[str, tuple[str, str, bool]] = {
+        makers: dict[str, Maker] = {
             name: (node.name, node.op_type, bool(weights & set(node.input[:2])))
             for node in original.graph.node
             for name in node.output
@@ -49,6 +52,7 @@ def node_errors(request: RankNodes, channel: Channel) -> list[NodeError]:
         exact = _session(original, list(makers), Path(scratch, "float.onnx"))
         floats = {name for name, value in _run(exact, feeds[0]).items() if value.dtype.kind == "f" and name in makers}
         watched = _cut_apart(quantised.graph, _run(exact, feeds[0]), floats)
+        _blame_for_dropped_activations(quantised.graph, makers, watched)
         apart = _session(quantised, list(watched), Path(scratch, "apart.onnx"))
         errors: dict[str, list[float]] = defaultdict(list)
         for done, feed in enumerate(feeds):
@@ -107,6 +111,17 @@ def _cut_apart(graph: Any, right: Feed, floats: set[str]) -> dict[str, str]:
             watched.setdefault(node.output[0], rounded[node.input[0]])
     del graph.value_info[:]
     return watched
+
+
+def _blame_for_dropped_activations(graph: Any, makers: dict[str, Maker], watched: dict[str, str]) -> None:
+    """The quantiser drops a Relu or a Clip, and gives its output's name to the node before, whose rounding then clips."""
+    by_name = {maker[0]: maker for maker in makers.values()}
+    for node in graph.node:
+        tensor = watched.get(node.output[0], "")
+        is_renamed = node.output[0].endswith(OWN) and node.name in by_name and makers[tensor][1] != node.op_type
+        if is_renamed and makers[tensor][1] in ("Relu", "Clip"):
+            makers[tensor] = by_name[node.name]
+            del watched[node.output[0]]
 
 
 def _session(model: Any, outputs: list[str], file: Path) -> Any:
