@@ -1,6 +1,8 @@
 //! Speed and memory targets, each as a ratio to a baseline from the same run. `scripts/bench` runs them.
 
 #[cfg(target_os = "linux")]
+mod adding;
+#[cfg(target_os = "linux")]
 mod capacity;
 #[cfg(target_os = "linux")]
 mod checking;
@@ -27,6 +29,7 @@ fn main() -> std::process::ExitCode {
     let asked: Vec<String> = std::env::args().skip(1).collect();
     let all = [
         ("check", checking::run as fn(&mut score::Score)),
+        ("add", adding::run),
         ("logs", logs::run),
         ("history", history::run),
         ("verdicts", verdicts::run),

@@ -1,8 +1,11 @@
 //! Finds and reads the pip requirements file that comes with a recipe.
 
 use std::{
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+    time::SystemTime,
 };
 
 use press_records::{Context, Error, Result};
@@ -19,19 +22,35 @@ pub struct Requirements {
     pub constraints: Vec<String>,
 }
 
+/// A large folder is listed again only when it has changed, since each of its recipes asks.
+fn only_one_in(folder: &Path) -> Option<PathBuf> {
+    const LARGE: usize = 100;
+    static LISTED: Mutex<BTreeMap<PathBuf, (SystemTime, Option<PathBuf>)>> = Mutex::new(BTreeMap::new());
+    let listed = || LISTED.lock().unwrap_or_else(PoisonError::into_inner);
+    let changed = folder.metadata().and_then(|facts| facts.modified()).ok()?;
+    if let Some((_, found)) = listed().get(folder).filter(|(then, _)| *then == changed) {
+        return found.clone();
+    }
+    let files = Vec::from_iter(fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path()));
+    let mut named = files.iter().filter(|file| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.starts_with("requirements") && name.ends_with(".txt") && file.is_file()
+    });
+    let found = named.next().filter(|_| named.next().is_none()).cloned();
+    if files.len() > LARGE {
+        listed().insert(folder.to_owned(), (changed, found.clone()));
+    }
+    found
+}
+
 impl Requirements {
     /// The nearest `requirements.txt` from the recipe's folder up to its working folder, or else the only
     /// `requirements*.txt` beside the recipe.
     pub fn find(recipe: &Path, working_folder: &Path) -> Option<PathBuf> {
         let own = recipe.parent()?;
         let folders = own.ancestors().take_while(|folder| folder.starts_with(working_folder));
-        folders.map(|folder| folder.join("requirements.txt")).find(|file| file.is_file()).or_else(|| {
-            let mut named = fs::read_dir(own).ok()?.flatten().map(|entry| entry.path()).filter(|file| {
-                let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-                name.starts_with("requirements") && name.ends_with(".txt") && file.is_file()
-            });
-            named.next().filter(|_| named.next().is_none())
-        })
+        let nearest = folders.map(|folder| folder.join("requirements.txt")).find(|file| file.is_file());
+        nearest.or_else(|| only_one_in(own))
     }
 
     pub fn read(path: &Path) -> Result<Self> {
