@@ -18,9 +18,9 @@ fn torch_comes_from_its_makers_only_where_pypi_has_the_wrong_build() {
         let found = torch_build(&blueprint(base), &entries(base.lock()), &Variables::new(), windows)?;
         Some(format!("{} {}", found.index.rsplit('/').next()?, found.pins.join(" ")))
     };
-    assert_eq!(choice(Base::Cpu, false).as_deref(), Some("cpu torch==2.16.0+cpu"));
-    assert_eq!(choice(Base::Cuda12, true).as_deref(), Some("cu128 torch==2.10.0+cu128"));
-    assert_eq!(choice(Base::Cuda13, true).as_deref(), Some("cu132 torch==2.16.0+cu132"));
+    assert_eq!(choice(Base::Cpu, false).as_deref(), Some("cpu torch==2.16.0+cpu torchvision==0.29.2+cpu"));
+    assert_eq!(choice(Base::Cuda12, true).as_deref(), Some("cu128 torch==2.10.0+cu128 torchvision==0.25.0+cu128"));
+    assert_eq!(choice(Base::Cuda13, true).as_deref(), Some("cu132 torch==2.16.0+cu132 torchvision==0.29.2+cu132"));
     assert_eq!((choice(Base::Cuda13, false), choice(Base::Directml, true)), (None, None));
 }
 
