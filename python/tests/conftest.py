@@ -76,7 +76,7 @@ def measured(tmp_path, channel, monkeypatch):
         data = {"name": "data", "kind": "arrays", "rows": [], "file": str(tmp_path / "data.npz")}
         (tmp_path / "data.json").write_text(json.dumps({**data, "label_array": "labels" * ("labels" in arrays)}))
         both = {"baseline": baseline, "candidates": [candidate], "file": tmp_path / "inputs"}
-        usual = {"recipe": {}, "batch_size": None, "shapes": {}, "strict": True, "insists_on_data": True, "part": None}
+        usual = {"recipe": {}, "batch_size": None, "shapes": {}, "strict": True, "part": None}
         asked = {**both, **usual, "task": task, "data": arrays and tmp_path / "data.json"}
         prepared = prepare.prepare(asked, channel)
         timed = {

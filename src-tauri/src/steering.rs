@@ -60,8 +60,8 @@ pub async fn retry(app: State<'_, App>, ids: Vec<JobId>, how: Retry, trusted: Ve
 
 #[tauri::command]
 #[specta::specta]
-pub async fn rerun_of(app: State<'_, App>, id: JobId) -> Result<Rerun, Error> {
-    app.engine()?.rerun_of(id).await
+pub async fn rerun_of(app: State<'_, App>, id: JobId, with_fix: bool) -> Result<Rerun, Error> {
+    app.engine()?.rerun_of(id, with_fix).await
 }
 
 #[tauri::command]

@@ -18,6 +18,19 @@ fn removed(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
 }
 
 #[test]
+fn the_next_command_removes_what_a_killed_delete_has_left_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&["add", "good.json", "good.json"], 0);
+    sandbox.json(&["delete", "1"], 0);
+    for left in ["jobs/1/output/model.onnx", "jobs/7/output/model.onnx", "removals/1", "removals/2"] {
+        sandbox.write(sandbox.home().join(left), "");
+    }
+    sandbox.json(&["jobs"], 0);
+    let are_there = ["jobs/1", "jobs/2", "jobs/7", "removals/1"].map(|it| sandbox.home().join(it).exists());
+    assert_eq!(are_there, [false, true, true, false]);
+}
+
+#[test]
 fn a_clean_up_takes_the_oldest_and_nothing_that_is_pinned_needed_or_not_ours() {
     let mut sandbox = Sandbox::new();
     sandbox.own_environments();

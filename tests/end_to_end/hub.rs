@@ -59,8 +59,10 @@ fn a_model_of_the_hub_has_the_same_task_in_a_batch_as_in_a_new_recipe() {
     let config = json!({ "architectures": ["BertForTokenClassification"] });
     std::fs::write(cached.join("snapshots/main/config.json"), config.to_string()).unwrap();
     sandbox.write("batches.yaml", "taggers: { inputs: ['hf:org/tagger'], configs: [int8] }");
-    let (run, new) =
-        (sandbox.json(&["batch", "taggers", "--dry-run"], 0), sandbox.json(&["new", "org/tagger", "--preset", "int8"], 0));
+    let (run, new) = (
+        sandbox.json(&["batch", "taggers", "--dry-run"], 0),
+        sandbox.json(&["new", "org/tagger", "--preset", "int8"], 0),
+    );
     assert_eq!(run[0]["recipe"]["input_model"]["task"], "token-classification");
     assert_eq!(run[0]["recipe"]["passes"], new["passes"]);
 }

@@ -6,6 +6,7 @@ mod batch_window;
 mod batches;
 #[cfg(target_os = "linux")]
 mod cancelling;
+mod causes;
 mod cleaning;
 #[cfg(target_os = "linux")]
 mod clusters;
@@ -19,6 +20,7 @@ mod crashes;
 mod desktop_manners;
 mod diagnosis;
 mod environment;
+mod evidence;
 #[cfg(target_os = "linux")]
 mod exhaustion;
 mod exported_tasks;

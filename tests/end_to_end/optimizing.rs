@@ -111,7 +111,7 @@ fn a_search_chooses_on_some_rows_checks_on_others_and_repairs_what_is_worth_it()
 }
 
 #[test]
-fn a_cancel_takes_the_candidates_along_and_a_retry_may_find_that_nothing_beats_the_original() {
+fn candidates_end_with_their_search_and_its_retry_goes_on_with_them() {
     let sandbox = Sandbox::new();
     sandbox.json(&["settings", "--concurrency", "1"], 0);
     let mut command = sandbox.command("olive-press");
@@ -127,7 +127,22 @@ fn a_cancel_takes_the_candidates_along_and_a_retry_may_find_that_nothing_beats_t
         statuses(&jobs).iter().all(|it| ["cancelled", "completed"].contains(it)) && jobs[0]["status"] == "cancelled"
     );
 
+    #[cfg(target_os = "linux")]
+    {
+        sandbox.json(&["retry", "1", "--add"], 0);
+        sandbox.json(&["queue", "start"], 0);
+        until("a candidate is built", || (sandbox.job(2)["status"] == "completed").then_some(()));
+        assert!(crate::rig::processes::signal("-KILL", &sandbox.runners()[0]));
+        until("the search has ended", || (sandbox.job(1)["status"] == "interrupted").then_some(()));
+        assert_eq!(sandbox.json(&["queue"], 0)["queued"], 0);
+    }
+
+    let built = sandbox.json(&["jobs", "--status", "completed"], 0);
     sandbox.json(&["retry", "1"], 0);
+    assert_eq!(statuses(&sandbox.json(&["jobs"], 0)), vec!["completed"; statuses(&jobs).len()]);
+    for job in built.as_array().unwrap() {
+        assert_eq!(sandbox.job(job["id"].as_i64().unwrap())["attempts"], job["attempts"]);
+    }
     let search = &sandbox.json(&["wait", "1"], 0)[0];
     assert_eq!(
         (&search["summary"], &search["findings"]["choice"]),

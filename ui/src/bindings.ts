@@ -107,7 +107,7 @@ export const commands = {
 	cancel: (ids: number[]) => __TAURI_INVOKE<null>("cancel", { ids }),
 	reviewRetry: (ids: number[], how: Retry_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review_retry", { ids, how }),
 	retry: (ids: number[], how: Retry_Deserialize, trusted: string[]) => __TAURI_INVOKE<null>("retry", { ids, how, trusted }),
-	rerunOf: (id: number) => __TAURI_INVOKE<Rerun_Serialize>("rerun_of", { id }),
+	rerunOf: (id: number, withFix: boolean) => __TAURI_INVOKE<Rerun_Serialize>("rerun_of", { id, withFix }),
 	reorder: (ids: number[], to: Destination) => __TAURI_INVOKE<null>("reorder", { ids, to }),
 	rename: (id: number, name: string) => __TAURI_INVOKE<null>("rename", { id, name }),
 	pin: (ids: number[], pinned: boolean) => __TAURI_INVOKE<null>("pin", { ids, pinned }),
@@ -1430,6 +1430,8 @@ export type Job_Deserialize = {
 	error?: Problem | null,
 	/**  What Olive Press can do about the error. */
 	remedy?: Remedy | null,
+	/**  A change to its recipe that cures its error or one of its notes, in a few words. A rerun can make it. */
+	fix?: string | null,
 	/**  What can be asked of it next. */
 	can: Actions,
 	/**  What the user should know about a result: what was not measured, and why. */
@@ -1500,6 +1502,8 @@ export type Job_Serialize = {
 	error: Problem | null,
 	/**  What Olive Press can do about the error. */
 	remedy: Remedy | null,
+	/**  A change to its recipe that cures its error or one of its notes, in a few words. A rerun can make it. */
+	fix: string | null,
 	/**  What can be asked of it next. */
 	can: Actions,
 	/**  What the user should know about a result: what was not measured, and why. */

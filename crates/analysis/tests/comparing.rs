@@ -26,6 +26,7 @@ fn model(name: &str, microseconds: u64, megabytes: u64, wrong: usize) -> Entry {
         packages: [].into(),
         metrics,
         samples,
+        unused_data: None,
     }
 }
 
@@ -176,4 +177,28 @@ fn the_gate_trips_on_a_real_regression_and_not_on_noise_or_a_slow_day() {
     wider.conditions.as_mut().unwrap().threads = 8;
     assert_eq!(judge(wider).unchecked, ["The speed of int8: other threads."]);
     assert!(regressions(&[session(&variants()[1..])], &earlier, 5.0, &Settings::default()).is_err());
+}
+
+#[test]
+fn no_gate_passes_without_a_baseline_or_on_other_inputs() {
+    let budgets = Budgets { max_quality_drop: Some(5.0), ..Budgets::default() };
+    let sound = session(&variants()[..2]);
+    assert!(ask(std::slice::from_ref(&sound), within(budgets)).meets_budgets());
+    for kept in [1..2, 1..3] {
+        let without_baseline = [Session { models: sound.models[kept].to_vec(), ..sound.clone() }];
+        assert!(!ask(&without_baseline, within(budgets)).meets_budgets());
+        assert!(
+            !ask(&without_baseline, within(Budgets { min_speedup: Some(0.1), ..Budgets::default() })).meets_budgets()
+        );
+    }
+
+    let (mut made_up, mut on_others) = (sound.clone(), sound.clone());
+    made_up.models[1].unused_data = Some("dev.tsv".into());
+    on_others.conditions.as_mut().unwrap().inputs.digest = Some("other".into());
+    let found = ask(std::slice::from_ref(&made_up), within(budgets));
+    assert_eq!(found.rows[1].misses, ["it was not measured on dev.tsv, which its job was given"]);
+    for now in [made_up, on_others] {
+        let gate = regressions(&[now], std::slice::from_ref(&sound), 5.0, &Settings::default()).unwrap();
+        assert!(!gate.passes() && gate.unproven[0] == "int8", "{gate:?}");
+    }
 }

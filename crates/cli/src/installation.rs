@@ -80,7 +80,7 @@ pub async fn run(command: InstallationCommand, json: bool, arguments: fn() -> cl
         InstallationCommand::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut arguments(), "olive-press", &mut script);
-            print::raw(&String::from_utf8_lossy(&script));
+            print::raw(&script);
         }
     }
     Ok(())

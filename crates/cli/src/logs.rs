@@ -60,11 +60,11 @@ pub async fn run(engine: &Engine, asked: Logs, json: bool) -> Result<()> {
         reader.catch_up(|number, _, text| match (json, numbers) {
             _ if number < first => {}
             (true, _) => lines.push(text.to_owned()),
-            (_, true) => _ = writeln!(out, "{number:>7}  {text}"),
-            _ => _ = writeln!(out, "{text}"),
+            (_, true) => _ = print::written(writeln!(out, "{number:>7}  {text}")),
+            _ => _ = print::written(writeln!(out, "{text}")),
         })?;
         // A reader that has gone, as after `| head`, ends the following.
-        if out.flush().is_err() || ended || !follow {
+        if !print::written(out.flush()) || ended || !follow {
             break;
         }
         tokio::time::sleep(TICK).await;

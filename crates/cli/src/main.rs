@@ -34,8 +34,15 @@ use press_records::Result;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let Arguments { command, json } = Arguments::parse();
-    match run(command, json).await {
+    let (succeeded, json) = match Arguments::try_parse() {
+        Ok(Arguments { command, json }) => (run(command, json).await, json),
+        Err(misuse) if misuse.use_stderr() => misuse.exit(),
+        Err(help) => {
+            print::written(help.print());
+            (Ok(true), false)
+        }
+    };
+    match succeeded.and_then(|succeeded| print::finish().map(|()| succeeded)) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {

@@ -1,11 +1,16 @@
 //! Writes to the standard streams. A reader that has gone, as after `| head`, is no error.
 
-use std::io::{Write, stderr, stdout};
+use std::{
+    io::{self, Write, stderr, stdout},
+    sync::OnceLock,
+};
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use press_records::Error;
+use press_records::{Error, Result};
 use serde::Serialize;
 use serde_json::json;
+
+static FAILED_WRITE: OnceLock<Error> = OnceLock::new();
 
 pub fn either(as_json: bool, value: &impl Serialize, words: impl FnOnce() -> String) {
     if as_json { json(value) } else { text(&words()) }
@@ -19,8 +24,22 @@ pub fn text(text: &str) {
     raw(&format!("{}\n", harmless(text.trim_end())));
 }
 
-pub fn raw(text: &str) {
-    let _ = stdout().write_all(text.as_bytes());
+pub fn raw(content: &(impl AsRef<[u8]> + ?Sized)) {
+    written(stdout().write_all(content.as_ref()));
+}
+
+/// Whether a write to standard output went through. A failure is kept for `finish`.
+pub fn written(result: io::Result<()>) -> bool {
+    if let Some(cause) = result.as_ref().err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {
+        FAILED_WRITE.get_or_init(|| Error::io("write to", "standard output".as_ref(), cause));
+    }
+    result.is_ok()
+}
+
+/// Fails if any of the output was lost.
+pub fn finish() -> Result<()> {
+    written(stdout().flush());
+    FAILED_WRITE.get().cloned().map_or(Ok(()), Err)
 }
 
 /// Progress and remarks, which are not the command's result.

@@ -39,6 +39,7 @@ pub fn result(job: &Job) -> String {
         parts.extend(job.remedy.as_ref().map(|remedy| format!("Next: olive-press {}", next_step(remedy, job.id))));
         parts.push(format!("The log: olive-press logs {0}. For a bug report: olive-press report {0}", job.id));
     }
+    parts.extend(job.fix.as_ref().map(|fix| format!("{fix}: olive-press rerun {} --fix", job.id)));
     let mut text = parts.join("\n");
     let notes = job.notes.iter().map(|note| format!("Note: {} {}", note.message, note.hint).trim_end().to_owned());
     let outputs = job

@@ -50,6 +50,9 @@ pub enum SteeringCommand {
         /// Change a value, as in passes.quantize.per_channel=true. What is not JSON is text, and null removes the key
         #[arg(long, value_name = "PATH=VALUE", value_parser = recipes::setting)]
         set: Vec<Edit>,
+        /// Make the change to the recipe that the job has offered as a fix
+        #[arg(long)]
+        fix: bool,
         /// Name the new job
         #[arg(long)]
         name: Option<String>,
@@ -134,8 +137,8 @@ impl Client {
                 self.say_plans(&engine.these_jobs(&ids).await?);
                 return self.follow_unless(add, &ids, following).await;
             }
-            SteeringCommand::Rerun { id, set, name, no_cache, build_only, trust: given, add, following } => {
-                let mut was = engine.rerun_of(id).await?;
+            SteeringCommand::Rerun { id, set, fix, name, no_cache, build_only, trust: given, add, following } => {
+                let mut was = engine.rerun_of(id, fix).await?;
                 was.draft.edit(&set)?;
                 if engine.job(id).await?.options.remote.is_some() {
                     print::aside(&format!("Job {id} was sent to a cluster. This one is for this machine."));

@@ -2,6 +2,7 @@
 
 use std::{fs, path::Path};
 
+use press_home::JobFolder;
 use press_recipe::{belongings::tidy, walk::strings_mut};
 use press_records::{BaselineOrigin, Context, Error, Measurement, Result, Timestamp};
 use press_store::Outcome;
@@ -13,9 +14,6 @@ use crate::{
     packing::PackedJob,
     protocol::{Findings, Results},
 };
-
-/// Olive's description of its result, which other tools load the model by.
-const DESCRIPTION: &str = "model_config.json";
 
 pub fn adopt(
     sent: &RemoteJob<'_>,
@@ -42,7 +40,7 @@ pub fn adopt(
     };
     let Findings { outcome, mut measurements, lineage } =
         serde_json::from_value(bring_home(serde_json::to_value(&results.findings)?))?;
-    for file in results.files.iter().filter(|file| file.path.rsplit('/').next() == Some(DESCRIPTION)) {
+    for file in results.files.iter().filter(|file| file.path.rsplit('/').next() == Some(JobFolder::DESCRIPTION)) {
         let file = folder.output().join(&file.path);
         if let Ok(described) = serde_json::from_slice(&fs::read(&file).doing("read", &file)?) {
             fs::write(&file, format!("{:#}", bring_home(described))).doing("write", &file)?;

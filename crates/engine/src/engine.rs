@@ -52,6 +52,7 @@ impl Engine {
             reviewed: Arc::default(),
         };
         engine.runner_is_alive().await?;
+        engine.finish_removals().await;
         Ok(engine)
     }
 

@@ -1,7 +1,7 @@
 //! What the requests for a search, a repair and a load test share.
 
 use press_home::secrets;
-use press_jobs::{model_set::removed, planning::Work, stages::planned_stages};
+use press_jobs::{integrity::require_intact, planning::Work, stages::planned_stages};
 use press_records::{Error, Job, JobId, Kind, Options, Result};
 use press_runtime::variables::Variables;
 use press_store::NewJob;
@@ -9,14 +9,12 @@ use press_store::NewJob;
 use crate::{DataChoice, Engine};
 
 impl Engine {
-    /// A completed job that has one model, which is still there.
+    /// A completed job that has one model, which is still as it was verified.
     pub(crate) async fn with_a_model(&self, id: JobId) -> Result<Job> {
         let job = self.store.job(id).await?;
         let job =
             self.completed(&[job.kind().findings().and_then(|found| found.choice).unwrap_or(id)]).await?.remove(0);
-        if job.output_removed {
-            return Err(removed(&job));
-        }
+        require_intact(&self.home, &self.store, &job).await?;
         if !self.home.job(job.id).lineage().exists() || !job.verified {
             return Err(Error::new("no-model", format!("Job {id} has no single model that runs here.")));
         }
@@ -41,6 +39,7 @@ impl Engine {
             machine: self.hardware().machine.name.clone(),
             stages: Vec::new(),
             time_limit_seconds: None,
+            parent: None,
         };
         self.queue_as(kind, job, rows, &secrets).await
     }

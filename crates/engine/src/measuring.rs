@@ -105,6 +105,7 @@ impl Engine {
             recipe: recipe.clone(),
             working_folder: folder.clone(),
             notes: Vec::new(),
+            parent: None,
             urgent,
             options,
             variables,

@@ -4,6 +4,7 @@ use std::{collections::HashSet, fs, path::Path};
 
 use press_home::secrets;
 use press_jobs::{
+    diagnosis,
     planning::{Work, check_packages},
     stages::planned_stages,
 };
@@ -82,7 +83,7 @@ impl Engine {
 
     /// A review of a job that is to be retried, whose code may have changed and whose environment may have gone.
     pub async fn review_retry(&self, id: JobId, how: &Retry) -> Result<Review> {
-        let job = how.applied_to(self.store.job(id).await?)?;
+        let job = how.applied_to(self.store.job(id).await?.readable()?)?;
         let work = Work::of_retry(&job);
         let plan = Some(work.plan(&self.home, self.hardware(), &variables::current())?.plan);
         let code = self.unconsented(work.code(&self.home)?).await?;
@@ -94,7 +95,7 @@ impl Engine {
     pub async fn retry(&self, ids: &[JobId], how: &Retry, trust: &Trust, urgent: bool) -> Result<()> {
         let (mut requeued, mut secrets) = (Vec::new(), Vec::new());
         for id in self.require(ids).await? {
-            let job = how.applied_to(self.store.job(id).await?)?;
+            let job = how.applied_to(self.store.job(id).await?.readable()?)?;
             let (work, folder) = (Work::of_retry(&job), Path::new(&job.working_folder));
             let code = work.code(&self.home)?;
             if let Some(code) = &code {
@@ -115,8 +116,12 @@ impl Engine {
         self.tend().await.map(drop)
     }
 
-    pub async fn rerun_of(&self, id: JobId) -> Result<Rerun> {
-        let Job { name, recipe, source, working_folder, options, time_limit_seconds, .. } = self.store.job(id).await?;
+    /// `with_fix` makes the change that the job's `fix` names.
+    pub async fn rerun_of(&self, id: JobId, with_fix: bool) -> Result<Rerun> {
+        let job = self.store.job(id).await?.readable()?;
+        let no_fix = || Error::new("no-fix", format!("No change to the recipe of job {id} is known that would help."));
+        let fix = with_fix.then(|| diagnosis::fix(&job).ok_or_else(no_fix)).transpose()?;
+        let Job { name, recipe, source, working_folder, options, time_limit_seconds, .. } = job;
         if !options.kind.is_build() {
             return Err(Error::new(
                 "no-recipe",
@@ -139,7 +144,8 @@ impl Engine {
             python: options.python,
             gpu: options.gpu,
         };
-        let draft = Draft { id: None, name, text: format!("{recipe:#}\n"), folder, source: Some(source) };
+        let mut draft = Draft { id: None, name, text: format!("{recipe:#}\n"), folder, source: Some(source) };
+        fix.map_or(Ok(()), |fix| draft.edit(&fix.edits))?;
         Ok(Rerun {
             draft,
             data,
@@ -185,6 +191,7 @@ impl Engine {
             let message = format!("Job {id} cannot be deleted: job {by}, which has yet to end, reads its model.");
             return Err(Error::new("in-use", message).hint("Wait for that job, or cancel it."));
         }
+        self.mark_removals(&ids);
         if let Some(id) = self.store.delete(&ids).await? {
             let job = self.store.job(id).await?;
             return Err(if job.pinned {
@@ -194,9 +201,9 @@ impl Engine {
             });
         }
         let orphans = self.store.orphaned().await?;
+        self.mark_removals(&orphans);
         self.store.delete(&orphans).await?;
-        let folders = ids.iter().chain(&orphans).map(|&id| self.home.job(id).0);
-        folders.map(|folder| press_files::remove(&folder)).fold(Ok(()), Result::and)
+        self.remove_files(&[ids, orphans].concat()).await
     }
 
     /// Each job whose model an unfinished job reads, with that job.

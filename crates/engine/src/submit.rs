@@ -187,6 +187,7 @@ impl Engine {
             notes: recipe.notes,
             machine: self.hardware().machine.name.clone(),
             time_limit_seconds: None,
+            parent: None,
             name,
             options,
             variables,

@@ -27,6 +27,8 @@ pub struct JobFolder(pub PathBuf);
 
 impl Home {
     const ENVIRONMENTS_VARIABLE: &str = "OLIVE_PRESS_ENVIRONMENTS";
+    /// In an entry of the pass store. It is written last by the launcher, and touched whenever the entry is reused.
+    pub const PASS_MARK: &str = "complete.json";
 
     /// Creates it if need be.
     pub fn locate() -> Result<Self> {
@@ -121,6 +123,11 @@ impl Home {
         self.pass_store().join("digests")
     }
 
+    /// A mark for each job whose files are being removed.
+    pub fn removals(&self) -> PathBuf {
+        self.root.join("removals")
+    }
+
     pub fn reserve(&self) -> PathBuf {
         self.root.join("reserve")
     }
@@ -166,6 +173,9 @@ impl Home {
 }
 
 impl JobFolder {
+    /// Olive's description of a model in the output, which other tools load it by. It names the model's whole path.
+    pub const DESCRIPTION: &str = "model_config.json";
+
     pub fn log(&self) -> PathBuf {
         self.0.join("log.txt")
     }
@@ -182,6 +192,11 @@ impl JobFolder {
     /// Its result and the models that it came from, for measuring them again.
     pub fn lineage(&self) -> PathBuf {
         self.0.join("lineage.json")
+    }
+
+    /// The digests of its outputs, as they were verified.
+    pub fn verified(&self) -> PathBuf {
+        self.0.join("verified.json")
     }
 
     /// The files that its result was made from, as they were then.

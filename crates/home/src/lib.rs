@@ -4,6 +4,7 @@ mod downloads;
 mod layout;
 mod location;
 pub mod logs;
+mod moving;
 mod program;
 mod relocation;
 pub mod reserve;

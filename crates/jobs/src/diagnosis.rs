@@ -1,20 +1,29 @@
 //! Puts a failure's root cause first, in plain words, and says what can be done about it.
 
-use press_recipe::CPU_PROVIDER;
+use press_recipe::{CPU_PROVIDER, Fix, cure};
 use press_records::{Error, Job, Remedy, Status};
 use press_runtime::{Log, environment::package_of_module};
 
 /// These say where a job failed, not why.
-const UNEXPLAINED: [&str; 9] = [
+const UNEXPLAINED: [&str; 10] = [
     "crashed",
     "download-failed",
     "evaluation-failed",
+    "input-does-not-load",
     "no-model",
     "olive-failed",
     "output-does-not-load",
     "pass-failed",
     "provider-broken",
     "provider-fell-back",
+];
+/// What the checks found in the input model, each with what a failure says when that was its cause.
+const FORESEEN: [(&str, &str); 5] = [
+    ("custom-operators", "is not a registered function/op"),
+    ("duplicate-opset", "ai.onnx domain"),
+    ("not-a-tensor", "SerdeError"),
+    ("already-reduced", "float16"),
+    ("opset-too-old", "DequantizeLinear"),
 ];
 const TRANSFORMERS_4: &str = "transformers<5";
 const DATASETS_3: &str = "datasets<4";
@@ -152,6 +161,22 @@ pub fn diagnose(error: Error, log: &str, provider: &str) -> Error {
     error
 }
 
+/// Puts first the warning of the job's checks that has come true.
+pub fn foreseen(error: Error, warnings: &[Error]) -> Error {
+    let has_come_true =
+        |it: &&Error| FORESEEN.iter().any(|(code, sign)| it.code == *code && error.message.contains(sign));
+    match warnings.iter().find(has_come_true).filter(|_| UNEXPLAINED.contains(&error.code.as_str())) {
+        Some(cause) => Error { message: format!("{} {}", cause.message, error.message), ..cause.clone() },
+        None => error,
+    }
+}
+
+/// For its error, or else for the first of its notes that a change to the recipe cures.
+pub fn fix(job: &Job) -> Option<Fix> {
+    let problems = job.error.iter().chain(&job.notes).filter(|_| job.kind().is_build() && job.status.has_ended());
+    problems.into_iter().find_map(|problem| cure(&problem.code, &job.recipe))
+}
+
 fn names(cause: &Cause, line: &str) -> bool {
     cause.signs.iter().any(|sign| line.contains(sign))
 }
@@ -193,6 +218,8 @@ pub fn remedy(job: &Job) -> Option<Remedy> {
         | "provider-fell-back"
         | "evaluation-failed"
         | "missing-file"
+        | "calibration-data"
+        | "already-reduced"
         | "invalid-model" => Some(Remedy::EditRecipe),
         _ => None,
     }

@@ -2,13 +2,14 @@
 
 use press_analysis::Judgement;
 use press_recipe::exclusion::Quantiser;
-use press_records::{Actions, Job, Kind, Quality, Settings, Status};
+use press_records::{Actions, Error, Job, Kind, Quality, Settings, Status};
 
 use crate::diagnosis;
 
 /// Verdicts are not stored, so that they follow the user's limits.
 pub fn judge(mut job: Job, settings: &Settings) -> Job {
     job.remedy = diagnosis::remedy(&job);
+    job.fix = diagnosis::fix(&job).map(|fix| fix.label);
     if job.status == Status::Completed {
         job.summary = match job.kind() {
             Kind::Build | Kind::Measurement(_) => Some(judge_figures(&mut job, settings)),
@@ -34,7 +35,7 @@ fn actions(job: &Job) -> Actions {
         explain: has_output,
         repair: runs_here && is_one_graph && has_lost_quality && Quantiser::of(&job.recipe).is_some(),
         load_test: runs_here,
-        rerun: is_build,
+        rerun: is_build && !job.error.as_ref().is_some_and(Error::is_unreadable_job),
         measure_again: runs_here && has_output && job.verdict.quality == Quality::Unknown && !job.reasons.is_empty(),
     }
 }

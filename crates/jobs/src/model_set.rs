@@ -6,9 +6,11 @@ use press_home::{Home, JobFolder};
 use press_recipe::{calibration, walk::setting};
 use press_records::{Context, Error, Job, Lineage, Model, ModelFormat, Result};
 use press_runtime::protocol::ModelToMeasure;
-use press_store::Store;
+use press_store::{Selection, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use crate::integrity::require_intact;
 
 /// Models that are measured together, against one baseline.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -43,8 +45,10 @@ pub struct Gathering<'a> {
 impl Gathering<'_> {
     pub async fn gather(&self, jobs: &[Job], lead: Option<&Job>, asked: &Wanted<'_>) -> Result<ModelSet> {
         let (mut original, mut models) = (None, Vec::<ModelToMeasure>::new());
+        let mut lost = None;
         for job in jobs {
             let ModelSet { baseline, mut candidates } = self.models_of(job, asked.by_pass).await?;
+            let has_none = baseline.is_none();
             let (own, others): (Vec<_>, Vec<_>) = baseline.into_iter().partition(|it| it.job.is_some());
             candidates.splice(0..0, own);
             // Only the lead's code is checked against the user's consent when the job starts.
@@ -60,6 +64,14 @@ impl Gathering<'_> {
             let without_code = |it: ModelToMeasure| {
                 if is_trusted { it } else { ModelToMeasure { source: without_remote_code(it.source), ..it } }
             };
+            if let Some(gone) = others.iter().find(|it| !is_there(&it.model)) {
+                lost.get_or_insert(format!(
+                    "The baseline of job {}, {}, is no longer at {}.",
+                    job.id, gone.name, gone.model.path
+                ));
+            } else if has_none && job.options.remote.is_some() && jobs.len() + asked.files.len() > 1 {
+                lost.get_or_insert(format!("The baseline of job {} has stayed on the worker that built it.", job.id));
+            }
             let usable = others
                 .into_iter()
                 .find(|it| is_there(&it.model) && (is_trusted || it.model.format != ModelFormat::Pytorch));
@@ -91,20 +103,34 @@ impl Gathering<'_> {
         {
             return Err(Error::new("unknown-model", format!("`{wanted}` is not among the models to measure.")));
         }
-        let baseline = match chosen.filter(|_| models.len() > 1) {
-            Some(at) => Some(models.remove(at)),
-            None => original.or_else(|| (models.len() > 1).then(|| models.remove(0))),
+        let baseline = match (chosen.filter(|_| models.len() > 1), lost) {
+            (Some(at), _) => Some(models.remove(at)),
+            (None, Some(message)) => {
+                return Err(Error::new("baseline-missing", message)
+                    .hint("Rerun the job, which builds its baseline again, or choose another baseline (--baseline)."));
+            }
+            (None, None) => original.or_else(|| (models.len() > 1).then(|| models.remove(0))),
         };
         Ok(ModelSet { baseline, candidates: models })
     }
 
+    /// The baseline has the digest that it was measured with, which the launcher holds it to.
     async fn models_of(&self, job: &Job, by_pass: bool) -> Result<ModelSet> {
+        let mut models = self.stored_models_of(job, by_pass).await?;
+        if let Some(ModelToMeasure { model, .. }) = &mut models.baseline {
+            model.digest = self.store.baseline_digest(job.id, &model.path).await?;
+        }
+        let builders = models.baseline.iter().chain(&models.candidates).filter_map(|it| it.job);
+        for builder in self.store.jobs(Selection::These(&Vec::from_iter(builders))).await? {
+            require_intact(self.home, self.store, &builder).await?;
+        }
+        Ok(models)
+    }
+
+    async fn stored_models_of(&self, job: &Job, by_pass: bool) -> Result<ModelSet> {
         let folder = self.home.job(job.id);
         if !job.kind().is_build() {
             return ModelSet::read(&folder);
-        }
-        if job.output_removed {
-            return Err(removed(job));
         }
         if by_pass && job.options.remote.is_some() && press_recipe::passes(&job.recipe).len() > 1 {
             let message = format!("{} ran on a worker, and what its earlier passes gave has stayed there.", job.name);
@@ -155,11 +181,6 @@ pub fn original_of(job: &Job, model: Model) -> ModelToMeasure {
     let stem = model_name(job);
     let framework = if model.format == ModelFormat::Pytorch { "PyTorch" } else { "original" };
     ModelToMeasure { name: format!("{stem} ({framework})"), job: None, ..result_of(job, model) }
-}
-
-pub fn removed(job: &Job) -> Error {
-    Error::new("output-removed", format!("The model of job {} ({}) has been removed.", job.id, job.name))
-        .hint("Rerun the job to build it again.")
 }
 
 fn of_file(file: &Path) -> Result<ModelToMeasure> {

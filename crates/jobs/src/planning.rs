@@ -232,7 +232,10 @@ impl<'a> Work<'a> {
 
     /// For a new job. One that is queued already runs with the data that it has.
     pub fn require_fitting(&self, data: Option<&DataSummary>) -> Result<()> {
-        self.stated_task().zip(data).map_or(Ok(()), |(task, data)| tasks::require_fitting_data(&task, data))
+        let Some(data) = data else { return Ok(()) };
+        self.stated_task().map_or(Ok(()), |task| tasks::require_fitting_data(&task, data))?;
+        let graph = press_recipe::onnx_file::of_model(&self.recipe["input_model"], self.working_folder);
+        graph.map_or(Ok(()), |graph| tasks::require_tokens_for_text(&graph, data))
     }
 
     fn stated_task(&self) -> Option<String> {

@@ -1,5 +1,8 @@
 //! What a task asks of a job before the launcher has seen its model: data that fits, and the libraries that score it.
 
+use std::path::Path;
+
+use press_recipe::onnx_file;
 use press_records::{DataKind, DataSummary, Error, Result};
 use press_runtime::environment::Needs;
 
@@ -62,6 +65,18 @@ pub fn require_fitting_data(task: &str, data: &DataSummary) -> Result<()> {
     }
     Err(Error::new("invalid-data", message)
         .hint(format!("Give it {example}. If the model has another task, name it (--task).")))
+}
+
+pub fn require_tokens_for_text(graph: &Path, data: &DataSummary) -> Result<()> {
+    let found = onnx_file::read(graph);
+    if data.kind.stays_in_files() || !found.is_whole || found.inputs.iter().any(|input| input.name == "input_ids") {
+        return Ok(());
+    }
+    let names = Vec::from_iter(found.inputs.iter().take(8).map(|input| input.name.as_str())).join(", ");
+    let message =
+        format!("{} holds {}, and the model takes no tokens: its inputs are {names}.", data.path, contents(data));
+    Err(Error::new("invalid-data", message)
+        .hint("Give it pictures, clips, or an .npz file with an array for each input, whichever it takes."))
 }
 
 pub fn add_needs(needs: &mut Needs, task: Option<&str>, data: Option<DataKind>) {

@@ -60,7 +60,8 @@ impl Belongings {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "onnx" => {
                 // ONNX Runtime refuses any other place too.
-                let places = onnx_file::read(&path).locations.into_iter().map(|name| tidy(&folder.join(name)));
+                let contents = onnx_file::read(&path);
+                let places = contents.locations.iter().map(|name| tidy(&folder.join(name)));
                 self.files.extend(places.filter(|file| file.starts_with(folder) && file.is_file()));
                 // Hub repositories keep their ONNX files in a folder below the tokenizer.
                 let homes = folder.ancestors().take(if folder.ends_with("onnx") { 2 } else { 1 });

@@ -46,11 +46,9 @@ fn convolves(recipe: &Value, own_folder: &Path) -> bool {
     if type_of(model) != "onnxmodel" {
         return setting(model, "task") == "image-classification";
     }
-    let path = working_folder(recipe, own_folder).join(setting(model, "model_path").as_str().unwrap_or_default());
-    let file =
-        if path.is_dir() { path.join(setting(model, "onnx_file_name").as_str().unwrap_or("model.onnx")) } else { path };
-    let operators = if file.is_file() { onnx_file::read(&file).operators } else { Default::default() };
-    let count = |name: &str| operators.get(name).copied().unwrap_or(0);
+    let Some(file) = onnx_file::of_model(model, &working_folder(recipe, own_folder)) else { return false };
+    let contents = onnx_file::read(&file);
+    let count = |name: &str| contents.operators.get(name).copied().unwrap_or(0);
     count("Conv") * 2 > count("MatMul") + count("Gemm")
 }
 

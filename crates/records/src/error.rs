@@ -20,6 +20,7 @@ pub struct Error {
 
 impl Error {
     const CANCELLED: &str = "cancelled";
+    const UNREADABLE_JOB: &str = "unreadable-job";
 
     pub fn new(code: &str, message: impl Into<String>) -> Self {
         Self { code: code.to_owned(), message: message.into(), hint: String::new() }
@@ -42,6 +43,15 @@ impl Error {
     /// What ran the job was lost, through no fault of the job's.
     pub fn is_interruption(&self) -> bool {
         self.code == "interrupted"
+    }
+
+    pub fn unreadable_job(column: &str, cause: &str) -> Self {
+        Self::new(Self::UNREADABLE_JOB, format!("The job's `{column}` in the database cannot be read: {cause}."))
+            .hint("Its row is kept as it is. Add its recipe again, or restore olive-press.db from a backup.")
+    }
+
+    pub fn is_unreadable_job(&self) -> bool {
+        self.code == Self::UNREADABLE_JOB
     }
 
     /// A fault of ours, not of the user's input.

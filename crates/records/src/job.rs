@@ -60,6 +60,8 @@ pub struct Job {
     pub error: Option<Error>,
     /// What Olive Press can do about the error.
     pub remedy: Option<Remedy>,
+    /// A change to its recipe that cures its error or one of its notes, in a few words. A rerun can make it.
+    pub fix: Option<String>,
     /// What can be asked of it next.
     pub can: Actions,
     /// What the user should know about a result: what was not measured, and why.
@@ -126,6 +128,11 @@ impl Job {
         &self.options.kind
     }
 
+    /// For whatever would act on its request. What could not be read of that is empty.
+    pub fn readable(self) -> Result<Self, Error> {
+        self.error.clone().filter(Error::is_unreadable_job).map_or(Ok(self), Err)
+    }
+
     /// It has measured the runs of a batch, which show its figures, so it is of no interest itself.
     pub fn is_spent_measurement(&self) -> bool {
         self.status == Status::Completed && self.batch.is_some() && !self.kind().is_build()
@@ -159,7 +166,7 @@ fn with_result<S: Serializer>(options: &Options, to: S) -> Result<S::Ok, S::Erro
 }
 
 /// What was asked for beside the recipe.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
 pub struct Options {
     pub target: Target,
     pub measure: bool,

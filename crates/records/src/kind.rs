@@ -8,10 +8,11 @@ use specta::Type;
 use crate::{Capacity, Findings, JobId, Load, Search};
 
 /// What a job does. Only a build runs its recipe. The others take their environment and their inputs from it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "StoredRequest", into = "StoredRequest")]
 pub enum Kind {
     /// Its request is the recipe, and its result is the job's outputs.
+    #[default]
     Build,
     /// Measures models that exist, together. Its result is the job's measurements.
     Measurement(MeasuredModels),

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 /// Where a model is meant to run.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 pub struct Target {
     pub provider: String,
     /// `cpu`, `gpu` or `npu`.
@@ -11,7 +11,7 @@ pub struct Target {
 }
 
 /// The environment that a recipe would get, before anything is installed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
 pub struct Plan {
     /// The environment's id, or the path of the user's own interpreter.
     pub environment: String,

@@ -23,7 +23,7 @@ pub struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     pub async fn begin(runner: &'a RunnerState<'a>, id: JobId, given_gpu: Option<u32>) -> Result<Self> {
         let (RunnerState { home, store, .. }, has_successor) = (runner, runner.store.queue().await?.due > 0);
-        let (job, folder) = (store.job(id).await?, home.job(id));
+        let (job, folder) = (store.job(id).await?.readable()?, home.job(id));
         let mut variables = store.variables(id).await?;
         variables.extend(secrets::take(&folder)?);
         // Olive takes an output folder with a dot in its name for a file, unless it exists.

@@ -4,15 +4,16 @@ use std::{fs, time::Instant};
 
 use press_home::secrets;
 use press_jobs::{
+    integrity::require_intact,
     planning::{Work, usual_concurrency},
     stages::planned_stages,
 };
 use press_recipe::candidates::Proposal;
 use press_records::{Context, Error, InBatch, Job, JobId, Options, Result, Status};
-use press_runtime::protocol::Observer;
-use press_store::{NewBatch, NewJob, NewRun, Selection};
+use press_runtime::{protocol::Observer, variables::Variables};
+use press_store::{NewBatch, NewJob, NewRun, Requeue, Selection};
 
-use crate::{running::RunningJob, state::TICK};
+use crate::{attempt::Attempt, running::RunningJob, state::TICK};
 
 /// How they are to be run.
 #[derive(Clone, Copy)]
@@ -28,7 +29,6 @@ impl RunningJob<'_> {
     pub async fn build_children(self, proposals: Vec<Proposal>, run_as: RunAs) -> Result<Vec<Job>> {
         let (attempt, store) = (self.attempt, self.attempt.runner.store);
         let ids = self.queue(proposals, run_as).await?;
-        store.adopt(attempt.job.id, &ids).await?;
         let until_ended = async |start_by: Option<Instant>| loop {
             let left = store.unfinished_among(&ids).await?;
             if left.is_empty() {
@@ -88,6 +88,7 @@ impl RunningJob<'_> {
                 notes: Vec::new(),
                 machine: parent.machine.clone(),
                 time_limit_seconds: None,
+                parent: Some(parent.id),
                 name,
                 recipe,
                 options,
@@ -102,15 +103,46 @@ impl RunningJob<'_> {
             }
             secrets::save(&own, &secret)
         };
-        if matches!(run_as, RunAs::Single) {
-            return store.add(&jobs, |_, id| write_files(id)).await;
+        let (mut ids, jobs) = self.resume(jobs, &secret).await?;
+        if jobs.is_empty() || matches!(run_as, RunAs::Single) {
+            ids.extend(store.add(&jobs, |_, id| write_files(id)).await?);
+            return Ok(ids);
         }
         // No later batch is to take one of them for a run of its own.
         let runs = jobs.into_iter().map(|job| NewRun::Job(Box::new(job), format!("of job {}", parent.id))).collect();
         let batch =
             NewBatch { name: parent.name.clone(), file: String::new(), urgent: true, runs, measurements: Vec::new() };
         let id = store.add_batches(vec![batch], |_, _, id| write_files(id)).await?[0];
-        Ok(store.batch(&id.to_string()).await?.runs)
+        ids.extend(store.batch(&id.to_string()).await?.runs);
+        Ok(ids)
+    }
+
+    /// The builds of an earlier attempt that can stand for these, and the rest. One that did not complete is queued again.
+    async fn resume(self, wanted: Vec<NewJob>, secret: &Variables) -> Result<(Vec<JobId>, Vec<NewJob>)> {
+        let Attempt { job: parent, home, runner, .. } = self.attempt;
+        let mut earlier = runner.store.jobs(Selection::These(parent.kind().reads())).await?;
+        earlier.retain(|job| job.created_at >= parent.options.rebuild_from.unwrap_or(0).max(parent.created_at));
+        let (mut ids, mut new) = (Vec::new(), Vec::new());
+        for job in wanted {
+            let is_same =
+                |it: &&Job| it.recipe == job.recipe && it.options.plan.environment == job.options.plan.environment;
+            let resumed = match earlier.iter().rfind(is_same) {
+                Some(same) if same.status == Status::Completed => {
+                    require_intact(home, runner.store, same).await.ok().map(|()| same.id)
+                }
+                Some(&Job { id, .. }) => {
+                    let NewJob { options, variables, stages, .. } = job.clone();
+                    let again = [Requeue { id, urgent: true, options, variables, stages, time_limit_seconds: None }];
+                    runner.store.requeue(&again, |_| secrets::save(&home.job(id), secret)).await.map(|_| Some(id))?
+                }
+                None => None,
+            };
+            match resumed {
+                Some(id) => ids.push(id),
+                None => new.push(job),
+            }
+        }
+        Ok((ids, new))
     }
 }
 

@@ -58,7 +58,9 @@ pub async fn serve(home: &Home) -> Result<()> {
 async fn work(runner: &RunnerState<'_>, own: &Program) -> Result<()> {
     let (mut attempts, mut idle_since) = (FuturesUnordered::new(), Instant::now());
     let mut closing = Vec::new();
-    while !attempts.is_empty() || (idle_since.elapsed() < LEAVES_AFTER && own.successor(runner.home).is_none()) {
+    // A data folder that has been moved needs a runner that knows its new place.
+    let is_ours = || runner.home.database().exists() && own.successor(runner.home).is_none();
+    while !attempts.is_empty() || (idle_since.elapsed() < LEAVES_AFTER && is_ours()) {
         closing.extend(runner.clusters.take_unused(false).into_iter().map(|link| tokio::spawn(link.close())));
         // The attempts go on while the database is asked, since one of them may hold the lock that it waits for.
         let (mut next, mut ended) = (std::pin::pin!(take_next(runner, own)), 0);

@@ -1,7 +1,7 @@
 //! Takes an attempt from its start to its stored result, on this machine or on a worker.
 
 use press_home::{reserve::persist, secrets};
-use press_jobs::stages::planned_stages;
+use press_jobs::{integrity, stages::planned_stages};
 use press_records::{Error, JobId, Result};
 
 use crate::{attempt::Attempt, kinds, remote, state::RunnerState, supervision::supervise, tracker::Report};
@@ -20,10 +20,13 @@ pub async fn run(runner: &RunnerState<'_>, id: JobId, given_gpu: Option<u32>) ->
         }
     };
     tracing::info!(job = id, attempt = attempt.job.attempts, "A job has started");
-    let result = match &attempt.job.options.remote {
+    let mut result = match &attempt.job.options.remote {
         Some(remote) => supervise(&attempt, store, remote::run(&attempt, remote)).await,
         None => supervise(&attempt, store, kinds::run(&attempt)).await,
     };
+    if result.is_ok() && attempt.job.kind().is_build() {
+        result = integrity::record(home, id).await.and(result);
+    }
     if result.is_ok() {
         folder.tidy()
     } else {

@@ -69,7 +69,6 @@ impl PreparedModels {
             batch_size: timing.batch_size,
             shapes: &timing.shapes,
             strict: !options.kind.is_build() && (options.batch.is_none() || model_set.candidates.len() > 1),
-            insists_on_data: !options.kind.is_build() && options.batch.is_none(),
             part: round.part.or(held_out),
             file: &file,
         };

@@ -7,7 +7,7 @@ use std::{
 
 use press_analysis::units;
 use press_home::logs;
-use press_jobs::diagnosis::diagnose;
+use press_jobs::diagnosis::{diagnose, foreseen};
 use press_records::{Error, Result, Usage};
 use press_runtime::hardware::Sampler;
 use press_store::Store;
@@ -51,7 +51,10 @@ pub async fn supervise<T>(attempt: &Attempt<'_>, store: &Store, work: impl Futur
                 Error::new("time-limit", message)
                     .hint("Retry it with a longer limit (--time-limit): the passes that it finished are reused.")
             }
-            None => diagnose(error, &logs::tail(&folder.log(), DIAGNOSED_BYTES), &job.options.target.provider),
+            None => {
+                let log = logs::tail(&folder.log(), DIAGNOSED_BYTES);
+                diagnose(foreseen(error, &job.notes), &log, &job.options.target.provider)
+            }
         };
         // The launcher gives the true peak where it lives to do so.
         let lacks_peak = ["killed", "out-of-memory"].contains(&error.code.as_str()) && !error.message.contains("peak");

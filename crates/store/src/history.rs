@@ -2,9 +2,9 @@
 
 use press_records::{
     Actions, Conditions, Environment, Error, EvaluatorMetric, Job, JobId, Metrics, Options, Result, Scores, Stage,
-    StageKind, Trial, Usage, Verdict,
+    StageKind, Status, Trial, Usage, Verdict,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use sqlx::{QueryBuilder, Row, sqlite::SqliteRow};
 
 use crate::{
@@ -98,30 +98,51 @@ impl Outcome {
     }
 }
 
+/// Reads the JSON of a job's row. A column that cannot be read is empty, so that the job is still listed.
+struct Columns<'a> {
+    row: &'a SqliteRow,
+    fault: Option<Error>,
+}
+
+impl Columns<'_> {
+    fn read<T: DeserializeOwned + Default>(&mut self, column: &str) -> T {
+        let text = self.row.try_get::<Option<&str>, _>(column).map_err(|cause| cause.to_string());
+        let value =
+            text.and_then(|text| serde_json::from_str(text.unwrap_or("null")).map_err(|cause| cause.to_string()));
+        value.unwrap_or_else(|cause| {
+            self.fault.get_or_insert(Error::unreadable_job(column, &cause));
+            T::default()
+        })
+    }
+}
+
 fn job(row: &SqliteRow) -> Result<Job> {
-    let outcome: Outcome = json(row, "outcome")?;
-    let mut notes: Vec<Error> = json(row, "recipe_notes")?;
+    let mut columns = Columns { row, fault: None };
+    let outcome: Outcome = columns.read("outcome");
+    let mut notes: Vec<Error> = columns.read("recipe_notes");
     notes.extend(outcome.notes);
-    let (mut options, stages): (Options, Vec<Stage>) = (json(row, "options")?, json(row, "stages")?);
+    let (mut options, stages): (Options, Vec<Stage>) = (columns.read("options"), columns.read("stages"));
     options.kind.take_result(outcome.findings, outcome.capacity);
     let dispatch = stages.iter().rfind(|stage| stage.kind == StageKind::Dispatch);
-    let conditions: Option<Conditions> = json(row, "conditions")?;
-    let metrics = json::<Option<_>>(row, "metrics")?.unwrap_or(outcome.metrics);
-    let baseline = json::<Option<_>>(row, "baseline")?.unwrap_or(outcome.baseline);
-    let scores = json::<Option<Scores>>(row, "scores")?;
+    let conditions: Option<Conditions> = columns.read("conditions");
+    let metrics = columns.read::<Option<_>>("metrics").unwrap_or(outcome.metrics);
+    let baseline = columns.read::<Option<_>>("baseline").unwrap_or(outcome.baseline);
+    let scores = columns.read::<Option<Scores>>("scores");
     let scores =
         scores.or_else(|| Some(Scores::of_metrics(&metrics, &baseline, conditions.as_ref()?))).unwrap_or_default();
+    let (recipe, error, status) = (columns.read("recipe"), columns.read("error"), variant(row, "status")?);
     let measured_as = conditions.as_ref().and_then(|it| it.measured_as(options.data.as_ref().map(|data| data.kind)));
     Ok(Job {
         worker: dispatch.map(|stage| stage.detail.clone()).filter(|name| !name.is_empty()),
         batch: options.batch.as_ref().map(|batch| batch.name.clone()),
         id: row.try_get("id").stored()?,
         name: row.try_get("name").stored()?,
-        status: variant(row, "status")?,
+        status: if status == Status::Completed && columns.fault.is_some() { Status::Failed } else { status },
         summary: None,
         method: None,
-        error: json(row, "error")?,
+        error: columns.fault.or(error),
         remedy: None,
+        fix: None,
         can: Actions::default(),
         notes,
         verdict: Verdict::default(),
@@ -154,6 +175,6 @@ fn job(row: &SqliteRow) -> Result<Job> {
         created_at: row.try_get("created_at").stored()?,
         started_at: row.try_get("started_at").stored()?,
         finished_at: row.try_get("finished_at").stored()?,
-        recipe: json(row, "recipe")?,
+        recipe,
     })
 }

@@ -12,6 +12,7 @@ mod lifecycle;
 mod listing;
 mod measurements;
 mod open;
+mod paths;
 mod queue;
 mod related;
 mod remote;

@@ -25,6 +25,8 @@ pub struct NewJob {
     pub machine: String,
     pub stages: Vec<Stage>,
     pub time_limit_seconds: Option<u32>,
+    /// The search or repair that queues it. Its model is kept while that one works, and it ends when that one does.
+    pub parent: Option<JobId>,
 }
 
 /// What a job is given for its next attempt.
@@ -196,15 +198,21 @@ impl Store {
         Ok(Orders { stop, time_limit_seconds })
     }
 
-    /// For a caller that knows that no runner is working on them.
-    pub async fn interrupt_active(&self, reason: &Error) -> Result<()> {
+    /// For a caller that knows that no runner is working on them. The builds that they have queued end too. Returns all.
+    pub async fn interrupt_active(&self, reason: &Error) -> Result<Vec<JobId>> {
         let mut transaction = self.write().await?;
-        let active = sqlx::query_scalar("SELECT id FROM jobs WHERE status IN ('setting_up', 'running', 'measuring')");
+        let active = sqlx::query_scalar(
+            "WITH active AS (SELECT id, options FROM jobs WHERE status IN ('setting_up', 'running', 'measuring'))
+             SELECT id FROM active UNION
+             SELECT child.id FROM active, json_each(active.options, '$.study.jobs') AS each
+                JOIN jobs child ON child.id = each.value AND +child.status = 'queued'
+             WHERE active.options ->> '$.inquiry' IS NOT NULL",
+        );
         let ids: Vec<JobId> = active.fetch_all(&mut *transaction).await.stored()?;
         for &id in &ids {
             end(&mut transaction, id, Status::Interrupted, Some(reason)).await?;
         }
-        transaction.commit().await.stored()
+        transaction.commit().await.map(|()| ids).stored()
     }
 }
 
@@ -214,7 +222,7 @@ pub(crate) async fn insert(
     fingerprint: Option<&str>,
 ) -> Result<JobId> {
     let position = next_position(connection, job.urgent).await?;
-    sqlx::query_scalar(
+    let id = sqlx::query_scalar(
         "INSERT INTO jobs (name, status, position, urgent, source, working_folder, recipe, options, variables,
             recipe_notes, machine, stages, time_limit_seconds, created_at, fingerprint, lane)
          VALUES (?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -235,9 +243,14 @@ pub(crate) async fn insert(
     .bind(now())
     .bind(fingerprint)
     .bind(job.options.remote.as_ref().map(Remote::lane).unwrap_or_default())
-    .fetch_one(connection)
+    .fetch_one(&mut *connection)
     .await
-    .stored()
+    .stored()?;
+    if let Some(parent) = job.parent {
+        let adopt = sqlx::query("UPDATE jobs SET options = json_insert(options, '$.study.jobs[#]', ?) WHERE id = ?");
+        adopt.bind(id).bind(parent).execute(connection).await.stored()?;
+    }
+    Ok(id)
 }
 
 /// An urgent job goes behind the other urgent ones, and ahead of the rest.
@@ -258,24 +271,25 @@ async fn forget_usage(connection: &mut SqliteConnection, id: JobId) -> Result<()
 async fn end(connection: &mut SqliteConnection, id: JobId, status: Status, error: Option<&Error>) -> Result<bool> {
     let row = sqlx::query("SELECT stages, outcome FROM jobs WHERE id = ?").bind(id).fetch_one(&mut *connection).await;
     let row = row.stored()?;
-    let (mut stages, mut outcome): (Vec<Stage>, Outcome) = (json(&row, "stages")?, json(&row, "outcome")?);
+    // What cannot be read stays as it is, and the job still ends.
+    let (mut stages, mut outcome) = (json::<Vec<Stage>>(&row, "stages").ok(), json::<Outcome>(&row, "outcome").ok());
     if status == Status::Completed {
-        stages.retain(|stage| stage.status != StageStatus::Pending);
+        stages.iter_mut().for_each(|all| all.retain(|stage| stage.status != StageStatus::Pending));
     } else {
-        outcome.withdraw_results();
+        outcome.iter_mut().for_each(Outcome::withdraw_results);
     }
-    for stage in stages.iter_mut().filter(|stage| stage.status == StageStatus::Running) {
+    for stage in stages.iter_mut().flatten().filter(|stage| stage.status == StageStatus::Running) {
         (stage.status, stage.progress, stage.activity) = (StageStatus::Stopped, None, None);
     }
     sqlx::query(
-        "UPDATE jobs SET status = ?, error = ?, stages = ?, outcome = ?, finished_at = ?, cancel_requested = 0,
-            stop_requested = 0
+        "UPDATE jobs SET status = ?, error = ?, stages = coalesce(?, stages), outcome = coalesce(?, outcome),
+            finished_at = ?, cancel_requested = 0, stop_requested = 0
          WHERE id = ?",
     )
     .bind(name_of(status)?)
     .bind(error.map(to_string).transpose()?)
-    .bind(to_string(&stages)?)
-    .bind(to_string(&outcome)?)
+    .bind(stages.as_ref().map(to_string).transpose()?)
+    .bind(outcome.as_ref().map(to_string).transpose()?)
     .bind(now())
     .bind(id)
     .execute(&mut *connection)

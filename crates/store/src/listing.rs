@@ -87,7 +87,7 @@ impl Store {
         let (mut found, mut after) = (Vec::new(), 0);
         loop {
             let page = sqlx::query_as(
-                "SELECT id, concat_ws(' ', name, source, recipe, error ->> 'message') FROM jobs
+                "SELECT id, concat_ws(' ', name, source, recipe, iif(json_valid(error), error ->> 'message', NULL)) FROM jobs
                  WHERE id > ? ORDER BY id LIMIT ?",
             );
             let page: Vec<(JobId, String)> = page.bind(after).bind(AT_A_TIME).fetch_all(&self.pool).await.stored()?;

@@ -39,6 +39,16 @@ impl Store {
         id.bind(job).fetch_one(&self.pool).await.stored()
     }
 
+    /// That of the baseline at this path, when a job's own figures were measured against it.
+    pub async fn baseline_digest(&self, job: JobId, path: &str) -> Result<Option<String>> {
+        let digest = sqlx::query_scalar(
+            "SELECT model ->> 'digest' FROM subjects WHERE role = 'baseline' AND model ->> 'path' = ?2 AND measurement IN (
+                SELECT measurement FROM subjects WHERE job = ?1 AND is_own UNION SELECT id FROM measurements WHERE job = ?1
+             ) ORDER BY id DESC LIMIT 1",
+        );
+        Ok(digest.bind(job).bind(path).fetch_optional(&self.pool).await.stored()?.flatten())
+    }
+
     /// The id of the latest measurement that the models of all of these jobs took part in.
     pub async fn measured_together(&self, jobs: &[JobId]) -> Result<Option<i64>> {
         let id = sqlx::query_scalar(

@@ -1,4 +1,4 @@
-//! Finds and records the jobs that a search, a repair or a load test is about.
+//! Finds the jobs that a search, a repair or a load test is about.
 
 use press_records::{JobId, Result};
 use serde_json::to_string;
@@ -13,15 +13,6 @@ impl Store {
              ORDER BY id DESC",
         );
         ids.bind(job).fetch_all(&self.pool).await.stored()
-    }
-
-    /// Adds to the jobs that a search or a repair reads, which keeps their models from being removed while it works.
-    pub async fn adopt(&self, parent: JobId, jobs: &[JobId]) -> Result<()> {
-        for job in jobs {
-            let add = sqlx::query("UPDATE jobs SET options = json_insert(options, '$.study.jobs[#]', ?) WHERE id = ?");
-            add.bind(job).bind(parent).execute(&self.pool).await.stored()?;
-        }
-        Ok(())
     }
 
     /// Of these jobs, those that have yet to end, each with whether it is queued.

@@ -28,6 +28,7 @@ fn new_job(name: &str, urgent: bool) -> NewJob {
         machine: "m".into(),
         stages: vec![],
         time_limit_seconds: None,
+        parent: None,
     }
 }
 

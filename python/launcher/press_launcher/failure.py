@@ -59,13 +59,18 @@ def out_of_memory(subject: str, peak_bytes: int) -> PressError:
 
 
 def explain(error: BaseException, subject: str = "Olive", code: str = "olive-failed") -> PressError:
-    """Name the root cause where it is a known one, else the exception itself and what raised it."""
+    """Name the root cause where it is a known one, else the deepest exception and what raised it."""
     if isinstance(error, PressError):
         return error
-    for cause in _causes(error):
-        if known := _recognise(cause, subject):
-            return known
-    return PressError(code, f"{subject} failed with {brief(error)}")
+    *_, deepest = _causes(error)
+    # Olive's own wrapper says only that a pass has failed.
+    outer = "" if error is deepest or type(error).__name__ == "OlivePassError" else f" That led to {brief(error)}"
+    return recognise(error, subject) or PressError(code, f"{subject} failed with {brief(deepest)}{outer}")
+
+
+def recognise(error: BaseException, subject: str) -> PressError | None:
+    known = (_recognise(cause, subject) or _of_quantisation(cause, subject) for cause in _causes(error))
+    return next(filter(None, known), None)
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:
@@ -111,6 +116,24 @@ def _recognise(error: BaseException, subject: str) -> PressError | None:
         return PressError(
             "invalid-recipe", f"{subject} rejected its settings. {faults[:MESSAGE_LIMIT]}", "Correct the recipe."
         )
+    return None
+
+
+def _of_quantisation(error: BaseException, subject: str) -> PressError | None:
+    functions = {frame.name for frame in traceback.extract_tb(error.__traceback__)}
+    if "collect_data" in functions and "inhomogeneous" in str(error):
+        message = (
+            f"{subject} calibrates with a histogram, as Percentile and Entropy do, which needs inputs of one length."
+        )
+        return PressError("calibration-lengths", message, "Pad them, or set calibrate_method to MinMax.")
+    if "collect_data" in functions and "run" in functions and "onnxruntime" in type(error).__module__:
+        message = f"{subject} could not run the model on its calibration data. {brief(error)}"
+        return PressError(
+            "calibration-data", message, "Give its data config the names, types and shapes of the model's inputs."
+        )
+    if "quantize_model" in functions and "to be an initializer" in str(error):
+        message = f"{subject} met weights that other nodes compute, and it takes only constants. {brief(error)}"
+        return PressError("weights-computed", message, "Fold the constants first, as quant_preprocess does.")
     return None
 
 

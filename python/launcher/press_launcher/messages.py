@@ -15,6 +15,7 @@ REQUESTS = {
     "download": ("Download", "Downloaded"),
     "build": ("Build", "Built"),
     "verify": ("Verify", "Verified"),
+    "load_input": ("LoadInput", "None"),
     "prepare": ("Prepare", "Prepared"),
     "measure": ("Measure", "Measured"),
     "memory": ("Memory", "PeakMemory"),
@@ -158,6 +159,11 @@ class Verified(TypedDict):
     loaded: bool
 
 
+class LoadInput(TypedDict):
+    source: Any
+    on: Placement
+
+
 class Prepare(TypedDict):
     recipe: Any
     task: NotRequired[str | None]
@@ -167,7 +173,6 @@ class Prepare(TypedDict):
     batch_size: NotRequired[int | None]
     shapes: dict[str, list[int]]
     strict: bool
-    insists_on_data: bool
     part: NotRequired[str | None]
     file: str
 

@@ -24,6 +24,7 @@ HANDLERS = {
     "download": ("models.download", "download"),
     "build": ("building.build", "build"),
     "verify": ("building.verify", "verify"),
+    "load_input": ("building.verify", "load_input"),
     "prepare": ("measuring.prepare", "prepare"),
     "measure": ("measuring.measure", "measure"),
     "memory": ("measuring.memory", "peak_memory"),

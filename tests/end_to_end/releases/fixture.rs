@@ -88,6 +88,10 @@ impl Opened {
     fn ask_again(&self, answer: &Value) -> Vec<String> {
         let line = answer["run"].as_str().unwrap();
         let ran = self.sandbox.run(&Vec::from_iter(line.split(' ')));
+        assert!(
+            ["logs", "report"].iter().any(|it| line.starts_with(it)) || !ran.stdout.contains(RELEASED_HOME),
+            "`{line}` names the former data folder"
+        );
         let printed = self.moved_back(&ran.stdout);
         let document = || serde_json::from_str(&printed).unwrap_or_else(|fault| panic!("{line}: {fault}"));
         let lost = if answer["status"] != ran.status {
@@ -116,8 +120,10 @@ impl Opened {
             .map(|(released, here)| (released, here.display().to_string()))
     }
 
+    /// Only the user's folder. The program itself finds that its data folder has moved.
     fn moved_here(&self, text: &str) -> String {
-        self.folders().iter().fold(text.to_owned(), |text, (released, here)| text.replace(released, here))
+        let [_, (released, here)] = self.folders();
+        text.replace(released, &here)
     }
 
     fn moved_back(&self, text: &str) -> String {

@@ -43,6 +43,7 @@ export function JobView({ job, steering, onErrand, onShow }: Props) {
           <ActionButton action={cancel} />
           <ActionButton action={retry} />
           {job.verdict.quality === "degraded" && <ActionButton action={more.repair} />}
+          <ActionButton action={more.fix} />
           <ActionButton action={more.measureAgain} />
           <ActionButton action={compare} />
           {job.started_at !== null && (

@@ -158,8 +158,8 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
       await submit(given, held.options ?? options, held.draft);
       dismiss();
     },
-    async rerun(id: number) {
-      const { draft, data, task, metric, measure, setup, time_limit_seconds: limit } = await commands.rerunOf(id);
+    async rerun(id: number, withFix: boolean) {
+      const { draft, data, task, metric, measure, setup, time_limit_seconds: limit } = await commands.rerunOf(id, withFix);
       setSetAside(setAside ?? options);
       setOptions({ ...options, data, task, metric, measure, setup, time_limit_seconds: limit ?? 0 });
       onDraft(draft);

@@ -27,7 +27,7 @@ const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds:
 export function useSteering(
   overview: Overview,
   selected: number[],
-  onRerun: (id: number) => Promise<void>,
+  onRerun: (id: number, withFix: boolean) => Promise<void>,
   comparing: Comparing,
 ) {
   const attempt = useAttempt();
@@ -73,7 +73,8 @@ export function useSteering(
       comparing.explain(id as number),
     ),
     repair: action("Repair…", job?.can.repair ? single : [], ask("repair")),
-    rerun: action("Edit and rerun", job?.can.rerun === false ? [] : single, ([id]) => onRerun(id as number)),
+    rerun: action("Edit and rerun", job?.can.rerun === false ? [] : single, ([id]) => onRerun(id as number, false)),
+    fix: action(`${job?.fix ?? "Fix the recipe"}…`, job?.fix ? single : [], ([id]) => onRerun(id as number, true)),
     first: move("Run next", queued.some((id, place) => queue[place] !== id) ? "first" : undefined),
     up: move("Move up", up, "Alt+↑"),
     down: move("Move down", down, "Alt+↓"),

@@ -44,6 +44,10 @@ impl Budgets {
         *self == Self::default()
     }
 
+    pub(super) fn depend_on_inputs(&self) -> bool {
+        !Self { max_size_bytes: None, ..*self }.is_empty()
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         match [self.max_quality_drop, self.max_latency_ms, self.min_speedup]
             .into_iter()

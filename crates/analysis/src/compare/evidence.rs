@@ -42,6 +42,9 @@ pub struct Entry {
     pub packages: BTreeMap<String, String>,
     pub metrics: Metrics,
     pub samples: Samples,
+    /// The data that its job was given, if it was measured on other inputs. Only the first release did that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unused_data: Option<String>,
 }
 
 /// How a model was timed against another.

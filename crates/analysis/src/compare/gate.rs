@@ -16,6 +16,8 @@ pub struct Gate {
     pub regressions: Vec<String>,
     /// What could not be set against the earlier export, and why.
     pub unchecked: Vec<String>,
+    /// The models whose quality the earlier export has measured, and which cannot be held to that now.
+    pub unproven: Vec<String>,
 }
 
 /// Models are matched by name, or as they are if each side has only one. `tolerance` is in percent.
@@ -48,6 +50,10 @@ fn candidates(sessions: &[Session]) -> Vec<Member<'_>> {
 }
 
 impl Gate {
+    pub fn passes(&self) -> bool {
+        self.regressions.is_empty() && self.unproven.is_empty()
+    }
+
     fn check(&mut self, now: Member, was: Member, allowed: f64, limits: &Settings) {
         let name = &now.entry.name;
         self.matched += 1;
@@ -81,7 +87,11 @@ impl Gate {
 
         let (judged, before) = (now.judged(limits, false), was.judged(limits, false).quality);
         let finding = judged.finding().map(|it| format!(": {it}")).unwrap_or_default();
-        match now.quality_behind(was) {
+        let behind = now.quality_behind(was).filter(|_| now.entry.unused_data.is_none());
+        if behind.is_none() && !now.entry.is_baseline && !was.entry.samples.scores.is_empty() {
+            self.unproven.push(name.clone());
+        }
+        match behind {
             _ if judged.quality == Quality::Degraded && before != Quality::Degraded => {
                 self.regressions.push(format!("The quality of {name} is now degraded{finding}."));
             }

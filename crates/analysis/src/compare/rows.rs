@@ -87,6 +87,10 @@ pub fn against_baseline<'a>(
             .ok_or_else(|| Error::new("nothing-to-compare", "There is no model to compare."))?,
     };
     let of_baseline = figures(baseline);
+    // With no baseline among them, one model is shown in its place. No budget is met against that one.
+    let mut measured_against = sessions.iter().flat_map(Session::members).filter(|it| it.entry.is_baseline);
+    let has_baseline =
+        (question.baseline.is_some() && members.len() > 1) || measured_against.any(|it| it.is_same_model(baseline));
     let row = |((member, name), place): ((&Member, String), (usize, usize))| {
         let (member, is_baseline) = (*member, *member == baseline);
         let exactly =
@@ -101,7 +105,12 @@ pub fn against_baseline<'a>(
         }
         metrics.compression = compression(of_baseline.size_bytes, metrics.size_bytes);
 
-        let mut misses = question.budgets.missed_by(&metrics, scores.drop_unit());
+        let absolute = Metrics { quality_drop: None, speedup: None, ..metrics.clone() };
+        let mut misses =
+            question.budgets.missed_by(if has_baseline { &metrics } else { &absolute }, scores.drop_unit());
+        if let Some(data) = member.entry.unused_data.as_ref().filter(|_| question.budgets.depend_on_inputs()) {
+            misses.push(format!("it was not measured on {data}, which its job was given"));
+        }
         let has_budget = question.budgets.max_quality_drop.is_some();
         let (own, judgement) = (member.judged(limits, has_budget), Judgement::of(&scores, limits));
         let mut doubts = Vec::new();

@@ -2,7 +2,7 @@
 
 mod flags;
 
-use std::io::{IsTerminal, Write, stdout};
+use std::io::{IsTerminal, stdout};
 
 pub use flags::{Compare, Explain};
 use flags::{Measuring, Output};
@@ -114,11 +114,7 @@ impl Client {
             (Some(format), None) if !self.json => {
                 let bytes = press_engine::export(compared, format, &output.axes())?;
                 // A terminal must not be steered by a name, and a file must get the very bytes.
-                if stdout().is_terminal() {
-                    print::text(&String::from_utf8_lossy(&bytes))
-                } else {
-                    _ = stdout().write_all(&bytes)
-                }
+                if stdout().is_terminal() { print::text(&String::from_utf8_lossy(&bytes)) } else { print::raw(&bytes) }
             }
             _ => {}
         }
@@ -132,7 +128,10 @@ impl Client {
         for gate in gate.iter() {
             gate.unchecked.iter().for_each(|it| print::aside(&format!("Not checked: {it}")));
             gate.regressions.iter().for_each(|it| print::aside(&format!("Regression: {it}")));
-            if gate.regressions.is_empty() {
+            for name in &gate.unproven {
+                print::aside(&format!("The gate fails, since the quality of {name} could not be checked."));
+            }
+            if gate.passes() {
                 print::aside(&format!("No regression was found in {}.", print::counted(gate.matched, "model")));
             }
         }

@@ -211,12 +211,8 @@ impl Engine {
             let sources = fs::read(self.home.job(id).sources())
                 .ok()
                 .and_then(|bytes| serde_json::from_slice::<Option<Vec<Stamp>>>(&bytes).ok()?);
-            let is_intact = |path: &String| {
-                let written = fs::metadata(path).and_then(|facts| facts.modified()).ok();
-                let since = written.and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-                since.is_some_and(|since| Some(since.as_millis() as i64) <= job.finished_at)
-            };
-            let is_whole = sources.is_some_and(|all| all.iter().all(Stamp::holds)) && job.outputs.iter().all(is_intact);
+            let is_whole = sources.is_some_and(|all| all.iter().all(Stamp::holds))
+                && press_jobs::integrity::require_intact(&self.home, &self.store, &job).await.is_ok();
             let is_bound_there = job.options.remote.as_ref().map(|it| &it.cluster) == remote.map(|it| &it.cluster);
             if (job.status == Status::Queued && is_bound_there) || (job.status == Status::Completed && is_whole) {
                 return Ok(Some(job));

@@ -10,7 +10,7 @@ use press_analysis::{
     compare::{Entry, Gate, Question, Session, compare, regressions},
     export::{Compared, json},
 };
-use press_records::{Error, Findings, Job, JobId, Kind, Measurement, Result, Samples, Status, Subject};
+use press_records::{Error, Findings, InputsOrigin, Job, JobId, Kind, Measurement, Result, Samples, Status, Subject};
 use serde::Deserialize;
 use serde_json::Value;
 use specta::Type;
@@ -63,7 +63,7 @@ impl Engine {
         let settings = self.settings().await?;
         let since = |file| regressions(&compared.sessions, &read_export(file)?, tolerance, &settings);
         let gate = earlier.map(since).transpose()?;
-        let passed = compared.comparison.meets_budgets() && gate.as_ref().is_none_or(|it| it.regressions.is_empty());
+        let passed = compared.comparison.meets_budgets() && gate.as_ref().is_none_or(Gate::passes);
         Ok(GateResult { passed, gate })
     }
 
@@ -79,7 +79,7 @@ impl Engine {
     pub(crate) async fn completed(&self, ids: &[JobId]) -> Result<Vec<Job>> {
         let (mut seen, mut jobs) = (HashSet::new(), Vec::new());
         for &id in ids.iter().filter(|id| seen.insert(**id)) {
-            let mut job = self.store.job(id).await?;
+            let mut job = self.store.job(id).await?.readable()?;
             // These two stand for the one model that they are about.
             match *job.kind() {
                 Kind::LoadTest { job: of, .. }
@@ -173,15 +173,20 @@ impl Engine {
                 packages: [].into(),
                 metrics,
                 samples,
+                unused_data: None,
             };
             models.push(match job {
                 Some(id) => {
-                    let Entry { name, job, recipe, packages, .. } = built_by(self.store.job(id).await?);
+                    let job = self.store.job(id).await?;
+                    let unused = job.options.data.as_ref().filter(|_| conditions.inputs.origin != InputsOrigin::File);
+                    let unused_data = unused.map(|data| data.path.clone());
+                    let Entry { name, job, recipe, packages, .. } = built_by(job);
                     Entry {
                         name,
                         job,
                         recipe,
                         packages,
+                        unused_data,
                         metrics: self.with_capacity(id, bare.metrics.clone()).await?,
                         ..bare
                     }
@@ -203,6 +208,7 @@ fn built_by(job: Job) -> Entry {
         packages: job.environment.map(|environment| environment.packages).unwrap_or_default(),
         metrics: Default::default(),
         samples: Samples::default(),
+        unused_data: None,
     }
 }
 

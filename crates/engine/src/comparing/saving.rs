@@ -6,6 +6,7 @@ use std::{
 };
 
 use press_analysis::{chart::Axes, export::Compared};
+use press_jobs::integrity::require_intact;
 use press_records::{Context, Error, Result};
 use walkdir::WalkDir;
 
@@ -32,9 +33,7 @@ impl Engine {
             Error::new("no-model", format!("{} was not built by a job here, so it cannot be saved.", row.name))
         })?;
         let (job, output) = (self.job(id).await?, self.home.job(id).output());
-        if job.output_removed || !output.is_dir() {
-            return Err(press_jobs::model_set::removed(&job));
-        }
+        require_intact(&self.home, &self.store, &job).await?;
         let folder = std::path::absolute(folder).doing("write", folder)?;
         if folder.exists() && !fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()) {
             return Err(Error::new("not-empty", format!("{} exists, and is not an empty folder.", folder.display()))
@@ -45,7 +44,11 @@ impl Engine {
         fs::create_dir_all(parent).doing("create", parent)?;
         // Listed first, since the new folder may lie inside the one that is copied.
         let entries = Vec::from_iter(WalkDir::new(&output));
-        let scratch = tempfile::Builder::new().prefix(".olive-press").tempdir_in(parent).doing("write to", parent)?;
+        // Named after the folder, so that a save which was killed is cleared away by the next.
+        let name = format!(".{}.part", folder.file_name().unwrap_or_default().to_string_lossy());
+        press_files::remove(&parent.join(&name))?;
+        let scratch =
+            tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir_in(parent).doing("write to", parent)?;
         let part = scratch.path().join("saved");
         for entry in entries {
             let entry = entry.map_err(std::io::Error::from).doing("read", &output)?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use super::{DiskItem, DiskKind, Kept, pass_used_at};
-use crate::Engine;
+use crate::{Engine, Home};
 
 /// With neither an age nor a size, everything of these kinds goes that can.
 #[derive(Debug, Clone, Default, Deserialize, Type)]
@@ -77,11 +77,15 @@ impl Engine {
                 }
                 // The mark first, so that an entry which is only half removed is never served.
                 if !item.path.is_symlink() {
-                    remove(&item.path.join(super::MARK))?;
+                    remove(&item.path.join(Home::PASS_MARK))?;
                 }
                 remove(&item.path).map(|()| true)
             }
-            DiskKind::Outputs if self.store.give_up_output(job()?).await? => remove(&item.path).map(|()| true),
+            DiskKind::Outputs => {
+                self.mark_removals(&[job()?]);
+                let may_go = self.store.give_up_output(job()?).await?;
+                self.remove_files(&[job()?]).await.map(|()| may_go)
+            }
             DiskKind::Logs if self.store.is_at_rest(job()?).await? => remove(&item.path).map(|()| true),
             DiskKind::Cluster if item.path.starts_with(self.home.workers()) => {
                 let Some(_held) = attempt(&item.path.with_extension("lock"), false)? else { return Ok(false) };
@@ -90,7 +94,7 @@ impl Engine {
             DiskKind::Downloads | DiskKind::Cluster if self.store.active().await?.is_empty() => {
                 remove(&item.path).map(|()| true)
             }
-            DiskKind::Outputs | DiskKind::Logs | DiskKind::Downloads | DiskKind::Cluster => Ok(false),
+            DiskKind::Logs | DiskKind::Downloads | DiskKind::Cluster => Ok(false),
         }
     }
 }

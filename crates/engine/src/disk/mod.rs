@@ -2,6 +2,7 @@
 
 mod clean;
 mod fit;
+mod removals;
 mod sizes;
 
 use std::{
@@ -21,8 +22,6 @@ use specta::Type;
 
 use crate::{Engine, Home};
 
-/// Written last by the launcher, and touched whenever the entry is reused.
-const MARK: &str = "complete.json";
 /// The file system's clock can lag behind ours, and some round their times.
 const CLOCK_SLACK_MS: Timestamp = 2000;
 
@@ -209,7 +208,7 @@ fn of_clusters(home: &Home, is_idle: bool) -> Vec<DiskItem> {
 }
 
 fn pass_used_at(entry: &Path) -> Timestamp {
-    let facts = entry.join(MARK).metadata().or_else(|_| entry.symlink_metadata());
+    let facts = entry.join(Home::PASS_MARK).metadata().or_else(|_| entry.symlink_metadata());
     facts.and_then(|facts| facts.modified()).map_or(0, timestamp)
 }
 

@@ -3,6 +3,7 @@
 mod chain;
 mod consent;
 mod files;
+mod onnx_input;
 mod outer;
 mod parameters;
 mod systems;
@@ -33,6 +34,8 @@ struct Checks<'a> {
     recipe: Spot<'a>,
     context: &'a Context<'a>,
     found: Vec<Finding>,
+    /// The input is ONNX, and float16 already.
+    is_half: bool,
 }
 
 /// One pass, or one of the alternatives that a search lists for it.
@@ -44,10 +47,11 @@ struct Step<'a> {
 }
 
 pub fn run(recipe: &Value, context: &Context, requirements: Option<&Path>) -> Vec<Finding> {
-    let mut checks = Checks { recipe: Spot::root(recipe), context, found: Vec::new() };
+    let mut checks = Checks { recipe: Spot::root(recipe), context, found: Vec::new(), is_half: false };
     let steps = steps(recipe);
     checks.outer();
     checks.systems(&steps);
+    checks.is_half = checks.onnx_input(&steps);
     for step in &steps {
         checks.parameters(step);
         checks.traps(step, &steps);
@@ -116,6 +120,23 @@ pub(crate) fn names_under<'a>(recipe: &'a Value, heading: &str) -> Vec<&'a str> 
         Value::Array(items) => items.iter().filter_map(|item| item["name"].as_str()).collect(),
         other => other.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect(),
     }
+}
+
+/// For a key by which a pass or a metric's `user_config` named its data before Olive 0.7. A script must change with it.
+fn replaced(key: &str, spot: &Spot) -> Option<Finding> {
+    let place = match key {
+        "dataloader_func" | "dataloader_func_kwargs" | "user_config" => {
+            "Register the function with @Registry.register_dataloader(), and name it in the `dataloader_config`"
+        }
+        "post_processing_func" | "func_kwargs" => {
+            "Register the function with @Registry.register_post_process(), and name it in the `post_process_data_config`"
+        }
+        "data_dir" | "input_names" | "input_shapes" | "input_types" => "Move it to the `load_dataset_config`",
+        "batch_size" => "Move it to the `dataloader_config`",
+        _ => return None,
+    };
+    let finding = Finding::warning("legacy-key", &spot.at, format!("Olive no longer reads `{key}` here.")).on_key();
+    Some(finding.hint(format!("{place} of an entry in `data_configs`. Name that entry here, as `data_config`.")))
 }
 
 /// A value, short enough for a message.

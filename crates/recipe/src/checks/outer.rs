@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Checks, names, shown};
+use super::{Checks, names, replaced, shown};
 use crate::{Edit, Finding, catalogue, nearest, pointer::Spot, walk::type_of};
 
 /// A job replaces these, or the upgrade has already reported them.
@@ -153,6 +153,9 @@ impl Checks<'_> {
                 continue;
             }
             self.reference(&metric.get("data_config"), "data_configs");
+            for (key, spot) in metric.get("user_config").fields() {
+                self.found.extend(replaced(key, &spot));
+            }
             for key in ["name", "type"].into_iter().filter(|key| !metric.get(key).is_set()) {
                 let finding = Finding::error("missing-parameter", &metric.at, format!("This metric has no `{key}`."));
                 self.add(finding.hint(format!("Write it as {METRIC}.")));

@@ -57,6 +57,7 @@ impl Checks<'_> {
                     );
                 }
                 Some(parameter) => self.value(parameter, &spot),
+                None if let Some(finding) = super::replaced(key, &spot) => self.add(finding),
                 None => {
                     let message = format!("{} has no parameter `{key}`, so Olive would ignore it.", kind.name);
                     let right = nearest(key, kind.parameters.iter().map(|parameter| parameter.name.as_str()));

@@ -108,7 +108,7 @@ impl Checks<'_> {
                 Finding::warning("slow-on-target", &at, message)
                     .hint("Use FP16 or static INT8 there, or target the CPU.")
             }
-            "OnnxFloatToFloat16" if provider == CPU_PROVIDER => {
+            "OnnxFloatToFloat16" if provider == CPU_PROVIDER && !self.is_half => {
                 Finding::warning("slow-on-target", &at, "On the CPU, FP16 halves the size but is seldom faster.")
                     .hint("Use INT8 for speed there, or target a GPU.")
             }

@@ -1,4 +1,4 @@
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{collections::BTreeSet, fs};
 
 use press_recipe::{
     Edit, Kind, Pointer,
@@ -7,13 +7,15 @@ use press_recipe::{
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 
-fn cases() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/cases"))
-}
+use crate::cases;
 
 fn expanded(texts: &[&str], names: &[&str], edits: &[Edit]) -> press_records::Result<Expansion> {
     let mut files = Vec::from_iter(texts.iter().map(|text| BatchFile::parse(text, &cases().join("batches/own.yaml"))));
-    expand(&mut files, &Vec::from_iter(names.iter().map(ToString::to_string)), Overrides { edits, ..Overrides::default() })
+    expand(
+        &mut files,
+        &Vec::from_iter(names.iter().map(ToString::to_string)),
+        Overrides { edits, ..Overrides::default() },
+    )
 }
 
 fn batches(text: &str, names: &[&str]) -> Vec<Batch> {

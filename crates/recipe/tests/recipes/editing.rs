@@ -64,7 +64,7 @@ fn every_preset_passes_the_checks_once_it_has_its_texts() {
 #[test]
 fn an_export_finds_its_files_from_where_it_is_written() {
     let folder = Folder::new();
-    folder.write("modèls/m.onnx", "model");
+    folder.model("modèls/m.onnx");
     let recipe = folder.read("modèls/r.json", &with(json!({})).to_string()).unwrap();
     let model = |text: &str| serde_json::from_str::<Value>(text).unwrap()["input_model"]["model_path"].take();
     assert_eq!(model(&export(&recipe, &recipe.working_folder)), "m.onnx");

@@ -6,6 +6,7 @@ mod checks;
 mod code;
 mod editing;
 mod folders;
+mod onnx_input;
 mod properties;
 mod reading;
 mod sending;
@@ -20,8 +21,12 @@ use press_records::{Code, Result};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+fn cases() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/cases"))
+}
+
 fn case(name: &str) -> Recipe {
-    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases").join(name)).unwrap()
+    read(&cases().join(name)).unwrap()
 }
 
 struct Folder(TempDir);
@@ -29,8 +34,12 @@ struct Folder(TempDir);
 impl Folder {
     fn new() -> Self {
         let folder = Self(TempDir::new().unwrap());
-        folder.write("m.onnx", "model");
+        folder.model("m.onnx");
         folder
+    }
+
+    fn model(&self, name: &str) {
+        fs::copy(cases().join("tiny.onnx"), self.write(name, "")).unwrap();
     }
 
     fn write(&self, name: &str, text: &str) -> PathBuf {

@@ -45,7 +45,7 @@ fn yaml_words_mean_what_they_do_to_olive() {
 #[test]
 fn a_windows_path_is_read_however_its_backslashes_are_written() {
     let folder = Folder::new();
-    folder.write("new/tiny é.onnx", "model");
+    folder.model("new/tiny é.onnx");
     for (name, path) in [
         ("r.json", r#""new\tiny é.onnx""#),
         ("r.json", r#""new\\tiny \u00e9.onnx""#),

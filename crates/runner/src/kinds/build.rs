@@ -6,10 +6,11 @@ use press_jobs::{
     model_set::{ModelSet, original_of, result_of},
     stages::{LOAD, measures_itself},
 };
+use press_recipe::walk::type_of;
 use press_records::{Context, Error, Lineage, Measurement, ModelFormat, Result, StageKind};
 use press_runtime::{
     Preload, Worker,
-    protocol::{Built, Observer, Verify},
+    protocol::{Built, LoadInput, Observer, Verify},
 };
 use serde_json::Value;
 
@@ -21,6 +22,29 @@ use crate::{
 };
 
 pub async fn run(running: RunningJob<'_>) -> Result<Vec<Measurement>> {
+    match Box::pin(build_and_measure(running)).await {
+        Err(error) => Err(fault_of_input(running, &error).await.unwrap_or(error)),
+        measured => measured,
+    }
+}
+
+/// No pass and no output is blamed for an input that does not load.
+async fn fault_of_input(running: RunningJob<'_>, error: &Error) -> Option<Error> {
+    let RunningJob { attempt, runtime, .. } = running;
+    let source = &attempt.job.recipe["input_model"];
+    let blames = ["pass-failed", "calibration-data", "output-does-not-load"].contains(&error.code.as_str());
+    if !blames || type_of(source) != "onnxmodel" || attempt.job.options.build_only {
+        return None;
+    }
+    attempt.tracker.settle(&Err::<(), _>(error.clone()));
+    let request = LoadInput { source, on: &runtime.on };
+    let load = async |worker: &mut Worker<'_>| worker.ask(&request, &attempt.tracker).await;
+    let pool = (&attempt.runner.warm_pool, Preload::Runtime);
+    let fault = runtime.launcher.with_warm_worker(pool, &runtime.scope, load).await.err()?;
+    (fault.code == "input-does-not-load" || fault.is_cancelled()).then_some(fault)
+}
+
+async fn build_and_measure(running: RunningJob<'_>) -> Result<Vec<Measurement>> {
     let (RunningJob { attempt, runtime, .. }, recipe) = (running, running.confined_recipe());
     let calibrated = Box::pin(running.calibrated(&recipe)).await?;
     let build = async |worker: &mut Worker<'_>| {
@@ -107,12 +131,14 @@ fn keep_lineage(
     Ok(Ok(lineage))
 }
 
-/// A verified model is kept when its measurement fails, unless the failure shows that the model is broken.
+/// A verified model is kept when its measurement fails, unless the model is broken or the user's data does not fit it.
 fn optional<T>(attempt: &Attempt<'_>, result: Result<T>) -> Result<Option<T>> {
     attempt.tracker.settle(&result);
     match result {
         Ok(value) => Ok(Some(value)),
-        Err(error) if error.is_cancelled() || error.code == "output-does-not-run" => Err(error),
+        Err(error) if error.is_cancelled() || ["output-does-not-run", "invalid-data"].contains(&&*error.code) => {
+            Err(error)
+        }
         Err(Error { message, hint, .. }) => {
             attempt
                 .tracker

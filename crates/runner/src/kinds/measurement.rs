@@ -2,7 +2,10 @@
 
 use std::fs;
 
-use press_jobs::model_set::{Gathering, ModelSet, Wanted};
+use press_jobs::{
+    integrity::require_intact,
+    model_set::{Gathering, ModelSet, Wanted},
+};
 use press_records::{BaselineOrigin, Error, Job, JobId, Lineage, MeasuredModels, Measurement, Result, Status};
 use press_runtime::protocol::ModelToMeasure;
 use press_store::Selection;
@@ -54,14 +57,17 @@ async fn variants(
             .add_notes(job.id, &[not_measured("It has several components, which only its application can join.")])
             .await?;
     }
+    for job in std::mem::take(&mut runs) {
+        match require_intact(home, store, &job).await {
+            Ok(()) => runs.push(job),
+            Err(error) => store.add_notes(job.id, &[not_measured(&error.message).hint(error.hint)]).await?,
+        }
+    }
     if runs.is_empty() {
         return Ok(Vec::new());
     }
-    let ModelSet { baseline, mut candidates } =
+    let ModelSet { baseline, candidates } =
         Gathering { home, store }.gather(&runs, runs.first(), &Wanted::default()).await?;
-    let (built, baseline) = baseline.into_iter().partition::<Vec<_>, _>(|it| it.job.is_some());
-    candidates.splice(0..0, built);
-    let baseline = baseline.into_iter().next();
     let origins = runs.iter().filter_map(|job| lineage(job)?.baseline);
     let origin = origins
         .into_iter()
@@ -78,7 +84,7 @@ async fn variants(
         let mut notes = attempt.tracker.report().outcome.notes;
         match result {
             Ok(measurement) => found.push(measurement),
-            Err(error) if error.is_cancelled() => return Err(error),
+            Err(error) if error.is_cancelled() || error.code == "invalid-data" => return Err(error),
             Err(error) if candidates.len() == 1 => notes.push(not_measured(&error.message).hint(error.hint)),
             Err(error) => {
                 attempt.scope.log.say(&format!("These are measured in two halves instead. {error}"));

@@ -9,8 +9,8 @@ use press_recipe::{
     exclusion::Quantiser,
 };
 use press_records::{
-    BaselineOrigin, Candidate, Error, Fate, Findings, Job, Measurement, Quality, Repair, Result, Search, StageKind,
-    Status,
+    BaselineOrigin, Candidate, Error, Fate, Findings, Job, Measurement, ModelFormat, Quality, Repair, Result, Search,
+    StageKind, Status,
 };
 use press_runtime::{
     hardware,
@@ -48,7 +48,10 @@ pub async fn run(running: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurem
     shortlist.round("select", SELECTION).await?;
     shortlist.drop_damaged(Fate::OutInSelection);
     let mut repair = None;
-    if let Some(damaged) = shortlist.worth_repairing().filter(|job| Quantiser::of(&job.recipe).is_some()) {
+    let is_one_graph = reference.named.model.format == ModelFormat::Onnx;
+    if let Some(damaged) =
+        shortlist.worth_repairing().filter(|job| is_one_graph && Quantiser::of(&job.recipe).is_some())
+    {
         repair = try_repair(running, &mut shortlist, &damaged, &reference, asked).await?;
     }
     shortlist.drop_damaged(Fate::OutInSelection);

@@ -90,3 +90,10 @@ pub struct Verify<'a> {
 pub struct Verified {
     pub loaded: bool,
 }
+
+#[derive(Serialize, JsonSchema)]
+pub struct LoadInput<'a> {
+    /// A recipe's `input_model`, which is ONNX.
+    pub source: &'a Value,
+    pub on: &'a Placement<'a>,
+}

@@ -58,8 +58,6 @@ pub struct Prepare<'a> {
     pub shapes: &'a BTreeMap<String, Vec<u32>>,
     /// Fail where the models take different inputs, in place of doing without the baseline.
     pub strict: bool,
-    /// Fail where the user's data does not fit, in place of using other inputs.
-    pub insists_on_data: bool,
     /// Only these of the rows, as `inputs/parts.py` names them.
     pub part: Option<&'a str>,
     /// Where the inputs are written.

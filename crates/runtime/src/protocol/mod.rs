@@ -11,7 +11,7 @@ mod setting_up;
 
 use std::{path::Path, time::Duration};
 
-pub use building::{Build, Built, Stamp, Verified, Verify};
+pub use building::{Build, Built, LoadInput, Stamp, Verified, Verify};
 pub use measuring::{
     Generate, Measure, Measured, Memory, ModelToMeasure, PeakMemory, Placement, Prepare, Prepared, Profile, Sampled,
 };
@@ -56,6 +56,7 @@ requests! {
     "download": Download<'_> => Downloaded,
     "build": Build<'_> => Built,
     "verify": Verify<'_> => Verified,
+    "load_input": LoadInput<'_> => (),
     "prepare": Prepare<'_> => Prepared,
     "measure": Measure<'_> => Measured {
         fn is_enough(&self, latency_ns: &[Vec<u64>]) -> bool {

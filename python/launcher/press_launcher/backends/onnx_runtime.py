@@ -11,14 +11,14 @@ import onnxruntime
 
 from ..channel import Json
 from ..messages import Model, Placement
-from ..models.onnx_graph import Interface, read_graph
+from ..models.onnx_graph import Interface, original_name, read_graph
 from . import greedy, pinning
 from .onnx_cache import CachedStep, is_language_model
 from .providers import nodes_by_provider, open_session
 from .session import Feed
 
 NAME, PACKAGE, IMPORTS = "ONNX Runtime", "onnxruntime", ["onnxruntime"]
-NUMPY_NAMES = {"float": "float32", "double": "float64"}
+NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "object"}
 
 
 def interface(model: Model) -> Interface:
@@ -58,6 +58,7 @@ class OnnxSession:
         self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
         self.shapes: Mapping[str, Sequence[Any]] = {item.name: item.shape for item in self._session.get_inputs()}
         self._names = [item.name for item in self._session.get_outputs()]
+        self._original_names = [original_name(name) for name in self._names]
 
     def bind(self, feed: Feed) -> Callable[[], Any]:
         given = {**feed, **self._constants}
@@ -69,7 +70,7 @@ class OnnxSession:
 
     def outputs(self, result: Any) -> Feed:
         found: Feed = {}
-        for name, value in zip(self._names, result, strict=True):
+        for name, value in zip(self._original_names, result, strict=True):
             if isinstance(value, np.ndarray):
                 found[name] = value.astype(str) if value.dtype == object else value
             elif isinstance(value, list) and value and isinstance(value[0], dict):

@@ -34,6 +34,8 @@ class Step:
     name: str
     parent_id: str
     model: Json
+    kind: str
+    settings: Json
 
 
 @dataclass
@@ -139,7 +141,7 @@ class Adapter:
                 self.failure = self.failure or PressError("pass-failed", f"{subject} produced no model.")
             elif output_id not in self._steps:
                 self._keys[output_id] = self._running.key
-                self._steps[output_id] = Step(name, model_id, output.to_json())
+                self._steps[output_id] = Step(name, model_id, output.to_json(), kind.__name__, dict(settings.config))
             else:
                 stage.cached = True
         if self.trials and name == names[-1] and not stage.failed:

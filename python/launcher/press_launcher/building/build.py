@@ -19,7 +19,7 @@ from ..messages import Baseline, Build, Built, EvaluatorMetric
 from ..models.content import digest_of
 from ..models.onnx_graph import read_graph
 from ..models.pipelines import loadable
-from . import adjust, trials
+from . import adjust, effect, trials
 from .adapter import Adapter, Step, has_hooks
 from .linking import linking_only_where_safe
 from .pass_store import PassStore, flush
@@ -62,7 +62,10 @@ def build(request: Build, channel: Channel) -> Built:
             is_watchable = hooked and request["reuse"] and source.is_watchable and not adapter.reads_remote_data
             # Ours change with use, and a clean-up takes them.
             stamps = [it for it in store.digests.stamps.values() if not Path(it["path"]).is_relative_to(store.folder)]
-            return {**_results(result, adapter, source, output_folder), "sources": stamps if is_watchable else None}
+            return {
+                **_results(result, adapter, source, output_folder, channel),
+                "sources": stamps if is_watchable else None,
+            }
 
 
 def _evaluation(adapter: Adapter, hooked: bool) -> Built:
@@ -81,7 +84,7 @@ def _evaluation(adapter: Adapter, hooked: bool) -> Built:
     }
 
 
-def _results(result: Any, adapter: Adapter, source: Source, folder: Path) -> Built:
+def _results(result: Any, adapter: Adapter, source: Source, folder: Path, channel: Channel) -> Built:
     # Best first. An Olive too old to list them still leaves its best in the output folder.
     ids = [model.model_id for model in result.get_output_models()] if hasattr(result, "get_output_models") else []
     if ids and not (folder / SAVED).exists():
@@ -101,21 +104,23 @@ def _results(result: Any, adapter: Adapter, source: Source, folder: Path) -> Bui
             alternatives += (own := [models.describe(part) for part in models.components(_read(place / SAVED))])
             paths[trial.model_id] = own[0]["path"]
     flush(folder)
+    chain, size = adapter.chain(best), models.size_of(parts)
+    earlier = [models.describe(model) for model in (source.model, *(step.model for step in chain[:-1]))]
+    effect.note_effects(chain, [*earlier, {**outputs[0], "olive": whole, "size_bytes": size}], channel)
+    steps: list[messages.Step] = [
+        {"pass": step.name, "model": it} for step, it in zip(chain, earlier[1:], strict=False)
+    ]
     return {
         "outputs": outputs,
         "whole": outputs[0] if len(outputs) == 1 else models.describe(whole) if models.graphs_of(whole) else None,
         "alternatives": alternatives,
         "adapters": [file for part in parts for file in models.adapters(part)],
         "trials": trials.describe(adapter.trials, adapter.metrics, paths),
-        "size_bytes": models.size_of(parts),
-        "steps": [_step(step) for step in adapter.chain(best)[:-1] if models.format_of(step.model) != "other"],
-        "baseline": _baseline(source, adapter.chain(best)[:-1]),
+        "size_bytes": size,
+        "steps": [step for step in steps if step["model"]["format"] != "other"],
+        "baseline": _baseline(source, chain[:-1], earlier),
         "evaluator": _evaluator(adapter.input_metrics, adapter.metrics.get(best, {})),
     }
-
-
-def _step(step: Step) -> messages.Step:
-    return {"pass": step.name, "model": models.describe(step.model)}
 
 
 def _read(file: Path) -> Json:
@@ -153,14 +158,14 @@ def _check_pass_names(recipe: Json) -> None:
             raise PressError("unknown-pass", f"The pass `{name}` has the type {kind}, which this Olive lacks.", hint)
 
 
-def _baseline(source: Source, earlier: list[Step]) -> Baseline:
+def _baseline(source: Source, earlier: list[Step], described: list[messages.Model]) -> Baseline:
     """The input if it is ONNX, else the first full-precision ONNX model before the result, else the input."""
     if models.graphs_of(source.model):
-        return {"origin": "input", "model": models.describe(source.model)}
-    for step in earlier:
+        return {"origin": "input", "model": described[0]}
+    for step, model in zip(earlier, described[1:], strict=True):
         if (graphs := models.graphs_of(step.model)) and all(read_graph(file).full_precision for file in graphs):
-            return {"origin": "pass", "pass": step.name, "model": models.describe(step.model)}
-    return {"origin": "framework", "model": models.describe(source.model)}
+            return {"origin": "pass", "pass": step.name, "model": model}
+    return {"origin": "framework", "model": described[0]}
 
 
 def _evaluator(before: Json, after: Json) -> list[EvaluatorMetric]:

@@ -126,9 +126,8 @@ def _shape(item: Tensor, sizes: dict[str, int], length: int) -> list[int]:
 def _make_up(item: Tensor, shape: list[int], random: np.random.Generator) -> NDArray[Any]:
     name, kind = item.name.lower(), np.dtype(item.dtype).kind
     if kind not in "fiub":
-        raise PressError(
-            "not-measured", f"No values can be made up for the input `{item.name}`, of type {item.dtype}.", ""
-        )
+        message = f"No values can be made up for the input `{item.name}`, which takes no numbers."
+        raise PressError("needs-data", message, "Give it real inputs, as arrays in an .npz file (--data).")
     values: Any
     if "mask" in name:
         values = np.ones(shape)

@@ -11,8 +11,8 @@ from .. import backends
 from ..backends import pinning
 from ..backends.providers import CPU
 from ..channel import Channel
-from ..failure import brief
-from ..messages import Measure, Measured, Model, Sampled
+from ..failure import PressError, brief
+from ..messages import Measure, Measured, Model, ModelToMeasure, Sampled
 from ..models import weight_files
 from ..models.content import Digests, digest_of
 from . import generating, input_set, scoring, timing
@@ -30,8 +30,8 @@ def measure(request: Measure, channel: Channel) -> Measured:
     with channel.stage("measurement", "compare outputs"):
         models = _load(request, pinned, channel)
         has_baseline = len(models) > len(candidates)
+        digests = [_unchanged_digest(model, Digests(Path(request["digests"]))) for model in models.models]
         scorers, count = scoring.score(models, has_baseline, request, channel)
-        digests = [_digest(model, Digests(Path(request["digests"]))) for model in models.models]
     with channel.stage("measurement", "time", alone=True), pinning.caller(pinned):
         others = OtherLoad()
         timer = timing.time_interleaved if models.together else timing.time_in_visits
@@ -70,13 +70,24 @@ def _load(request: Measure, pinned: bool, channel: Channel) -> LoadedModels:
     if baseline is not None:
         models = LoadedModels([baseline, *request["candidates"]], inputs, request["on"], request["together"], pinned)
         try:
-            models.session(0).bind(models.inputs[0].examples.each[0].feeds[0])()
+            session = models.session(0)
+            # An ONNX original declares its inputs, so where it fails on them, the scoring says that they do not fit.
+            if not baseline["format"].startswith("onnx"):
+                session.bind(models.inputs[0].examples.each[0].feeds[0])()
         except Exception as error:
             traceback.print_exception(error)
             channel.note("not-compared", f"The baseline does not run, so nothing was compared with it. {brief(error)}")
         else:
             return models
     return LoadedModels(request["candidates"], inputs, request["on"], request["together"], pinned)
+
+
+def _unchanged_digest(model: ModelToMeasure, digests: Digests) -> str | None:
+    digest = _digest(model, digests)
+    if model.get("digest") not in (None, digest):
+        message = f"{model['name']} has changed since it was last measured: {model['path']} holds another model."
+        raise PressError("baseline-changed", message, "Rerun the job, or choose another baseline (--baseline).")
+    return digest
 
 
 def _digest(model: Model, digests: Digests) -> str | None:

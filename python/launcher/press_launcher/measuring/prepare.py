@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import traceback
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,10 +29,7 @@ GENERATORS = ("ForConditionalGeneration", "MTModel")
 
 
 def prepare(request: Prepare, channel: Channel) -> Prepared:
-    """The user's data, else the recipe's, else synthesised inputs. A step down that list is always reported.
-
-    For models that the user has chosen to compare, it fails instead of making do.
-    """
+    """The user's data, which must fit. With none, the recipe's, and else synthesised inputs."""
     with channel.stage("inputs", "prepare inputs"):
         models, paired = [*request["candidates"], *filter(None, [request["baseline"]])], bool(request["baseline"])
         data = json.loads(Path(request["data"]).read_text(encoding="utf-8")) if request["data"] else None
@@ -51,7 +47,7 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
         sets: dict[str, InputSet] = {}
         for model, own in groups:
             task = tasks.create(name, groups[0][0])
-            examples = _first_usable(data, recipe, task, model, request["insists_on_data"], channel)
+            examples = _examples(data, recipe, task, model, channel)
             if task.needs_data and examples.each[0].context is None:
                 if examples.origin == "file":
                     message = f"The data is not in a form that the task {name} takes, so the outputs were compared."
@@ -120,24 +116,19 @@ def _note_half_models(groups: list[tuple[Description, list[ModelToMeasure]]], ch
             channel.note("part-of-a-model", message, hint)
 
 
-def _first_usable(
-    data: Json | None, recipe: Json, task: Task, model: Description, strict: bool, channel: Channel
-) -> Examples:
-    choices: list[tuple[str, Callable[[], Examples]]] = []
-    if data:
-        choices.append(("Your data", lambda: _from_data(data, task, model, channel)))
-    if recipe.get("data_configs"):
-        choices.append(("The recipe's data", lambda: from_recipe(recipe, model.signature)))
-    for subject, choice in choices:
-        try:
-            return choice()
-        except Exception as error:
-            if not isinstance(error, PressError):
-                traceback.print_exception(error)
-            hint = error.hint if isinstance(error, PressError) else ""
-            if strict and data:
-                raise PressError("invalid-data", f"Your data does not fit. {brief(error)}", hint) from None
-            channel.note("data-not-used", f"{subject} was not used for the measurement. {brief(error)}", hint)
+def _examples(data: Json | None, recipe: Json, task: Task, model: Description, channel: Channel) -> Examples:
+    try:
+        if data:
+            return _from_data(data, task, model, channel)
+        if recipe.get("data_configs"):
+            return from_recipe(recipe, model.signature)
+    except Exception as error:
+        if not isinstance(error, PressError):
+            traceback.print_exception(error)
+        hint = error.hint if isinstance(error, PressError) else ""
+        if data:
+            raise PressError("invalid-data", f"Your data does not fit. {brief(error)}", hint) from None
+        channel.note("data-not-used", f"The recipe's data was not used for the measurement. {brief(error)}", hint)
     return task.synthesise(model, channel)
 
 

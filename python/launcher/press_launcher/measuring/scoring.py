@@ -13,7 +13,7 @@ import numpy as np
 
 from ..backends.session import Feed
 from ..channel import Channel
-from ..failure import PressError, brief
+from ..failure import PressError, brief, recognise
 from ..messages import Measure
 from ..tasks import SET_THE_TASK, Prediction
 from .loaded_models import LoadedModels
@@ -35,15 +35,16 @@ def score(models: LoadedModels, has_baseline: bool, request: Measure, channel: C
 
     def run(at: int, number: int) -> list[Feed]:
         feeds = list(models.inputs[at].examples.each[number].feeds)
+        session = models.session(at)
         try:
-            session = models.session(at)
             return [session.outputs(session.bind(feed)()) for feed in feeds]
         except Exception as error:
+            name = models.models[at]["name"]
             if not has_baseline or at == 0:
-                raise
+                raise recognise(error, name) or _unfit(name, examples.origin, number, error) from error
             raise PressError(
                 "output-does-not-run",
-                f"{models.models[at]['name']} fails on input {number + 1}, which its baseline runs. {brief(error)}",
+                f"{name} fails on input {number + 1}, which its baseline runs. {brief(error)}",
                 "Remove passes from the end of its recipe to find the one that breaks it.",
             ) from error
 
@@ -84,6 +85,15 @@ def score(models: LoadedModels, has_baseline: bool, request: Measure, channel: C
         own.save()
     scorers.finish()
     return scorers.each, scorers.each[0].non_finite.inputs
+
+
+def _unfit(name: str, origin: str, number: int, error: Exception) -> PressError:
+    """With no model that runs an input, the fault may be the input's."""
+    if origin == "file":
+        message = f"{name} fails on input {number + 1} of your data. {brief(error)}"
+        return PressError("invalid-data", message, "Give it inputs of the types and shapes that it takes.")
+    whose = "the inputs that were made up for it" if origin == "synthesised" else "the recipe's data"
+    return PressError("needs-data", f"{name} fails on {whose}. {brief(error)}", "Give it real inputs (--data).")
 
 
 def _sample(run: Callable[[int, int], list[Feed]], at: int, count: int) -> Callable[[int], list[Feed]]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ def read_graph(path: Path) -> Graph:
     model = load_skeleton(path)
     if not model.graph.output:
         raise ValueError("the file holds no graph")
-    graphs = list(_graphs(model.graph))
+    graphs = list(graphs_in(model.graph))
     nodes = [node for body in [*graphs, *model.functions] for node in body.node]
     tensors = [tensor for graph in graphs for tensor in graph.initializer]
     tensors += [tensor for node in nodes for item in node.attribute for tensor in (item.t, *item.tensors)]
@@ -55,17 +56,22 @@ def read_graph(path: Path) -> Graph:
     inputs = [_tensor(value) for value in model.graph.input if value.name not in weights]
     return Graph(
         files=[path, *(path.parent / name for name in sorted(beside))],
-        interface=Interface(inputs, [_tensor(value) for value in model.graph.output]),
+        interface=Interface(inputs, [replace(_tensor(it), name=original_name(it.name)) for it in model.graph.output]),
         full_precision=not (reduced or halved),
     )
 
 
-def _graphs(graph: Any) -> Iterator[Any]:
+def original_name(output: str) -> str:
+    """Olive's 4-bit passes add a suffix to the output of each node that they change, also where it is the model's."""
+    return re.sub(r"_Q[248]$", "", output)
+
+
+def graphs_in(graph: Any) -> Iterator[Any]:
     yield graph
     for node in graph.node:
         for attribute in node.attribute:
             for inner in [attribute.g] if attribute.HasField("g") else attribute.graphs:
-                yield from _graphs(inner)
+                yield from graphs_in(inner)
 
 
 def _context_binary(node: Any) -> str | None:
