@@ -81,6 +81,7 @@ const SLOW_ROWS: &str = "import glob, os, random, time, numpy as np\nfrom olive.
     return [({'x': np.full(256, 1 / scale, np.float32)}, 0)]\n";
 
 #[test]
+#[ignore = "slow suite"]
 fn builds_overlap_in_processes_of_their_own_a_failure_costs_the_rest_nothing_and_a_slow_stage_is_named() {
     let sandbox = Sandbox::new();
     sandbox.write("data/script.py", SLOW_ROWS);

@@ -69,7 +69,10 @@ fn a_failure_is_traced_to_the_input_or_the_pass_and_the_fix_works() {
         window.until_text("other nodes compute");
         window.screenshot("fix");
         window.click("Preprocess the model first…");
-        window.until_text("\"quant_preprocess\": true");
+        let edited = format!("return {}?.querySelector('.cm-content')?.textContent ?? ''", crate::rig::EDITOR);
+        crate::rig::until("the editor has the fix", || {
+            window.script(&edited).as_str()?.contains("\"quant_preprocess\": true").then_some(())
+        });
     }
 }
 

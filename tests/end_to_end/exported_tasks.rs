@@ -64,6 +64,7 @@ fn whisper_is_exported_whole_and_timed_against_real_time() {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_ctc_model_is_scored_by_its_letters() {
     agrees_with_pytorch("letters", "model", "automatic-speech-recognition");
 }
@@ -75,6 +76,7 @@ fn a_translator_gets_the_direction_and_the_prefix_that_its_config_has() {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn an_export_writes_the_summaries_that_pytorch_does() {
     let sandbox = Sandbox::new();
     let expected = in_pytorch(&sandbox, &["summaries"]);

@@ -77,6 +77,7 @@ fn a_runtime_with_no_gpu_provider_fails_the_proof_before_any_pass() {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_job_gets_the_gpu_that_it_was_given_and_its_use_is_sampled_and_plotted() {
     let sandbox = with_two_gpus();
     let script = "import os, time\nballast = b'x' * 900_000_000\nprint('sees', os.environ['CUDA_VISIBLE_DEVICES'])\n\

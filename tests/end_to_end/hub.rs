@@ -89,9 +89,9 @@ fn a_data_set_is_taken_by_its_name_subset_split_and_column() {
                 write!(client, "HTTP/1.1 {status}\r\nConnection: close\r\n\r\n").and_then(|()| client.write_all(body));
         }
     });
-    sandbox.recipe("recipe.json", json!({}));
-    let add =
-        |data: &str, status| sandbox.json(&["add", "recipe.json", "--data", data, "--label-column", "none"], status);
+    let add = |data: &str, status| {
+        sandbox.json(&["add", "good.json", "--no-measure", "--data", data, "--label-column", "none"], status)
+    };
     let data = add("hf:org/reviews/films:test", 0)[0]["options"]["data"].take();
     let one = add(repository().join("tests/cases/reviews.parquet").to_str().unwrap(), 0)[0]["options"]["data"]["rows"]
         .as_u64()

@@ -12,6 +12,7 @@ for (table,) in database.execute(\"SELECT name FROM sqlite_schema WHERE type = '
     database.execute(f'ALTER TABLE {table} ADD COLUMN added_later TEXT')";
 
 #[test]
+#[ignore = "slow suite"]
 fn an_old_runner_ends_its_job_on_a_newer_schema_and_hands_the_rest_to_the_new_program() {
     let sandbox = Sandbox::new();
     let old = sandbox.scratch(&format!("olive-press{}", std::env::consts::EXE_SUFFIX));

@@ -40,6 +40,7 @@ fn code(sandbox: &Sandbox, arguments: &[&str]) -> Value {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_repair_excludes_the_one_damaged_node_and_queues_a_plain_recipe() {
     let sandbox = with_a_damaged_job();
     assert!(sandbox.run(&["show", "1"]).stdout.contains("Next: olive-press repair 1"));
@@ -59,6 +60,7 @@ fn a_repair_excludes_the_one_damaged_node_and_queues_a_plain_recipe() {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn a_search_chooses_on_some_rows_checks_on_others_and_repairs_what_is_worth_it() {
     let sandbox = Sandbox::new();
     sandbox.python(FRAGILE);

@@ -80,13 +80,8 @@ fn a_pass_that_olive_drops_in_silence_fails_the_job_and_says_why() {
 #[test]
 fn a_model_that_olive_calls_a_success_and_that_does_not_load_fails_the_job() {
     let sandbox = Sandbox::new();
-    sandbox.python(
-        "import onnx\nmodel = onnx.load('tiny.onnx')\nmodel.graph.node[1].op_type = 'NoSuchOperator'\n\
-         onnx.save(model, 'odd.onnx')",
-    );
-    let model = json!({ "type": "ONNXModel", "model_path": "odd.onnx" });
-    let passes = json!({ "tag": { "type": "AddOliveMetadata", "graph_name": "odd" } });
-    sandbox.recipe("odd.json", json!({ "input_model": model, "passes": passes }));
+    let quantize = json!({ "type": "OnnxDynamicQuantization", "quant_preprocess": false });
+    sandbox.recipe("odd.json", json!({ "passes": { "half": { "type": "OnnxFloatToFloat16" }, "quantize": quantize } }));
     let job = &sandbox.json(&["run", "odd.json", "--no-measure"], 1)[0];
     assert_eq!(job["error"]["code"], "output-does-not-load", "{}", job["error"]);
     assert!(!sandbox.home().join("jobs/1/output").exists());
@@ -128,6 +123,7 @@ fn a_model_for_an_absent_provider_is_built_on_request_and_never_reported_as_run(
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn the_recipes_evaluator_is_kept_and_cannot_cost_a_good_model() {
     run_a_working_evaluator_and_a_failing_one(&Sandbox::new(), &[]);
 }

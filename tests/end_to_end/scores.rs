@@ -83,6 +83,7 @@ fn a_tasks_scores_reach_show_compare_the_gate_and_every_export() {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn the_users_task_is_stored_and_followed_by_what_comes_of_the_job() {
     let sandbox = Sandbox::new();
     assert!(sandbox.run(&["run", "good.json", "--task", "poetry"]).stderr.contains("text-classification"));

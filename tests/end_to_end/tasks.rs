@@ -85,6 +85,7 @@ fn embeddings_are_made_as_the_models_own_modules_say() {
 }
 
 #[test]
+#[ignore = "slow suite"]
 fn an_embedder_searches_the_whole_corpus() {
     agrees_with_pytorch("retrieval", "feature-extraction");
 }

@@ -61,7 +61,8 @@ fn the_window_steers_the_queue_that_the_command_line_fills() {
     window.click("Cancel job");
     window.until_text("Cancelled");
 
-    let data = sandbox.write("reviews.csv", "title,story\nA long way home,They walk a lot\n");
+    let data =
+        sandbox.write("reviews.csv", "title,story,blurb\nA long way home,They walk a lot,It is worth the walk\n");
     window.drop_files(&[sandbox.write("broken.json", "{\n  \"input_model\": ,\n}"), data]);
     window.until_text("line 2");
     window.until_text("which column holds the text");

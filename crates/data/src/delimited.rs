@@ -10,6 +10,7 @@ use crate::{
 const SEPARATORS: [u8; 4] = *b"\t,;|";
 /// Rows looked at in order to find the separator and the header.
 const SAMPLE_ROWS: usize = 60;
+const MOST_TITLES: usize = 5;
 
 pub fn table(text: &str, suffix: &str, choice: &Choice) -> Result<Table> {
     let separator = separator(text, suffix, choice);
@@ -58,6 +59,11 @@ fn separator(text: &str, suffix: &str, choice: &Choice) -> Option<u8> {
     }
     let even = samples.iter().filter_map(|(separator, rows)| {
         let width = usual_width(rows);
+        // Narrower rows above a header are titles.
+        let first = rows.iter().position(|row| row.cells.len() == width).unwrap_or(0);
+        let is_header = rows.get(first).is_some_and(|row| !row.cells.iter().any(|cell| is_prose(cell)));
+        let has_titles = is_header && suffix != "txt" && first <= MOST_TITLES.min(rows.len() / 2);
+        let rows = &rows[if has_titles { first } else { 0 }..];
         let fitting = rows.iter().filter(|row| row.cells.len() == width).count();
         // Commas fall evenly in a few lines of prose too, but then every cell is prose.
         let tabular = *separator == b'\t'

@@ -217,6 +217,7 @@ fn a_translation_or_a_summary_is_its_texts_label() {
     for (name, text, kind, columns) in [
         ("a.tsv", table.clone(), DataKind::Parallel, ["1", "2"]),
         ("a.csv", format!("en,de\n{}", table.replace('\t', ",")), DataKind::Parallel, ["en", "de"]),
+        ("a.csv", format!("# Today\n# Test\nen,de\n{}", table.replace('\t', ",")), DataKind::Parallel, ["en", "de"]),
         ("a.tsv", format!("text\tsummary\n{table}"), DataKind::Text, ["text", "summary"]),
         ("a.tsv", format!("source\ttarget\n{table}"), DataKind::Parallel, ["source", "target"]),
         (
