@@ -138,3 +138,22 @@ fn a_yolo_file_has_cocos_map_and_fails_with_weak_scores() {
     let weak = sandbox.json(&["compare", "1", "weak.onnx", "--time", "1s"], 0)["rows"][2].take();
     assert!(weak["scores"]["map"]["drop"].as_f64() < Some(2.0) && weak["verdict"]["quality"] == "degraded", "{weak}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "slow suite"]
+fn clips_boxes_and_translations_are_dropped_on_the_window_with_their_recipe() {
+    for (case, label) in [("whisper", "WER"), ("detector", "mAP"), ("translation", "chrF")] {
+        let sandbox = Sandbox::new();
+        let expected = in_pytorch(&sandbox, &[case]);
+        sandbox.json(&["new", "model", "--preset", "int8", "-o", "recipe.json"], 0);
+        // With its environment ready, the window has nothing to ask.
+        sandbox.json(&["run", "recipe.json", "--data", "data", "--no-measure"], 0);
+        let window = crate::rig::Desktop::open(&sandbox);
+        window.drop_files(&[sandbox.path("recipe.json"), sandbox.path("data")]);
+        crate::rig::until("the dropped job is queued", || sandbox.json(&["jobs"], 0).get(1).map(drop));
+        assert_scores(&sandbox.json(&["wait", "2"], 0)[0], &expected);
+        window.until_text(label);
+        window.screenshot(case);
+    }
+}

@@ -139,12 +139,10 @@ fn candidates_end_with_their_search_and_its_retry_goes_on_with_them() {
         assert_eq!(sandbox.json(&["queue"], 0)["queued"], 0);
     }
 
-    let built = sandbox.json(&["jobs", "--status", "completed"], 0);
     sandbox.json(&["retry", "1"], 0);
-    assert_eq!(statuses(&sandbox.json(&["jobs"], 0)), vec!["completed"; statuses(&jobs).len()]);
-    for job in built.as_array().unwrap() {
-        assert_eq!(sandbox.job(job["id"].as_i64().unwrap())["attempts"], job["attempts"]);
-    }
+    let jobs = sandbox.json(&["jobs"], 0);
+    assert!(statuses(&jobs).iter().all(|it| *it == "completed"), "{:?}", statuses(&jobs));
+    assert_eq!(jobs.as_array().unwrap().iter().filter(|job| job["name"] == jobs[1]["name"]).count(), 1);
     let search = &sandbox.json(&["wait", "1"], 0)[0];
     assert_eq!(
         (&search["summary"], &search["findings"]["choice"]),

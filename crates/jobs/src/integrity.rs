@@ -10,6 +10,7 @@ use std::{
 use press_home::{Home, JobFolder};
 use press_recipe::{digests, onnx_file};
 use press_records::{Context, Error, Job, JobId, Model, ModelFormat, Result};
+use press_runtime::protocol::Stamp;
 use press_store::Store;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
@@ -68,6 +69,13 @@ pub async fn require_intact(home: &Home, store: &Store, job: &Job) -> Result<()>
         format!("The model of job {} ({}) cannot be used: {} {state}.", job.id, job.name, file.display()),
     )
     .hint("Rerun the job to build it again. To measure a file as it is now, give `compare` its path."))
+}
+
+/// Whether it would be built the same today, from sources that have not changed, and is still intact.
+pub async fn is_up_to_date(home: &Home, store: &Store, job: &Job) -> bool {
+    let stored = fs::read(home.job(job.id).sources()).ok();
+    let sources = stored.and_then(|bytes| serde_json::from_slice::<Option<Vec<Stamp>>>(&bytes).ok()?);
+    sources.is_some_and(|all| all.iter().all(Stamp::holds)) && require_intact(home, store, job).await.is_ok()
 }
 
 /// The first release recorded nothing but the digest of a model that it measured.

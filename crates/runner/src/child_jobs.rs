@@ -4,7 +4,7 @@ use std::{fs, time::Instant};
 
 use press_home::secrets;
 use press_jobs::{
-    integrity::require_intact,
+    integrity::is_up_to_date,
     planning::{Work, usual_concurrency},
     stages::planned_stages,
 };
@@ -128,7 +128,7 @@ impl RunningJob<'_> {
                 |it: &&Job| it.recipe == job.recipe && it.options.plan.environment == job.options.plan.environment;
             let resumed = match earlier.iter().rfind(is_same) {
                 Some(same) if same.status == Status::Completed => {
-                    require_intact(home, runner.store, same).await.ok().map(|()| same.id)
+                    is_up_to_date(home, runner.store, same).await.then_some(same.id)
                 }
                 Some(&Job { id, .. }) => {
                     let NewJob { options, variables, stages, .. } = job.clone();

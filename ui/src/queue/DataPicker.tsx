@@ -43,28 +43,31 @@ export function DataPicker({ data, onChange }: Props) {
   if (!data) {
     return (
       <>
-      <MenuTrigger>
-        <Button className="plain">
-          <Table2 size={14} aria-hidden />
-          Evaluation data
-          <ChevronDown size={14} aria-hidden />
-        </Button>
-        <Popover className="menu" placement="bottom start">
-          <Menu>
-            <MenuItem onAction={() => attempt(() => choose("data"))}>A file of texts or arrays…</MenuItem>
-            <MenuItem onAction={() => attempt(() => choose("folder"))}>A folder of pictures, clips or a data set…</MenuItem>
-<MenuItem onAction={() => setNaming(true)}>A data set on Hugging Face…</MenuItem>
-          </Menu>
-        </Popover>
-      </MenuTrigger>
-      {isNaming && <HubDataSheet onChoose={(name) => onChange(dataAt(name))} onClose={() => setNaming(false)} />}
+        <MenuTrigger>
+          <Button className="plain">
+            <Table2 size={14} aria-hidden />
+            Evaluation data
+            <ChevronDown size={14} aria-hidden />
+          </Button>
+          <Popover className="menu" placement="bottom start">
+            <Menu>
+              <MenuItem onAction={() => attempt(() => choose("data"))}>A file of texts or arrays…</MenuItem>
+              <MenuItem onAction={() => attempt(() => choose("folder"))}>
+                A folder of pictures, clips or a data set…
+              </MenuItem>
+              <MenuItem onAction={() => setNaming(true)}>A data set on Hugging Face…</MenuItem>
+            </Menu>
+          </Popover>
+        </MenuTrigger>
+        {isNaming && <HubDataSheet onChoose={(name) => onChange(dataAt(name))} onClose={() => setNaming(false)} />}
       </>
     );
   }
 
   const summary = reading?.summary;
   // Other kinds have their columns by name, so there is nothing to choose.
-  const columns = (summary && summary.kind !== "text" && summary.kind !== "parallel" ? undefined : reading?.columns) ?? [];
+  const columns =
+    (summary && summary.kind !== "text" && summary.kind !== "parallel" ? undefined : reading?.columns) ?? [];
   const [text = "", second = ""] = summary?.text_columns ?? data.text_columns;
   const setTexts = (...names: string[]) => onChange({ ...data, text_columns: names.filter(Boolean) });
   return (

@@ -159,7 +159,15 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
       dismiss();
     },
     async rerun(id: number, withFix: boolean) {
-      const { draft, data, task, metric, measure, setup, time_limit_seconds: limit } = await commands.rerunOf(id, withFix);
+      const {
+        draft,
+        data,
+        task,
+        metric,
+        measure,
+        setup,
+        time_limit_seconds: limit,
+      } = await commands.rerunOf(id, withFix);
       setSetAside(setAside ?? options);
       setOptions({ ...options, data, task, metric, measure, setup, time_limit_seconds: limit ?? 0 });
       onDraft(draft);

@@ -12,7 +12,7 @@ use press_recipe::batch::Batch;
 use press_records::{
     BatchId, Context, Error, InBatch, Job, JobId, Kind, MeasuredModels, Options, Remote, Result, Status,
 };
-use press_runtime::{hub::HubModel, protocol::Stamp, variables::Variables};
+use press_runtime::{hub::HubModel, variables::Variables};
 use press_store::{NewBatch, NewJob, NewRun};
 use serde_json::json;
 
@@ -208,11 +208,7 @@ impl Engine {
     async fn done_already(&self, fingerprint: &str, remote: Option<&Remote>) -> Result<Option<Job>> {
         for id in self.store.with_fingerprint(fingerprint).await? {
             let job = self.store.job(id).await?;
-            let sources = fs::read(self.home.job(id).sources())
-                .ok()
-                .and_then(|bytes| serde_json::from_slice::<Option<Vec<Stamp>>>(&bytes).ok()?);
-            let is_whole = sources.is_some_and(|all| all.iter().all(Stamp::holds))
-                && press_jobs::integrity::require_intact(&self.home, &self.store, &job).await.is_ok();
+            let is_whole = press_jobs::integrity::is_up_to_date(&self.home, &self.store, &job).await;
             let is_bound_there = job.options.remote.as_ref().map(|it| &it.cluster) == remote.map(|it| &it.cluster);
             if (job.status == Status::Queued && is_bound_there) || (job.status == Status::Completed && is_whole) {
                 return Ok(Some(job));

@@ -21,7 +21,7 @@ from .adapter import Step
 
 REDUCES = re.compile(r"Quantiz(er|ation)$|Float16$")
 RUNTIMES_QUANTISERS = ("OnnxQuantization", "OnnxDynamicQuantization", "OnnxStaticQuantization")
-FLOATS = {
+FLOATS: dict[int, str] = {
     TensorProto.FLOAT: "float32",
     TensorProto.DOUBLE: "float64",
     TensorProto.FLOAT16: "float16",
@@ -130,8 +130,8 @@ def _why(step: Step, holder: Holder, nodes: set[str]) -> tuple[str, str, str]:
             "the pass takes only MatMul",
             "The graph surgery GemmToMatMulAdd, before it, makes them that.",
         )
-    other = REACHED_BY.get(operator)
-    hint = f"{other} reaches them." if other and other != step.kind else "OnnxFloatToFloat16 would halve them."
+    able = REACHED_BY.get(operator, step.kind)
+    hint = f"{able} reaches them." if able != step.kind else "OnnxFloatToFloat16 would halve them."
     return "weights-left", f"{step.kind} does not take such a {operator}", hint
 
 

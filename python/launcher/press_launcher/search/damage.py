@@ -114,7 +114,7 @@ def _cut_apart(graph: Any, right: Feed, floats: set[str]) -> dict[str, str]:
 
 
 def _blame_for_dropped_activations(graph: Any, makers: dict[str, Maker], watched: dict[str, str]) -> None:
-    """The quantiser drops a Relu or a Clip, and gives its output's name to the node before, whose rounding then clips."""
+    """The quantiser drops a Relu or a Clip, and gives its output's name to the node before, which then clips."""
     by_name = {maker[0]: maker for maker in makers.values()}
     for node in graph.node:
         tensor = watched.get(node.output[0], "")
