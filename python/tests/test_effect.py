@@ -33,6 +33,7 @@ def step(kind="OnnxDynamicQuantization", **settings):
     [
         ("GRU", step(), "weights-left", "OnnxFloatToFloat16 would halve them"),
         ("Conv", step(op_types_to_quantize=["MatMul"]), "weights-left", "OnnxStaticQuantization suits them better"),
+        ("Add", step(op_types_to_quantize=["MatMul"]), "weights-left", "does not take such"),
         ("MatMul", step(nodes_to_exclude=["n0"]), "weights-left", "`nodes_to_exclude` names them"),
         ("Gemm", step("OnnxBlockWiseRtnQuantization"), "weights-in-gemm", "GemmToMatMulAdd"),
     ],

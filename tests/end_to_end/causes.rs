@@ -102,6 +102,8 @@ fn every_shared_case_has_its_cause_named() {
         let (recipe, data) = (format!("{folder}/{name}/{recipe}.json"), format!("{folder}/{name}/data.npz"));
         sandbox.json(&["run", &recipe, "--data", &data], 0)[0].take()
     };
-    assert_eq!(on_its_data("string-input", "recipe")["verdict"]["quality"], "kept");
+    // Its 60 rows have 6 different values, which are too few for a verdict.
+    let strings = on_its_data("string-input", "recipe");
+    assert!(strings["metrics"]["agreement"].as_f64() > Some(0.99) && strings["reasons"][0]["code"] == "too-few-rows");
     assert_eq!(on_its_data("sklearn-zipmap", "recipe-fp16")["metrics"]["accuracy"], 0.9);
 }

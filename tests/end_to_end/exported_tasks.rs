@@ -147,12 +147,16 @@ fn clips_boxes_and_translations_are_dropped_on_the_window_with_their_recipe() {
         let sandbox = Sandbox::new();
         let expected = in_pytorch(&sandbox, &[case]);
         sandbox.json(&["new", "model", "--preset", "int8", "-o", "recipe.json"], 0);
-        // With its environment ready, the window has nothing to ask.
-        sandbox.json(&["run", "recipe.json", "--data", "data", "--no-measure"], 0);
         let window = crate::rig::Desktop::open(&sandbox);
         window.drop_files(&[sandbox.path("recipe.json"), sandbox.path("data")]);
-        crate::rig::until("the dropped job is queued", || sandbox.json(&["jobs"], 0).get(1).map(drop));
-        assert_scores(&sandbox.json(&["wait", "2"], 0)[0], &expected);
+        crate::rig::until("the dropped job is queued", || {
+            // It asks first where an environment must be built.
+            if window.text().contains("Before this is queued") {
+                window.script("[...document.querySelectorAll('[role=dialog] button')].at(-1)?.click()");
+            }
+            sandbox.json(&["jobs"], 0).get(0).map(drop)
+        });
+        assert_scores(&sandbox.json(&["wait", "1"], 0)[0], &expected);
         window.until_text(label);
         window.screenshot(case);
     }

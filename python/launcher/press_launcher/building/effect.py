@@ -94,7 +94,7 @@ def _note_left(step: Step, before: Weights, after: Weights, channel: Channel) ->
     holder = left.most_common(1)[0][0]
     code, reason, hint = _why(step, holder, after.nodes[holder])
     share = "all" if left.total() >= total else f"{math.floor(100 * left.total() / total)}%"
-    operators = " and ".join(dict.fromkeys(it.operator for it, _ in left.most_common(3)))
+    operators = " and ".join(dict.fromkeys(it.operator for it, _ in left.most_common(2)))
     message = (
         f"The pass `{step.name}` left {share} of the weights as they were. {operators} nodes hold them, and {reason}."
     )
@@ -112,7 +112,7 @@ def _why(step: Step, holder: Holder, nodes: set[str]) -> tuple[str, str, str]:
         reason = "they lie in the branches of an If or the body of a Loop"
         return "weights-in-subgraphs", reason, "Set EnableSubgraph in its extra_options."
     for key, own in (("op_types_to_quantize", {operator}), ("nodes_to_quantize", nodes), ("nodes_to_include", nodes)):
-        if settings.get(key) and own.isdisjoint(settings[key]):
+        if operator in REACHED_BY and settings.get(key) and own.isdisjoint(settings[key]):
             other = (
                 f" {STATIC} suits them better." if REACHED_BY.get(operator) == STATIC and step.kind != STATIC else ""
             )
@@ -132,7 +132,7 @@ def _why(step: Step, holder: Holder, nodes: set[str]) -> tuple[str, str, str]:
         )
     able = REACHED_BY.get(operator, step.kind)
     hint = f"{able} reaches them." if able != step.kind else "OnnxFloatToFloat16 would halve them."
-    return "weights-left", f"{step.kind} does not take such a {operator}", hint
+    return "weights-left", f"{step.kind} does not take such {operator} nodes", hint
 
 
 def _note_growth(step: Step, before: Weights, after: Weights, channel: Channel) -> None:
