@@ -35,12 +35,16 @@ def score(models: LoadedModels, has_baseline: bool, request: Measure, channel: C
 
     def run(at: int, number: int) -> list[Feed]:
         feeds = list(models.inputs[at].examples.each[number].feeds)
-        session = models.session(at)
+        is_first = not has_baseline or at == 0
+        if is_first:
+            # A failure to load it is no fault of the input.
+            models.session(at)
         try:
+            session = models.session(at)
             return [session.outputs(session.bind(feed)()) for feed in feeds]
         except Exception as error:
             name = models.models[at]["name"]
-            if not has_baseline or at == 0:
+            if is_first:
                 raise recognise(error, name) or _unfit(name, examples.origin, number, error) from error
             raise PressError(
                 "output-does-not-run",
