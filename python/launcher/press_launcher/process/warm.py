@@ -31,10 +31,14 @@ _inherited: set[str] = set()
 
 
 def preload(modules: Iterable[str]) -> None:
+    # Imports leave little garbage, and looking for it takes over a quarter of their time.
+    gc.disable()
     for module in modules:
         # A worker that needs it will try again, and report the failure to its job.
         with suppress(Exception):
             importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def fork_on_request(learns: bool) -> int:
