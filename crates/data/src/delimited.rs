@@ -3,7 +3,7 @@ use press_records::Result;
 use crate::{
     Choice,
     columns::is_prose,
-    rows::{MOST_ROWS, invalid, is_clip, within_limits},
+    rows::{MOST_COLUMNS, MOST_ROWS, invalid, is_clip, within_limits},
     table::{Record, Table, number},
 };
 
@@ -11,8 +11,13 @@ const SEPARATORS: [u8; 4] = *b"\t,;|";
 /// Rows looked at in order to find the separator and the header.
 const SAMPLE_ROWS: usize = 60;
 const MOST_TITLES: usize = 5;
+/// In one line. It leaves room for a spreadsheet's empty columns, and for the commas of a long text.
+const MOST_SEPARATORS: usize = 100 * MOST_COLUMNS;
 
 pub fn table(text: &str, suffix: &str, choice: &Choice) -> Result<Table> {
+    if suffix == "csv" || suffix == "tsv" {
+        SEPARATORS.iter().try_for_each(|separator| require_narrow(text, *separator, 1))?;
+    }
     let separator = separator(text, suffix, choice);
     headed(records(text, separator, MOST_ROWS + SAMPLE_ROWS)?, choice)
 }
@@ -85,6 +90,7 @@ fn separator(text: &str, suffix: &str, choice: &Choice) -> Option<u8> {
 fn records(text: &str, separator: Option<u8>, most: usize) -> Result<Vec<Record>> {
     // A byte that text never holds stands for no separator.
     let separator = separator.unwrap_or(0);
+    require_narrow(text, separator, most)?;
     let stray = stray_quote(text, separator);
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
@@ -116,6 +122,13 @@ fn records(text: &str, separator: Option<u8>, most: usize) -> Result<Vec<Record>
         }
     }
     Ok(rows)
+}
+
+/// The reader would take memory for every cell of a row before its width is known.
+fn require_narrow(text: &str, separator: u8, lines: usize) -> Result<()> {
+    let long = text.lines().take(lines).filter(|line| line.len() > MOST_SEPARATORS);
+    let widest = long.map(|line| line.matches(char::from(separator)).count()).max();
+    within_limits(0, widest.filter(|count| *count > MOST_SEPARATORS).unwrap_or(0))
 }
 
 /// After `, ` the reader leaves a quoted cell's marks in place.

@@ -95,8 +95,19 @@ pub fn batch(file: &mut BatchFile, name: &str, overrides: Overrides, room: &mut 
     // A recipe that lacks a config which could not be read would only add false mistakes.
     let planned = if problems.errors > errors_before { Vec::new() } else { planned };
     let (mut runs, mut recipes, mut names) = (Vec::new(), HashSet::new(), HashMap::<String, usize>::new());
-    for one in planned {
-        let Some(recipe) = built(&one, overrides, room, problems) else { continue };
+    // All are merged first, so that too many are refused before any is checked.
+    let mut texts = Vec::new();
+    for one in &planned {
+        texts.push(merged(one, overrides, problems).inspect(|text| room.bytes += text.len()));
+        if room.bytes > MOST_BYTES {
+            let message = "Its recipes take more than 200 MB together, the limit.";
+            problems.add(Finding::error("too-large", &Pointer::to(&[&one.at.0[0]]), message));
+            texts.clear();
+            break;
+        }
+    }
+    for (one, text) in planned.into_iter().zip(texts) {
+        let Some(recipe) = text.and_then(|text| checked(&one, &text, overrides, problems)) else { continue };
         if !recipes
             .insert(blake3::hash(format!("{:?}{}", recipe.working_folder, canonical(&recipe.value, false)).as_bytes()))
         {
@@ -195,16 +206,7 @@ fn plan(
     planned
 }
 
-/// What is wrong with the merged recipe is reported where it was written.
-fn built(one: &Planned, overrides: Overrides, room: &mut Room, problems: &mut Problems) -> Option<Recipe> {
-    if room.bytes > MOST_BYTES {
-        problems.add(Finding::error(
-            "too-large",
-            &Pointer::to(&[&one.at.0[0]]),
-            "Its recipes take more than 200 MB together, the limit.",
-        ));
-        return None;
-    }
+fn merged(one: &Planned, overrides: Overrides, problems: &mut Problems) -> Option<String> {
     let mut value = one.input.recipe.clone();
     let folder = one.input.source.parent()?;
     one.layers.iter().all(|layer| layer.apply(&mut value, folder, problems)).then_some(())?;
@@ -216,9 +218,12 @@ fn built(one: &Planned, overrides: Overrides, room: &mut Room, problems: &mut Pr
         problems.add(Finding::error("not-a-recipe", &one.at, "A config removes this input's input_model."));
         return None;
     }
-    let text = value.to_string();
-    room.bytes += text.len();
-    let checked = check_recipe(&text, Syntax::Json, &one.input.source, overrides.other_olive);
+    Some(value.to_string())
+}
+
+/// What is wrong with the merged recipe is reported where it was written.
+fn checked(one: &Planned, text: &str, overrides: Overrides, problems: &mut Problems) -> Option<Recipe> {
+    let checked = check_recipe(text, Syntax::Json, &one.input.source, overrides.other_olive);
     for finding in checked.report.problems.into_iter().filter(|finding| finding.code != "runs-code") {
         let (pointer, message) = match one.layers.iter().rev().find_map(|layer| layer.place_of(&finding.pointer)) {
             Some(place) => (place, finding.message.clone()),
