@@ -6,8 +6,8 @@ use std::{
 };
 
 use press_engine::{
-    BatchDraft, BatchInspection, BatchProgress, BatchRequest, DataChoice, Dispatch, Review, Runner, Setup, Submission,
-    Trust,
+    BatchDraft, BatchInspection, BatchProgress, BatchRequest, DataChoice, Dispatch, Engine, Review, Runner, Scoring,
+    Setup, Submission, Trust,
     recipes::{Draft, Pointer},
     time_use::TimeUse,
 };
@@ -84,7 +84,10 @@ pub async fn sweep(draft: Draft, varied: Vec<(Pointer, String)>) -> Result<Batch
 #[specta::specta]
 pub async fn review_batches(app: State<'_, App>, order: BatchOrder) -> Result<Vec<Review>, Error> {
     let batches = order.draft.batches(&order.names, &order.setup)?;
-    app.engine()?.review_batches(&batches, &order.setup, order.dispatch.runner).await
+    let data = order.data.and_then(|data| Engine::read_data(&data).summary).map(|summary| summary.kind);
+    app.engine()?
+        .review_batches(&batches, &order.setup, &Scoring { data, task: order.task }, order.dispatch.runner)
+        .await
 }
 
 #[tauri::command]

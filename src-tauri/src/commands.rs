@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use press_engine::{
-    DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, JobFilter, Overview, Review, Setup, Submission,
-    Trust, recipes::Draft,
+    DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, JobFilter, Overview, Review, Scoring, Setup,
+    Submission, Trust, recipes::Draft,
 };
 use press_records::{Code, Error, Job, JobId, Score, Settings};
 use serde::Deserialize;
@@ -52,10 +52,15 @@ pub async fn job(app: State<'_, App>, id: JobId) -> Result<Option<Job>, Error> {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn review(app: State<'_, App>, paths: Vec<String>, setup: Setup) -> Result<Vec<Review>, Error> {
+pub async fn review(
+    app: State<'_, App>,
+    paths: Vec<String>,
+    setup: Setup,
+    scoring: Scoring,
+) -> Result<Vec<Review>, Error> {
     let mut reviews = Vec::new();
     for path in paths {
-        reviews.push(app.engine()?.review(Path::new(&path), &setup).await?);
+        reviews.push(app.engine()?.review(Path::new(&path), &setup, &scoring).await?);
     }
     Ok(reviews)
 }

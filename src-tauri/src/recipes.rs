@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use press_engine::{
-    DataChoice, Review, Setup,
+    DataChoice, Review, Scoring, Setup,
     recipes::{
         Catalogue, Draft, Edit, Inspection, LibraryEntry, PRESETS, PROVIDERS, Preset, Provider, Survey, catalogue,
     },
@@ -62,8 +62,8 @@ pub async fn prepare_texts(app: State<'_, App>, data: DataChoice) -> Result<Edit
 
 #[tauri::command]
 #[specta::specta]
-pub async fn review_draft(app: State<'_, App>, draft: Draft, setup: Setup) -> Result<Review, Error> {
-    app.engine()?.review_draft(&draft, &setup).await
+pub async fn review_draft(app: State<'_, App>, draft: Draft, setup: Setup, scoring: Scoring) -> Result<Review, Error> {
+    app.engine()?.review_draft(&draft, &setup, &scoring).await
 }
 
 #[tauri::command]

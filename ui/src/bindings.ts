@@ -30,7 +30,7 @@ export const commands = {
 	/**  Nothing, if it has been deleted. */
 	job: (id: number) => __TAURI_INVOKE<Job_Serialize | null>("job", { id }),
 	report: (id: number) => __TAURI_INVOKE<string>("report", { id }),
-	review: (paths: string[], setup: Setup_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review", { paths, setup }),
+	review: (paths: string[], setup: Setup_Deserialize, scoring: Scoring_Deserialize) => __TAURI_INVOKE<Review_Serialize[]>("review", { paths, setup, scoring }),
 	sourceOf: (file: string) => __TAURI_INVOKE<string>("source_of", { file }),
 	reviewMetric: (file: string) => __TAURI_INVOKE<Code | null>("review_metric", { file }),
 	/**  Consents to it, if it still has the digest that the user was shown. */
@@ -94,7 +94,7 @@ export const commands = {
 	/**  The new text. */
 	editDraft: (draft: Draft_Deserialize, edits: Edit_Deserialize[]) => __TAURI_INVOKE<string>("edit_draft", { draft, edits }),
 	prepareTexts: (data: DataChoice_Deserialize) => __TAURI_INVOKE<Edit_Serialize>("prepare_texts", { data }),
-	reviewDraft: (draft: Draft_Deserialize, setup: Setup_Deserialize) => __TAURI_INVOKE<Review_Serialize>("review_draft", { draft, setup }),
+	reviewDraft: (draft: Draft_Deserialize, setup: Setup_Deserialize, scoring: Scoring_Deserialize) => __TAURI_INVOKE<Review_Serialize>("review_draft", { draft, setup, scoring }),
 	importRecipes: (paths: string[]) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("import_recipes", { paths }),
 	library: (search: string) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("library", { search }),
 	openEntry: (id: number) => __TAURI_INVOKE<Draft_Serialize>("open_entry", { id }),
@@ -2637,6 +2637,21 @@ export type Scores_Deserialize = { [key in string]: ScoreResult_Deserialize };
 
 /**  One model's, in the order of its task. In JSON they are an object, by their keys. */
 export type Scores_Serialize = { [key in string]: ScoreResult_Serialize };
+
+/**  How the job will be scored, which decides the libraries that it needs. */
+export type Scoring = Scoring_Serialize | Scoring_Deserialize;
+
+/**  How the job will be scored, which decides the libraries that it needs. */
+export type Scoring_Deserialize = {
+	data?: DataKind | null,
+	task?: string | null,
+};
+
+/**  How the job will be scored, which decides the libraries that it needs. */
+export type Scoring_Serialize = {
+	data: DataKind | null,
+	task: string | null,
+};
 
 export type Search = Search_Serialize | Search_Deserialize;
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::{Subcommand, builder::PossibleValuesParser};
-use press_engine::{Engine, Operation, PROVIDERS, target_named};
+use press_engine::{Engine, Operation, PROVIDERS, Scoring, target_named};
 use press_records::{Context, Error, Result};
 use serde_json::json;
 
@@ -109,7 +109,8 @@ async fn environments(engine: &Engine, action: EnvironmentAction, json: bool) ->
         EnvironmentAction::Plan { paths, resolve, trust: given, setup } => {
             let (setup, trust, mut plans) = (setup.setup(), trust(given), Vec::new());
             for path in &press_engine::recipes::find(&paths)? {
-                let mut planned = Planned { review: engine.review(path, &setup).await?, packages: None };
+                let mut planned =
+                    Planned { review: engine.review(path, &setup, &Scoring::default()).await?, packages: None };
                 if resolve && planned.review.error.is_none() {
                     match with_operation(engine, async |operation| {
                         engine.resolve_recipe(path, &setup, &trust, operation).await

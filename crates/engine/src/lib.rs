@@ -55,7 +55,7 @@ pub use press_home::{DataFolder, Home, Program, TO_COMMAND_LINE, choose_data_fol
 pub use press_jobs::planning::Setup;
 pub use press_store::{Place, Revisions};
 pub use providers::{PROVIDERS, target_named};
-pub use review::Review;
+pub use review::{Review, Scoring};
 pub use steering::{Rerun, Retry};
 pub use submit::{Submission, Trust};
 pub use tasks::tasks;

@@ -4,11 +4,11 @@ use std::{path::Path, sync::PoisonError};
 
 use press_jobs::planning::Work;
 use press_recipe::Recipe;
-use press_records::{Code, CodeKind, Error, Plan, Result};
-use serde::Serialize;
+use press_records::{Code, CodeKind, DataKind, Error, Plan, Result};
+use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{Engine, Runner, Setup, disk::Room};
+use crate::{Engine, Runner, Setup, disk::Room, tasks::task_named};
 
 const LISTED_ITEMS: usize = 5;
 const SOURCE_LIMIT_MB: u64 = 2;
@@ -29,27 +29,36 @@ pub struct Review {
     pub plan: Option<Plan>,
 }
 
+/// How the job will be scored, which decides the libraries that it needs.
+#[derive(Debug, Clone, Default, Deserialize, Type)]
+pub struct Scoring {
+    pub data: Option<DataKind>,
+    pub task: Option<String>,
+}
+
 impl Engine {
     /// Runs nothing, stores nothing, and needs no network.
-    pub async fn review(&self, path: &Path, setup: &Setup) -> Result<Review> {
-        self.review_with(path, read(path, setup), setup).await
+    pub async fn review(&self, path: &Path, setup: &Setup, scoring: &Scoring) -> Result<Review> {
+        self.review_for(path, read(path, setup), setup, scoring, Runner::Local).await
     }
 
     /// The same for a recipe that has already been read, or failed to be.
-    pub(crate) async fn review_with(&self, path: &Path, recipe: Result<Recipe>, setup: &Setup) -> Result<Review> {
-        self.review_for(path, recipe, setup, Runner::Local).await
-    }
-
     pub(crate) async fn review_for(
         &self,
         path: &Path,
         recipe: Result<Recipe>,
         setup: &Setup,
+        scoring: &Scoring,
         runner: Runner,
     ) -> Result<Review> {
         let review = Review { path: path.display().to_string(), name: name_of(path), ..Review::default() };
         let found = recipe.and_then(|recipe| {
-            let work = Work { is_remote: runner != Runner::Local, ..Work::new(&review.name, &recipe, setup)? };
+            let work = Work {
+                data: scoring.data,
+                task: scoring.task.as_deref().map(task_named).transpose()?,
+                is_remote: runner != Runner::Local,
+                ..Work::new(&review.name, &recipe, setup)?
+            };
             let mut variables = self.home.job_variables();
             let planned = work.plan(&self.home, self.hardware(), &variables)?;
             variables.insert("HF_HUB_OFFLINE".to_owned(), "1".to_owned());

@@ -80,10 +80,11 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     setSetAside(undefined);
   }
 
-  async function admit(reviews: Review[], chosen: NewJobOptions, draft?: Draft) {
+  /** The files, or else the draft. */
+  async function admit(paths: string[], chosen: NewJobOptions, draft?: Draft) {
+    const { reviews, dataIsUnclear } = await review(paths, chosen, draft);
     const isNew = ({ path }: Review) => reviews.every((review) => review.path !== path);
     const earlier = draft || held.draft || held.options ? [] : held.reviews.filter(isNew);
-    const dataIsUnclear = chosen.data && (await commands.readData(chosen.data)).error;
     if (dataIsUnclear || earlier.length > 0 || reviews.some(needsAnswer)) {
       setHeld({ reviews: [...earlier, ...reviews], draft });
     } else {
@@ -122,10 +123,7 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     if (isEditing) return open(first.report.path);
     await commands.importRecipes(recipes.filter((it) => it.is_readable).map(({ report }) => report.path));
     await admit(
-      await commands.review(
-        recipes.map(({ report }) => report.path),
-        chosen.setup,
-      ),
+      recipes.map(({ report }) => report.path),
       chosen,
     );
   }
@@ -144,7 +142,7 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     optimize: async (asked: Optimization) => onQueued([await commands.optimize(asked)]),
     choose: async () => take(await commands.chooseFiles("recipes")),
     chooseFolder: async () => take(await commands.chooseFiles("folder")),
-    takeDraft: async (draft: Draft) => admit([await commands.reviewDraft(draft, options.setup)], options, draft),
+    takeDraft: async (draft: Draft) => admit([], options, draft),
     async keep(paths: string[]) {
       await commands.importRecipes(paths);
       dismiss();
@@ -152,7 +150,7 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     },
     async queue(paths: string[]) {
       await commands.importRecipes(paths);
-      await admit(await commands.review(paths, options.setup), options);
+      await admit(paths, options);
     },
     async answer(given: Answer) {
       await submit(given, held.options ?? options, held.draft);
@@ -181,11 +179,20 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
         metric: null,
         data: files.data ? dataAt(files.data) : null,
       };
-      const reviews = await commands.review([files.recipe], own.setup);
+      const { reviews } = await review([files.recipe], own);
       if (reviews.some(needsAnswer)) setHeld({ reviews, options: own });
       else await submit({ recipes: reviews, trusted: [] }, own);
     },
   };
+}
+
+async function review(paths: string[], { data, task, setup }: NewJobOptions, draft?: Draft) {
+  const reading = data && (await commands.readData(data));
+  const scoring = { data: reading?.summary?.kind ?? null, task };
+  const reviews: Review[] = draft
+    ? [await commands.reviewDraft(draft, setup, scoring)]
+    : await commands.review(paths, setup, scoring);
+  return { reviews, dataIsUnclear: Boolean(reading?.error) };
 }
 
 export function needsAnswer({ error, code, absent_provider, low_disk, plan }: Review): boolean {

@@ -3,6 +3,7 @@
 use std::{
     collections::HashSet,
     fs,
+    iter::repeat,
     path::{Path, PathBuf},
 };
 
@@ -15,7 +16,7 @@ use press_runtime::hub;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{Engine, Review, Runner, Setup, recipes::Draft};
+use crate::{Engine, Review, Runner, Scoring, Setup, recipes::Draft};
 
 /// Of each batch, in the window.
 const MOST_SHOWN: usize = 200;
@@ -98,11 +99,23 @@ impl Engine {
         })
     }
 
-    /// One review for each different thing that the runs need an answer to.
-    pub async fn review_batches(&self, batches: &[Batch], setup: &Setup, runner: Runner) -> Result<Vec<Review>> {
+    /// One review for each different thing that the runs need an answer to. `given` data beats a batch's own.
+    pub async fn review_batches(
+        &self,
+        batches: &[Batch],
+        setup: &Setup,
+        given: &Scoring,
+        runner: Runner,
+    ) -> Result<Vec<Review>> {
         let (mut reviews, mut seen) = (Vec::new(), HashSet::new());
-        for run in batches.iter().flat_map(|batch| &batch.runs) {
-            let review = self.review_for(&run.recipe.source, Ok(run.recipe.clone()), setup, runner).await?;
+        let scoring_of = |batch: &Batch| {
+            let own = || Some(press_data::read(batch.data.as_ref()?, &press_data::Choice::default()).ok()?.kind);
+            Scoring { data: given.data.or_else(own), ..given.clone() }
+        };
+        let scorings = Vec::from_iter(batches.iter().map(scoring_of));
+        for (run, scoring) in batches.iter().zip(&scorings).flat_map(|(batch, own)| batch.runs.iter().zip(repeat(own)))
+        {
+            let review = self.review_for(&run.recipe.source, Ok(run.recipe.clone()), setup, scoring, runner).await?;
             let code = |error: &Option<press_records::Error>| error.as_ref().map(|error| error.code.clone());
             let absent = review.absent_provider.as_ref().map(|_| run.recipe.provider.clone());
             let plan = review.plan.as_ref().filter(|plan| !plan.ready).map(|plan| plan.environment.clone());

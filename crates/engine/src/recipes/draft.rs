@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use specta::Type;
 
-use crate::{DataChoice, Engine, Review, Setup, Submission, review::name_of};
+use crate::{DataChoice, Engine, Review, Runner, Scoring, Setup, Submission, review::name_of};
 
 const UNTITLED: &str = "untitled";
 /// Two fixes could undo each other.
@@ -210,8 +210,8 @@ impl Engine {
         Ok(Edit::SetTexts { file: file.display().to_string() })
     }
 
-    pub async fn review_draft(&self, draft: &Draft, setup: &Setup) -> Result<Review> {
-        self.review_with(&draft.path(), draft.check_for(setup).into_recipe(), setup).await
+    pub async fn review_draft(&self, draft: &Draft, setup: &Setup, scoring: &Scoring) -> Result<Review> {
+        self.review_for(&draft.path(), draft.check_for(setup).into_recipe(), setup, scoring, Runner::Local).await
     }
 
     /// Queues every draft or none.

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 use specta::Type;
 
-use crate::{Engine, Setup, review::name_of};
+use crate::{Engine, Runner, Scoring, Setup, review::name_of};
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct Survey {
@@ -84,6 +84,10 @@ impl Engine {
             provider: provider.into(),
             notes: vec![],
         };
-        Ok(self.review_with(&source, Ok(bare), &Setup::default()).await?.absent_provider.is_none())
+        Ok(self
+            .review_for(&source, Ok(bare), &Setup::default(), &Scoring::default(), Runner::Local)
+            .await?
+            .absent_provider
+            .is_none())
     }
 }
