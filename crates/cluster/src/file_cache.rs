@@ -12,6 +12,7 @@ use std::{
 use press_home::Home;
 use press_recipe::digests;
 use press_records::{Context, Error, Result};
+use press_runtime::aside;
 use serde::{Deserialize, Serialize};
 
 pub const CHUNK_BYTES: u64 = 4 << 20;
@@ -49,11 +50,6 @@ pub fn read_chunk(file: &Path, offset: u64) -> Result<Vec<u8>> {
         .and_then(|_| opened.take(CHUNK_BYTES).read_to_end(&mut chunk))
         .doing("read", file)?;
     Ok(chunk)
-}
-
-/// Hashing and copying gigabytes must not hold up the other jobs of this thread.
-pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }
 
 #[derive(Clone)]

@@ -11,7 +11,10 @@ use std::{
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use press_home::Home;
 use press_records::{Context, Error, Job, JobId, Result};
-use press_runtime::dask::{Line, Message, Sender};
+use press_runtime::{
+    aside,
+    dask::{Line, Message, Sender},
+};
 use press_store::Store;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -19,7 +22,7 @@ use tokio::sync::Mutex;
 use walkdir::WalkDir;
 
 use crate::{
-    file_cache::{CHUNK_BYTES, CacheFolder, Entry, FileCache, aside, below, read_chunk},
+    file_cache::{CHUNK_BYTES, CacheFolder, Entry, FileCache, below, read_chunk},
     packing::each_file_of,
     protocol::{Findings, Order, Progress, Question, Results},
 };

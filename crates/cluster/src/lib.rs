@@ -13,7 +13,7 @@ mod slot;
 pub mod transfer;
 
 pub use connections::{Connections, RemoteJob};
-pub use file_cache::{FileCache, aside, below};
+pub use file_cache::{FileCache, below};
 pub use hosting::{Host, WorkerQueue};
 pub use link::Link;
 pub use packing::{PackedJob, pack};

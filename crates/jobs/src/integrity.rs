@@ -10,7 +10,7 @@ use std::{
 use press_home::{Home, JobFolder};
 use press_recipe::{digests, onnx_file};
 use press_records::{Context, Error, Job, JobId, Model, ModelFormat, Result};
-use press_runtime::protocol::Stamp;
+use press_runtime::{aside, protocol::Stamp};
 use press_store::Store;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
@@ -115,8 +115,4 @@ fn digest_as_measured(graph: &Path) -> io::Result<String> {
     }
     all.sort();
     Ok(hex(Sha256::new_with_prefix(format!("[{all:?}, null]")))[..16].to_owned())
-}
-
-async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }

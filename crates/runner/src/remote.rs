@@ -3,7 +3,7 @@
 use std::{fs, time::Duration};
 
 use press_cluster::{
-    LOST, PackedJob, RemoteJob, Slot, aside, pack,
+    LOST, PackedJob, RemoteJob, Slot, pack,
     protocol::{Progress, Question},
     results, transfer,
 };
@@ -13,6 +13,7 @@ use press_jobs::{
     stages::{FETCH, READ, SEND, WAIT},
 };
 use press_records::{Context, Error, Job, Measurement, Remote, Result, Stage, StageKind, Status, Timestamp, Usage};
+use press_runtime::aside;
 use press_runtime::protocol::Observer;
 
 use crate::{attempt::Attempt, setting_up::check_code, state::TICK};

@@ -18,5 +18,5 @@ pub use launcher::{Launcher, Worker};
 pub use log::Log;
 pub use machine_lock::MachineLock;
 pub use process::{run_logged, spawn_detached};
-pub use scope::Scope;
+pub use scope::{Scope, aside};
 pub use warm::{Preload, WarmPool};

@@ -73,3 +73,8 @@ impl Scope {
         command
     }
 }
+
+/// Hashing and copying gigabytes must not hold up the other jobs of this thread.
+pub async fn aside<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}
