@@ -9,7 +9,7 @@ use crate::rig::{Sandbox, repository, shared};
 /// A recipe, the job's status, the code of its error or else of a note, words of that, and whether it offers a fix.
 type Case = (&'static str, &'static str, &'static str, &'static str, bool);
 
-const REPORTED: [Case; 11] = [
+const REPORTED: [Case; 18] = [
     ("cast-weights", "failed", "weights-computed", "other nodes compute", true),
     ("gemm-4-bits", "completed", "weights-in-gemm", "Gemm nodes hold them", true),
     ("future-opset", "failed", "input-does-not-load", "Opset 99", false),
@@ -21,6 +21,13 @@ const REPORTED: [Case; 11] = [
     ("calibration-shape", "failed", "calibration-data", "invalid dimensions", false),
     ("gru", "completed", "weights-left", "GRU nodes hold them", false),
     ("doubles", "completed", "weights-left", "they are float64", false),
+    ("stacked-weights", "failed", "weights-with-three-axes", "a scale for each channel", true),
+    ("fused-operators", "failed", "types-unknown", "the type of `p`", true),
+    ("upsampling", "completed", "weights-left", "OnnxStaticQuantization reaches them", false),
+    ("nothing-to-calibrate", "failed", "nothing-to-calibrate", "op_types_to_quantize", false),
+    ("not-finite", "failed", "calibration-not-finite", "NaN or infinity in `", false),
+    ("infinite-histogram", "failed", "calibration-not-finite", "NaN or infinity in `", false),
+    ("uneven-samples", "failed", "calibration-data", "cannot be reshaped", false),
 ];
 
 const SHARED: [Case; 10] = [
@@ -58,13 +65,16 @@ fn with_reported_faults() -> Sandbox {
 #[test]
 fn a_failure_is_traced_to_the_input_or_the_pass_and_the_fix_works() {
     let sandbox = with_reported_faults();
-    for case in [REPORTED[0], REPORTED[2]] {
+    for case in [REPORTED[0], REPORTED[2], REPORTED[17]] {
         is_explained(&sandbox, &format!("{}/recipe.json", case.0), case);
     }
+    assert!(sandbox.job(4)["notes"].to_string().contains("itself fails on the inputs that were made up"));
+    let on_data = sandbox.json(&["run", "uneven-samples/recipe.json", "--data", "uneven-samples/data.npz"], 1);
+    assert!(on_data[0]["error"]["message"].as_str().unwrap().starts_with("The input model itself fails on your data"));
 
     #[cfg(target_os = "linux")]
     {
-        sandbox.json(&["delete", "2", "3"], 0);
+        sandbox.json(&["delete", "2", "3", "4", "5"], 0);
         let window = crate::rig::Desktop::open(&sandbox);
         window.until_text("other nodes compute");
         window.screenshot("fix");
@@ -102,8 +112,6 @@ fn every_shared_case_has_its_cause_named() {
         let (recipe, data) = (format!("{folder}/{name}/{recipe}.json"), format!("{folder}/{name}/data.npz"));
         sandbox.json(&["run", &recipe, "--data", &data], 0)[0].take()
     };
-    // Its 60 rows have 6 different values, which are too few for a verdict.
-    let strings = on_its_data("string-input", "recipe");
-    assert!(strings["metrics"]["agreement"].as_f64() > Some(0.99) && strings["reasons"][0]["code"] == "too-few-rows");
+    assert_eq!(on_its_data("string-input", "recipe")["verdict"]["quality"], "kept");
     assert_eq!(on_its_data("sklearn-zipmap", "recipe-fp16")["metrics"]["accuracy"], 0.9);
 }

@@ -1,6 +1,6 @@
 """Writes small models on which quantisation goes wrong, each in a folder with a recipe.
 
-A number in a comment is that of the issue of microsoft/onnxruntime that a model is made after.
+A number in a comment is that of the report in microsoft/onnxruntime that a model is made after.
 """
 
 import json
@@ -110,3 +110,58 @@ case(
     DYNAMIC,
     port("x", [1, "samples"]),
 )
+# 25489: weights with three axes are quantised per channel.
+case(
+    "stacked-weights",
+    PRODUCT,
+    [weight("w", 4, 64, 64)],
+    {**DYNAMIC, "per_channel": True},
+    port("x", [4, 1, 64]),
+)
+# 19409: an optimised transformer has operators whose types ONNX cannot infer.
+case(
+    "fused-operators",
+    [
+        node("BiasGelu", ["x", "b"], ["g"], domain="com.microsoft"),
+        node("MatMul", ["g", "w"], ["p"]),
+        node("Relu", ["p"], ["y"]),
+    ],
+    [weight("b", 64), weight("w", 64, 64)],
+    UNPREPARED,
+    opsets=[("", 17), ("com.microsoft", 1)],
+)
+# 8988: a network that upsamples.
+case("upsampling", [node("ConvTranspose", ["x", "w"], ["y"])], [weight("w", 16, 32, 3, 3)], DYNAMIC, PICTURE)
+# 13044: no operator is left to calibrate.
+case(
+    "nothing-to-calibrate",
+    PRODUCT,
+    [weight("w", 64, 64)],
+    {**STATIC, "calibrate_method": "Entropy", "op_types_to_quantize": ["Conv"]},
+    samples=[[1, 64]] * 2,
+)
+# 23749: activations that are not finite.
+case(
+    "not-finite",
+    [node("Log", ["x"], ["l"]), node("MatMul", ["l", "w"], ["y"])],
+    [weight("w", 64, 64)],
+    STATIC,
+    samples=[[1, 64]] * 2,
+)
+case(
+    "infinite-histogram",
+    [node("Div", ["x", "z"], ["l"]), node("MatMul", ["l", "w"], ["y"])],
+    [weight("w", 64, 64), numpy_helper.from_array(np.arange(64, dtype=np.float32), "z")],
+    {**STATIC, "calibrate_method": "Percentile"},
+    samples=[[1, 64]] * 2,
+)
+# The input itself fails on these samples, and on those that are made up.
+case(
+    "uneven-samples",
+    [node("Reshape", ["x", "shape"], ["r"]), node("MatMul", ["r", "w"], ["y"])],
+    [numbers("shape", [-1, 48]), weight("w", 48, 64)],
+    STATIC,
+    port("x", [1, "samples"]),
+    samples=[[1, 50]] * 2,
+)
+np.savez("uneven-samples/data.npz", x=np.ones((4, 50), np.float32))

@@ -4,7 +4,10 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::rig::{Sandbox, repository};
+use crate::{
+    exported_tasks,
+    rig::{Sandbox, repository},
+};
 
 /// The job of the two commands that a new user gives.
 pub fn built(sandbox: &Sandbox, model: &str, data: &str) -> Value {
@@ -27,11 +30,15 @@ pub fn assert_scores(job: &Value, printed: &str) {
     }
 }
 
-/// `case` is a function of `tasks.py`.
+/// Writes the model and the data of a function of `tasks.py`.
+fn in_pytorch(sandbox: &Sandbox, case: &str) -> String {
+    let script = fs::read_to_string(repository().join("tests/end_to_end/tasks.py")).unwrap();
+    sandbox.python(&format!("import sys\nsys.argv = {}\n{script}", json!(["", case])))
+}
+
 fn agrees_with_pytorch(case: &str, task: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    let script = fs::read_to_string(repository().join("tests/end_to_end/tasks.py")).unwrap();
-    let expected = sandbox.python(&format!("import sys\nsys.argv = {}\n{script}", json!(["", case])));
+    let expected = in_pytorch(&sandbox, case);
     let job = built(&sandbox, "model", "data");
     assert_eq!(job["task"], task, "{}", job["notes"]);
     assert_scores(&job, &expected);
@@ -93,4 +100,23 @@ fn an_embedder_searches_the_whole_corpus() {
 #[test]
 fn a_reranker_orders_the_passages_that_were_judged() {
     assert_that_a_ruined_copy_is_degraded(&agrees_with_pytorch("reranking", "reranking"), &[]);
+}
+
+#[test]
+#[ignore = "slow suite"]
+fn a_search_judges_its_candidates_by_the_tasks_own_score() {
+    for (case, score) in [("entities", "f1"), ("answers", "f1"), ("reranking", "ndcg_at_10"), ("translation", "chrf")] {
+        let sandbox = Sandbox::new();
+        let write = if case == "translation" { |it, case| exported_tasks::in_pytorch(it, &[case]) } else { in_pytorch };
+        write(&sandbox, case);
+        let asked =
+            ["optimize", "model", "--data", "data", "--provider", "cpu", "--goal", "size", "--max-quality-drop", "50"];
+        let jobs = sandbox.json(&asked, 0);
+        let findings = &jobs.as_array().unwrap().last().unwrap()["findings"];
+        eprintln!("{case}: {}", findings["sentence"]);
+        for candidate in findings["candidates"].as_array().unwrap() {
+            eprintln!("  {}: {} {}", candidate["name"], candidate["fate"], candidate["reason"]);
+            assert!(candidate["scores"][score]["drop"].is_f64(), "{case}: {candidate}");
+        }
+    }
 }

@@ -66,6 +66,7 @@ impl Engine {
         let (data, rows) = self.data_for(asked.data.as_ref(), &jobs)?.unzip();
         let name = match (asked.by_pass, jobs.as_slice()) {
             (true, [job]) => format!("{}, pass by pass", job.name),
+            _ if all().count() == 1 => format!("{} by itself", first.name),
             _ => format!("{} models together", all().count()),
         };
         let target = match (&asked.provider, lead) {

@@ -5,7 +5,7 @@ use press_records::{Error, Job, Remedy, Status};
 use press_runtime::{Log, environment::package_of_module};
 
 /// These say where a job failed, not why.
-const UNEXPLAINED: [&str; 10] = [
+const UNEXPLAINED: [&str; 11] = [
     "crashed",
     "download-failed",
     "evaluation-failed",
@@ -13,6 +13,7 @@ const UNEXPLAINED: [&str; 10] = [
     "no-model",
     "olive-failed",
     "output-does-not-load",
+    "output-does-not-run",
     "pass-failed",
     "provider-broken",
     "provider-fell-back",
@@ -48,7 +49,7 @@ const fn gpu_cause(code: &'static str, signs: &'static [&str], words: &'static s
 }
 
 /// The first that matches counts, so a particular sign stands before a general one that comes with it.
-const CAUSES: [Cause; 13] = [
+const CAUSES: [Cause; 14] = [
     gpu_cause(
         "gpu-unsupported",
         &["cudaErrorNoKernelImageForDevice", "no kernel image is available"],
@@ -113,6 +114,12 @@ const CAUSES: [Cause; 13] = [
         &["Dataset scripts are no longer supported"],
         "This data set is loaded by a script, which the datasets package dropped in version 4.",
         "Retry it in an environment with datasets 3 (--with 'datasets<4').",
+    ),
+    cause(
+        "weights-with-three-axes",
+        &["IsBQuantParamSupported"],
+        "A MatMul has weights with three axes, for which ONNX Runtime cannot take a scale for each channel.",
+        "Turn per_channel off, or put that node in nodes_to_exclude.",
     ),
     cause(
         "onnx-too-new",
@@ -219,6 +226,8 @@ pub fn remedy(job: &Job) -> Option<Remedy> {
         | "evaluation-failed"
         | "missing-file"
         | "calibration-data"
+        | "calibration-not-finite"
+        | "nothing-to-calibrate"
         | "already-reduced"
         | "invalid-model" => Some(Remedy::EditRecipe),
         _ => None,

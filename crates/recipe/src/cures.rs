@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Edit, Fix, Pointer, pointer::Spot, walk::type_of};
+use crate::{Edit, Fix, Pointer, onnx_file::FLOAT, pointer::Spot, walk::type_of};
 
 /// Whether it is one of the passes that call ONNX Runtime's own quantiser.
 pub(crate) fn is_runtimes_quantiser(pass: &Value) -> bool {
@@ -30,6 +30,11 @@ pub fn cure(code: &str, recipe: &Value) -> Option<Fix> {
         }
         "weights-computed" => ("Preprocess the model first", set(stated("quant_preprocess"), true.into())),
         "calibration-lengths" => ("Calibrate with MinMax", set(stated("calibrate_method"), "MinMax".into())),
+        "weights-with-three-axes" => ("Use one scale for each tensor", set(stated("per_channel"), false.into())),
+        "types-unknown" => {
+            let options = quantisers().map(|pass| pass.setting("extra_options").get("DefaultTensorType"));
+            ("Take unknown types for float32", set(options.collect(), FLOAT.into()))
+        }
         "duplicate-opset" => {
             ("Tidy the model first", add("tidy", json!({ "type": "OnnxPeepholeOptimizer" }), &is_runtimes_quantiser))
         }

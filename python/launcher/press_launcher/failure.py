@@ -22,6 +22,7 @@ GPU_MEMORY_SIGNS = re.compile(
     r"CUDA out of memory|CUDA failure 2:|cudaErrorMemoryAllocation|CU(BLAS|DNN)_STATUS_ALLOC_FAILED"
 )
 MEMORY_SIGNS = re.compile(r"bad.alloc|Failed to allocate memory|can(no|')t allocate memory|not enough memory", re.I)
+NOT_FINITE = re.compile(r"scale issue|is not finite")
 DISK_SIGNS = re.compile(
     r"No space left on device|Disk quota exceeded|not enough space on the disk|Not enough disk space"
 )
@@ -134,7 +135,29 @@ def _of_quantisation(error: BaseException, subject: str) -> PressError | None:
     if "quantize_model" in functions and "to be an initializer" in str(error):
         message = f"{subject} met weights that other nodes compute, and it takes only constants. {brief(error)}"
         return PressError("weights-computed", message, "Fold the constants first, as quant_preprocess does.")
+    if "quantize_model" in functions and "DefaultTensorType" in str(error):
+        message = (
+            f"{subject} cannot tell the type of {_tensor_at_fault(error)}, "
+            "which follows an operator that ONNX does not know, such as a fused one."
+        )
+        return PressError("types-unknown", message, "Set DefaultTensorType to 1, for float32, in its extra_options.")
+    if "compute_data" in functions and "has not been collected" in str(error):
+        hint = "Check its op_types_to_quantize and nodes_to_quantize against the model's nodes."
+        return PressError("nothing-to-calibrate", f"{subject} found no node that it is to quantise.", hint)
+    if "quantize_static" in functions and NOT_FINITE.search(str(error)):
+        message = f"{subject} met NaN or infinity in {_tensor_at_fault(error)} while calibrating, which no range fits."
+        hint = (
+            "Check the calibration data. If such values belong there, put the nodes that read them in nodes_to_exclude."
+        )
+        return PressError("calibration-not-finite", message, hint)
     return None
+
+
+def _tensor_at_fault(error: BaseException) -> str:
+    """The quantiser's messages seldom name it, but the innermost of its loops over tensors does."""
+    frames = [frame.f_locals for frame, _ in traceback.walk_tb(error.__traceback__)]
+    names = [own[key] for own in frames for key in ("tensor", "tensor_name") if isinstance(own.get(key), str)]
+    return f"`{names[-1]}`" if names else "a tensor"
 
 
 def library(module: str, package: str) -> Any:

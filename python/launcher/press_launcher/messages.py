@@ -15,7 +15,8 @@ REQUESTS = {
     "download": ("Download", "Downloaded"),
     "build": ("Build", "Built"),
     "verify": ("Verify", "Verified"),
-    "load_input": ("LoadInput", "None"),
+    "try_input": ("TryInput", "None"),
+    "inspect_data": ("InspectData", "None"),
     "prepare": ("Prepare", "Prepared"),
     "measure": ("Measure", "Measured"),
     "memory": ("Memory", "PeakMemory"),
@@ -159,9 +160,15 @@ class Verified(TypedDict):
     loaded: bool
 
 
-class LoadInput(TypedDict):
+class TryInput(TypedDict):
     source: Any
     on: Placement
+    data: NotRequired[str | None]
+    task: NotRequired[str | None]
+
+
+class InspectData(TypedDict):
+    data: str
 
 
 class Prepare(TypedDict):

@@ -10,7 +10,7 @@ use press_recipe::walk::type_of;
 use press_records::{Context, Error, Lineage, Measurement, ModelFormat, Result, StageKind};
 use press_runtime::{
     Preload, Worker,
-    protocol::{Built, LoadInput, Observer, Verify},
+    protocol::{Built, Observer, TryInput, Verify},
 };
 use serde_json::Value;
 
@@ -28,7 +28,7 @@ pub async fn run(running: RunningJob<'_>) -> Result<Vec<Measurement>> {
     }
 }
 
-/// No pass and no output is blamed for an input that does not load.
+/// No pass and no output is blamed for an input that does not load, or that fails on the user's data.
 async fn fault_of_input(running: RunningJob<'_>, error: &Error) -> Option<Error> {
     let RunningJob { attempt, runtime, .. } = running;
     let source = &attempt.job.recipe["input_model"];
@@ -37,11 +37,13 @@ async fn fault_of_input(running: RunningJob<'_>, error: &Error) -> Option<Error>
         return None;
     }
     attempt.tracker.settle(&Err::<(), _>(error.clone()));
-    let request = LoadInput { source, on: &runtime.on };
+    let (options, data) = (&attempt.job.options, attempt.folder.data());
+    let data = options.data.is_some().then_some(data.as_path());
+    let request = TryInput { source, on: &runtime.on, data, task: options.task.as_deref() };
     let load = async |worker: &mut Worker<'_>| worker.ask(&request, &attempt.tracker).await;
     let pool = (&attempt.runner.warm_pool, Preload::Runtime);
     let fault = runtime.launcher.with_warm_worker(pool, &runtime.scope, load).await.err()?;
-    (fault.code == "input-does-not-load" || fault.is_cancelled()).then_some(fault)
+    (["input-does-not-load", "invalid-data"].contains(&fault.code.as_str()) || fault.is_cancelled()).then_some(fault)
 }
 
 async fn build_and_measure(running: RunningJob<'_>) -> Result<Vec<Measurement>> {

@@ -10,7 +10,8 @@ mod shortlist;
 use std::time::Instant;
 
 use press_jobs::{integrity::require_intact, planning::Work};
-use press_records::{Kind, Measurement, Result};
+use press_records::{DataKind, DataSummary, Kind, Measurement, Result};
+use press_runtime::{Preload, Worker, protocol::InspectData};
 use press_store::Selection;
 
 use crate::{
@@ -26,6 +27,7 @@ pub async fn run<'a>(attempt: &'a Attempt<'a>) -> Result<Vec<Measurement>> {
     check_code(attempt, &Work::of_job(&attempt.job))?;
     require_intact_models(attempt).await?;
     let running = RunningJob { attempt, runtime: &runtime, began: Instant::now() };
+    inspect_data(running).await?;
     match attempt.job.kind() {
         Kind::Build => build::run(running).await,
         Kind::Measurement(models) => measurement::run(running, models).await,
@@ -35,6 +37,19 @@ pub async fn run<'a>(attempt: &'a Attempt<'a>) -> Result<Vec<Measurement>> {
         }
         Kind::LoadTest { job, load, .. } => load_test::run(running, *job, load).await.map(|()| Vec::new()),
     }
+}
+
+/// So that no pass is built for pictures or clips that cannot be scored. A batch's runs would each look again.
+async fn inspect_data(RunningJob { attempt, runtime, .. }: RunningJob<'_>) -> Result<()> {
+    let options = &attempt.job.options;
+    let is_in_files = |it: &DataSummary| matches!(it.kind, DataKind::Images | DataKind::Boxes | DataKind::Clips);
+    let builds = matches!(options.kind, Kind::Build | Kind::Search { .. }) && options.batch.is_none();
+    if !(builds && options.measure && options.data.as_ref().is_some_and(is_in_files)) {
+        return Ok(());
+    }
+    let request = InspectData { data: &attempt.folder.data() };
+    let ask = async |worker: &mut Worker<'_>| worker.ask(&request, &attempt.tracker).await;
+    runtime.launcher.with_warm_worker((&attempt.runner.warm_pool, Preload::Runtime), &runtime.scope, ask).await
 }
 
 /// Those that the user named, which may have changed while the job waited. A batch passes over such a run.

@@ -68,13 +68,19 @@ pub async fn run(running: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurem
     let choice = candidates.first().filter(|first| first.fate == Fate::Chosen);
     let sentence = match choice.zip(measurements.last()).zip(assessment) {
         Some(((chosen, check), assessment)) => {
-            let (warning, judgement) = (assessment.warning("the choice"), assessment.sentence);
+            let judged = Judgement::of(&chosen.scores, &running.attempt.runner.store.settings().await?);
+            // Either it is past the usual limits, or a doubt is told apart, by the budget's own rule.
+            let (warning, judged) = match judged.quality {
+                Quality::Degraded => (String::new(), judged),
+                _ => (assessment.warning("the choice"), Judgement::default()),
+            };
+            let judgement = assessment.sentence;
             let note = format!(
                 "Job {} chose it, and then checked it on rows that had no part in that. {judgement}",
                 running.attempt.job.id
             );
             running.attempt.runner.store.add_notes(chosen.job, &[Error::new("quality-budget", note)]).await?;
-            format!("{warning}The choice is {}: {}. {judgement}", chosen.name, gains(running, chosen, check).await?)
+            format!("{warning}The choice is {}: {}. {judgement}", chosen.name, gains(chosen, &judged, check))
         }
         None => "Nothing beat the original within the limits.".to_owned(),
     };
@@ -83,13 +89,10 @@ pub async fn run(running: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurem
     Ok(measurements)
 }
 
-async fn gains(running: RunningJob<'_>, own: &Candidate, of: &Measurement) -> Result<String> {
-    let judged = Judgement::of(&own.scores, &running.attempt.runner.store.settings().await?);
-    // A doubt is told apart, by the budget's own rule.
-    let judged = if judged.quality == Quality::Degraded { judged } else { Judgement::default() };
-    let sentence = press_analysis::sentence(&own.metrics, &own.scores, &judged, Some(&of.conditions));
+fn gains(own: &Candidate, judged: &Judgement, of: &Measurement) -> String {
+    let sentence = press_analysis::sentence(&own.metrics, &own.scores, judged, Some(&of.conditions));
     let (first, rest) = sentence.split_at(sentence.ceil_char_boundary(1));
-    Ok(first.to_lowercase() + rest)
+    first.to_lowercase() + rest
 }
 
 fn moment(running: RunningJob<'_>, asked: &Search, share: f64) -> Option<Instant> {

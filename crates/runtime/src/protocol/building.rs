@@ -92,8 +92,10 @@ pub struct Verified {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct LoadInput<'a> {
+pub struct TryInput<'a> {
     /// A recipe's `input_model`, which is ONNX.
     pub source: &'a Value,
     pub on: &'a Placement<'a>,
+    pub data: Option<&'a Path>,
+    pub task: Option<&'a str>,
 }

@@ -64,6 +64,12 @@ pub struct Prepare<'a> {
     pub file: &'a Path,
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct InspectData<'a> {
+    /// Its rows name pictures or clips.
+    pub data: &'a Path,
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub struct Prepared {
     pub task: String,

@@ -11,9 +11,10 @@ mod setting_up;
 
 use std::{path::Path, time::Duration};
 
-pub use building::{Build, Built, LoadInput, Stamp, Verified, Verify};
+pub use building::{Build, Built, Stamp, TryInput, Verified, Verify};
 pub use measuring::{
-    Generate, Measure, Measured, Memory, ModelToMeasure, PeakMemory, Placement, Prepare, Prepared, Profile, Sampled,
+    Generate, InspectData, Measure, Measured, Memory, ModelToMeasure, PeakMemory, Placement, Prepare, Prepared,
+    Profile, Sampled,
 };
 use press_recipe::candidates::Weights;
 use press_records::{Capacity, Error, Generation, NodeError, OperatorTime, StageKind};
@@ -56,7 +57,8 @@ requests! {
     "download": Download<'_> => Downloaded,
     "build": Build<'_> => Built,
     "verify": Verify<'_> => Verified,
-    "load_input": LoadInput<'_> => (),
+    "try_input": TryInput<'_> => (),
+    "inspect_data": InspectData<'_> => (),
     "prepare": Prepare<'_> => Prepared,
     "measure": Measure<'_> => Measured {
         fn is_enough(&self, latency_ns: &[Vec<u64>]) -> bool {

@@ -9,8 +9,8 @@ from .. import backends, models
 from ..backends.onnx_runtime import LanguageModelSession, OnnxSession
 from ..backends.providers import CPU
 from ..channel import Channel
-from ..failure import PressError, brief, recognise
-from ..messages import LoadInput, Model, Placement, Verified, Verify
+from ..failure import PressError, brief
+from ..messages import Model, Placement, Verified, Verify
 from ..models.content import files_under
 
 
@@ -19,21 +19,6 @@ def verify(request: Verify, channel: Channel) -> Verified:
     with channel.stage("verification", "verify"):
         loaded = [_verify(model, request["on"], channel) for model in request["models"]]
     return {"loaded": all(loaded)}
-
-
-def load_input(request: LoadInput, _: Channel) -> None:
-    """Fails where the recipe's own input does not load."""
-    source = request["source"]
-    model = models.describe({"type": source["type"], "config": {**source, **(source.get("config") or {})}})
-    try:
-        backends.load(model, request["on"])
-    except PressError:
-        # The provider is at fault.
-        return
-    except Exception as error:
-        message = f"The input model itself does not load on {request['on']['target']['provider']}. {brief(error)}"
-        hint = "No change of the passes cures that. Export the model again, with an opset and operators that it has."
-        raise recognise(error, "The input model") or PressError("input-does-not-load", message, hint) from error
 
 
 def _verify(model: Model, on: Placement | None, channel: Channel) -> bool:

@@ -25,10 +25,10 @@ AUDIO_SECONDS = "audio_seconds"
 
 
 def from_clips(data: Json, signature: Signature, assets: Assets, channel: Channel) -> Examples:
-    return from_files(data, "clip", _seconds, partial(_feeds, assets.feature_extractor, signature), channel)
+    return from_files(data, "clip", clip_seconds, partial(_feeds, assets.feature_extractor, signature), channel)
 
 
-def _seconds(file: str) -> float:
+def clip_seconds(file: str) -> float:
     soundfile = library("soundfile", "soundfile")
     try:
         seconds = float(soundfile.info(file).duration)

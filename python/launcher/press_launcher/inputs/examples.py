@@ -70,6 +70,8 @@ class Examples:
     method: str = ""
     # For a round of a search, where each takes long.
     most_in_a_part: int | None = None
+    # They hold every input that the model tells apart, so no more could show more.
+    is_exhaustive: bool = False
 
     @property
     def feeds(self) -> list[Feed]:

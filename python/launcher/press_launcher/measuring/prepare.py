@@ -11,7 +11,8 @@ from pathlib import Path
 from .. import backends, tasks
 from ..channel import Channel, Json
 from ..failure import PressError, brief
-from ..inputs.examples import Examples, FromFile
+from ..inputs.categories import covers_every_input
+from ..inputs.examples import Example, Examples, FromFile
 from ..inputs.labels import labels_in
 from ..inputs.parts import part_of
 from ..inputs.recipe_data import from_recipe
@@ -54,6 +55,7 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
                     channel.note("other-task", message, "")
                 task = tasks.Tensors()
             examples = part_of(examples, request["part"]) if request["part"] else examples
+            examples.is_exhaustive = covers_every_input(examples, model.signature, own[-1])
             is_reshaped = request["batch_size"] is not None or request["shapes"]
             reshaped = (
                 reshape(examples.feeds, model.signature, request["batch_size"], request["shapes"])
@@ -83,6 +85,15 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
     }
     sizes = [size_of([model["olive"]]) for model in models]
     return {"task": name, "inputs": described, "paired": paired, "sizes": sizes}
+
+
+def first_example(model: ModelToMeasure, data_file: str | None, task: str | None, channel: Channel) -> Example:
+    """Of the user's data, or else made up."""
+    data = json.loads(Path(data_file).read_text(encoding="utf-8")) if data_file else None
+    data = data and {**data, "rows": data["rows"][:1]}
+    described = _describe([model], data)[0][0]
+    own = tasks.create(task or tasks.decide(described), described)
+    return (own.encode(data, described, channel) if data else own.synthesise(described, channel)).each[0]
 
 
 def _describe(models: list[ModelToMeasure], data: Json | None) -> list[tuple[Description, list[ModelToMeasure]]]:

@@ -79,7 +79,7 @@ class Scorers:
         if (with_nan := len(baseline.non_finite.rows_with_nan)) and count - with_nan < fewest:
             message = f"the original gives NaN on {with_nan} of {count} inputs"
             return Evidence(doubts=[problem("not-finite", message, "Measure on inputs that it can answer (--data).")])
-        if len(different) < fewest:
+        if len(different) < fewest and not self._examples.is_exhaustive:
             found = f"{len(different)} {'different ' * (len(different) < count)}input"
             message = f"{found}{' is' if len(different) == 1 else 's are'} too few to rule out damage"
             return Evidence(doubts=[problem("too-few-rows", message, hint)])

@@ -31,6 +31,11 @@ def kind_of(model: Json) -> str:
     return str(model["type"]).lower()
 
 
+def settings_of(source: Json) -> Json:
+    """Of a recipe's `input_model`, which may have them beside its type or under `config`."""
+    return {**source, **(source.get("config") or {})}
+
+
 def components(model: Json) -> list[Json]:
     """The model itself, or each part of a composite one."""
     if kind_of(model) != "compositemodel":

@@ -11,6 +11,7 @@ from typing import Any
 from ..channel import Json
 from ..failure import PressError
 from ..messages import ModelToMeasure
+from . import settings_of
 from .skeleton import load_skeleton
 
 MARKERS = ("tokenizer_config.json", "tokenizer.json", "preprocessor_config.json", "config.json")
@@ -18,8 +19,7 @@ MARKERS = ("tokenizer_config.json", "tokenizer.json", "preprocessor_config.json"
 
 class Assets:
     def __init__(self, model: ModelToMeasure) -> None:
-        source = model["source"]
-        self._settings: Json = {**source, **(source.get("config") or {})}
+        self._settings = settings_of(model["source"])
         self._attributes: Json = model["olive"]["config"].get("model_attributes") or {}
         self.file, self._folder = Path(model["path"]), Path(model["folder"])
 

@@ -25,7 +25,7 @@ WEIGHT_KINDS = {"Conv": "convolutions", "ConvTranspose": "convolutions", "Gather
 def describe(request: Describe, _: Channel) -> Described:
     """The model itself if it is ONNX, and else what its configuration says."""
     source = request["source"]
-    settings = {**source, **(source.get("config") or {})}
+    settings = models.settings_of(source)
     if source["type"].lower() == "onnxmodel":
         file = models.onnx_file(settings).absolute()
         return {"onnx": models.describe({"type": "ONNXModel", "config": {"model_path": str(file)}}), "files": {}}
