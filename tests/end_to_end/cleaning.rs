@@ -18,14 +18,18 @@ fn removed(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
 }
 
 #[test]
-fn the_next_command_removes_what_a_killed_delete_has_left_and_nothing_else() {
+fn the_next_command_removes_what_a_killed_delete_or_save_has_left_and_nothing_else() {
     let sandbox = Sandbox::new();
     sandbox.json(&["add", "good.json", "good.json"], 0);
     sandbox.json(&["delete", "1"], 0);
     for left in ["jobs/1/output/model.onnx", "jobs/7/output/model.onnx", "removals/1", "removals/2"] {
         sandbox.write(sandbox.home().join(left), "");
     }
+    let part = sandbox.write(".olive-press-a.part/model/model.onnx", "").ancestors().nth(2).unwrap().to_owned();
+    sandbox.write(sandbox.home().join("removals/.olive-press-a.part"), part.to_str().unwrap());
+    sandbox.write(sandbox.home().join("removals/.olive-press-b.part"), sandbox.path("").to_str().unwrap());
     sandbox.json(&["jobs"], 0);
+    assert!(!part.exists() && sandbox.path("good.json").exists());
     let are_there = ["jobs/1", "jobs/2", "jobs/7", "removals/1"].map(|it| sandbox.home().join(it).exists());
     assert_eq!(are_there, [false, true, true, false]);
 }

@@ -1,15 +1,13 @@
-//! A runner, a launcher or a client that is killed loses nothing.
+//! A runner or a launcher that is killed loses nothing.
 
-use std::{collections::BTreeSet, fs, process::Stdio, thread::sleep, time::Duration};
-
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cancelling::STUBBORN,
     rig::{
-        Sandbox, ids,
+        Sandbox,
         processes::{signal, until_gone},
-        statuses, until,
+        until,
     },
 };
 
@@ -51,111 +49,4 @@ fn a_launcher_that_dies_fails_its_job_and_the_queue_goes_on() {
     sandbox.recipe_with_script("exits", "import os\nos._exit(0)\n");
     let jobs = sandbox.json(&["run", "killed.json", "exits.json", "--trust"], 1);
     assert_eq!((&jobs[0]["error"]["code"], &jobs[1]["error"]["code"]), (&json!("killed"), &json!("crashed")));
-}
-
-#[test]
-fn six_kills_at_random_moments_lose_nothing() {
-    survive_kills(6);
-}
-
-#[test]
-#[ignore = "slow suite"]
-fn a_hundred_kills_at_random_moments_lose_nothing() {
-    survive_kills(100);
-}
-
-const ADD: [&str; 3] = ["add", "r.json", "--no-cache"];
-const BATCH: [&str; 4] = ["batch", "*", "--no-cache", "--add"];
-
-struct Storm {
-    sandbox: Sandbox,
-    random: fastrand::Rng,
-    acknowledged: BTreeSet<i64>,
-}
-
-fn survive_kills(kills: u32) {
-    let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap());
-    let mut storm = Storm { sandbox: Sandbox::new(), random: fastrand::Rng::with_seed(seed), acknowledged: [].into() };
-    let passes = json!({ "tidy": { "type": "OnnxPeepholeOptimizer" }, "int8": { "type": "OnnxDynamicQuantization" } });
-    storm.sandbox.recipe("r.json", json!({ "passes": passes }));
-    storm.sandbox.write("batches.yaml", "a: { inputs: [r.json] }\nb: { inputs: [r.json] }");
-    for number in 0..kills {
-        while !match number % 3 {
-            0 => storm.kill_at_work(Sandbox::runners),
-            1 => storm.kill_at_work(Sandbox::launchers),
-            _ => storm.kill_client(),
-        } {}
-    }
-
-    let Storm { sandbox, acknowledged, .. } = &storm;
-    sandbox.run(&["wait"]);
-    storm.retry_the_stopped();
-    sandbox.json(&["queue", "start"], 0);
-    sandbox.run(&["wait"]);
-    let jobs = sandbox.json(&["jobs"], 0);
-    assert!(acknowledged.is_subset(&ids(&jobs).into_iter().collect()));
-    assert!(statuses(&jobs).iter().all(|status| *status == "completed"), "{:?}", statuses(&jobs));
-    let models = jobs.as_array().unwrap().iter().map(|job| fs::read(job["output"].as_str().unwrap()).unwrap());
-    assert_eq!(models.collect::<BTreeSet<_>>().len(), 1, "every job gives the same model");
-    until("no process is left", || sandbox.processes("").is_empty().then_some(()));
-    sandbox.assert_database_is_sound();
-    let attempts: u64 = jobs.as_array().unwrap().iter().filter_map(|job| job["attempts"].as_u64()).sum();
-    eprintln!("{kills} kills with seed {seed}: {} jobs completed in {attempts} attempts", ids(&jobs).len());
-}
-
-impl Storm {
-    /// At a random moment of a random stage, since time alone would nearly always hit the import of Olive. False if
-    /// nothing was hit.
-    fn kill_at_work(&mut self, victims: fn(&Sandbox) -> Vec<String>) -> bool {
-        self.retry_the_stopped();
-        if self.sandbox.json(&["queue"], 0)["queued"] == 0 {
-            // The runs of a batch overlap, so a kill can then hit several jobs at once.
-            let request = if self.random.u8(0..4) == 0 { &BATCH[..] } else { &ADD };
-            self.acknowledged.extend(ids(&self.sandbox.json(request, 0)));
-        }
-        let stage = self.random.usize(0..9);
-        let is_there = |job: &Value| job["stages"][stage]["status"] != "pending";
-        self.sandbox.json(&["queue", "start"], 0);
-        until("a job reaches the stage", || {
-            let jobs = self.sandbox.json(&["jobs", "--status", "setting_up,running,measuring"], 0);
-            jobs.get(0).map_or_else(|| self.sandbox.json(&["queue"], 0)["due"] == 0, is_there).then_some(())
-        });
-        sleep(Duration::from_millis(self.random.u64(0..150)));
-        self.random.choice(victims(&self.sandbox)).is_some_and(|victim| signal("-KILL", &victim))
-    }
-
-    fn kill_client(&mut self) -> bool {
-        let last = self.acknowledged.last().unwrap().to_string();
-        let commands = [
-            &ADD[..],
-            &BATCH,
-            &["retry", &last, "--add"],
-            &["move", &last, "--first"],
-            &["rename", &last, "r"],
-            &["queue", "start"],
-        ];
-        let arguments = self.random.choice(commands).unwrap();
-        let mut command = self.sandbox.command("olive-press");
-        let mut client =
-            command.args(arguments).arg("--json").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        sleep(Duration::from_micros(self.random.u64(0..40_000)));
-        client.kill().unwrap();
-        let ended = client.wait_with_output().unwrap();
-        if let Ok(jobs @ Value::Array(_)) = serde_json::from_slice(&ended.stdout) {
-            self.acknowledged.extend(ids(&jobs));
-        }
-        ended.status.code().is_none()
-    }
-
-    /// Checks first that each one is in a true state.
-    fn retry_the_stopped(&self) {
-        for job in self.sandbox.json(&["jobs", "--status", "failed,cancelled,interrupted"], 0).as_array().unwrap() {
-            let state = (job["status"].as_str().unwrap(), job["error"]["code"].as_str().unwrap_or_default());
-            assert!(matches!(state, ("interrupted", "interrupted") | ("failed", "killed")), "{}", job["error"]);
-            assert!(
-                job["output"].is_null() && !self.sandbox.home().join(format!("jobs/{}/output", job["id"])).exists()
-            );
-            self.sandbox.json(&["retry", &job["id"].to_string(), "--add"], 0);
-        }
-    }
 }

@@ -1,14 +1,10 @@
 //! A job that runs out of disk or memory.
 
-use std::{
-    fs,
-    path::PathBuf,
-    process::{Command, Stdio},
-};
+use std::{fs, path::PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::rig::{Sandbox, processes::Process};
+use crate::rig::{Sandbox, SmallDisk};
 
 const FILL_THE_DISK: &str = r#"
 import contextlib, os
@@ -20,30 +16,18 @@ if not os.path.exists("released"):
 
 #[test]
 fn a_full_disk_fails_the_job_by_name_and_damages_nothing() {
-    let mut sandbox = Sandbox::new();
-    fs::create_dir(sandbox.home()).unwrap();
-    // A small disk in a mount namespace of the test's own, which needs no privilege.
-    let mut mount = Command::new("unshare");
-    mount.args(["-Urm", "sh", "-c", "mount -t tmpfs -o size=24m tmpfs \"$0\" && echo mounted && exec cat"]);
-    let (disk, said) = Process::announcing(mount.arg(sandbox.home()).stdin(Stdio::piped()));
-    if said.is_empty() {
-        return eprintln!("SKIPPED: this system allows no user namespace, so no disk can be filled");
-    }
-    let (target, folder) = (format!("--target={}", disk.0.id()), format!("--wd={}", sandbox.path("").display()));
-    sandbox.through = ["nsenter", "--preserve-credentials", "-U", "-m", &target, &folder].map(String::from).into();
-
+    let Some(disk) = SmallDisk::under(Sandbox::new(), 24) else { return };
+    let sandbox = &disk.sandbox;
     let earlier = sandbox.json(&["run", "good.json", "--no-measure"], 0)[0].take();
     sandbox.recipe_with_script("fills", FILL_THE_DISK);
     let job = &sandbox.json(&["run", "fills.json", "--trust", "--no-measure"], 1)[0];
     assert_eq!((&job["error"]["code"], &job["remedy"]["action"]), (&json!("disk-full"), &json!("free_space")), "{job}");
     assert_eq!(sandbox.job(1), earlier);
 
-    sandbox.python("import os\nos.remove(os.environ['OLIVE_PRESS_HOME'] + '/ballast')");
+    disk.free();
     sandbox.release();
     assert_eq!(sandbox.json(&["retry", "2"], 0)["metrics"], earlier["metrics"]);
     sandbox.assert_database_is_sound();
-    // The folder is empty outside the namespace, which ends before the sandbox does.
-    sandbox.through.clear();
 }
 
 fn peak_megabytes(sandbox: &Sandbox, cap: &str) -> f64 {

@@ -23,15 +23,18 @@ const PACKAGES: [&str; 10] = [
     "timm",
 ];
 
-fn with_packages() -> Vec<&'static str> {
+pub fn with_packages() -> Vec<&'static str> {
     PACKAGES.iter().flat_map(|package| ["--with", package]).collect()
+}
+
+pub fn python_with_packages(sandbox: &Sandbox) -> String {
+    sandbox.run(&[&["env", "prepare"], &*with_packages()].concat()).stdout.trim().to_owned()
 }
 
 /// Runs a function of `exported_tasks.py`, with its arguments.
 pub fn in_pytorch(sandbox: &Sandbox, case: &[&str]) -> String {
-    let interpreter = sandbox.run(&[&["env", "prepare"], &*with_packages()].concat()).stdout;
     let script = fs::read_to_string(repository().join("tests/end_to_end/exported_tasks.py")).unwrap();
-    sandbox.python_of(interpreter.trim(), &format!("import sys\nsys.argv[1:] = {}\n{script}", json!(case)))
+    sandbox.python_of(&python_with_packages(sandbox), &format!("import sys\nsys.argv[1:] = {}\n{script}", json!(case)))
 }
 
 fn agrees_with_pytorch(case: &str, model: &str, task: &str) -> (Sandbox, Value) {

@@ -31,6 +31,10 @@ mod hardware;
 mod hub;
 mod installation;
 #[cfg(target_os = "linux")]
+mod kills;
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(target_os = "linux")]
 mod optimize_window;
 mod optimizing;
 #[cfg(target_os = "linux")]

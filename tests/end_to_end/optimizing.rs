@@ -25,6 +25,11 @@ np.savez("rows.npz", x0=rows, labels=labels)
 /// Job 1 has quantised the fragile model, and ruined it.
 pub fn with_a_damaged_job() -> Sandbox {
     let sandbox = Sandbox::new();
+    run_a_damaged_job(&sandbox);
+    sandbox
+}
+
+pub fn run_a_damaged_job(sandbox: &Sandbox) {
     sandbox.python(FRAGILE);
     let passes = json!({ "quantize": { "type": "OnnxDynamicQuantization", "reduce_range": true } });
     sandbox.recipe(
@@ -32,7 +37,6 @@ pub fn with_a_damaged_job() -> Sandbox {
         json!({ "input_model": { "type": "ONNXModel", "model_path": "fragile.onnx" }, "passes": passes }),
     );
     assert_eq!(sandbox.json(&["run", "damaged.json", "--data", "rows.npz"], 0)[0]["verdict"]["quality"], "degraded");
-    sandbox
 }
 
 fn code(sandbox: &Sandbox, arguments: &[&str]) -> Value {

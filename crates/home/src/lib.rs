@@ -5,6 +5,7 @@ mod layout;
 mod location;
 pub mod logs;
 mod moving;
+pub mod passes;
 mod program;
 mod relocation;
 pub mod reserve;

@@ -17,7 +17,7 @@ mod tracker;
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use press_home::{Home, Program, reserve, runner_lock};
+use press_home::{Home, Program, passes, reserve, runner_lock};
 use press_records::{Error, JobId, Result};
 use press_store::Store;
 use state::{RunnerState, TICK};
@@ -40,6 +40,7 @@ pub async fn serve(home: &Home) -> Result<()> {
     let store = Store::open(&home.database()).await?;
     while let Some(held) = runner_lock::take(home).await? {
         runner_lock::recover(home, &store).await?;
+        passes::remove_unfinished(home);
         work(&RunnerState::new(home, &store), &own).await?;
         // A client that added work a moment ago saw the lock held, and started no runner.
         drop(held);

@@ -1,6 +1,6 @@
 //! Takes an attempt from its start to its stored result, on this machine or on a worker.
 
-use press_home::{reserve::persist, secrets};
+use press_home::{passes, reserve::persist, secrets};
 use press_jobs::{integrity, stages::planned_stages};
 use press_records::{Error, JobId, Result};
 
@@ -28,9 +28,10 @@ pub async fn run(runner: &RunnerState<'_>, id: JobId, given_gpu: Option<u32>) ->
         result = integrity::record(home, id).await.and(result);
     }
     if result.is_ok() {
-        folder.tidy()
+        folder.tidy();
     } else {
-        folder.discard()
+        folder.discard();
+        passes::remove_unfinished(home);
     }
 
     let Attempt { job, scope, tracker, .. } = attempt;

@@ -7,7 +7,7 @@ mod losses;
 use std::fs;
 
 use calamine::{Reader, Xlsx};
-use fixture::Release;
+pub use fixture::Release;
 use serde_json::{Value, json};
 
 use crate::rig::{Sandbox, statuses};

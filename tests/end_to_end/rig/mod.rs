@@ -9,6 +9,8 @@ pub mod known_damage;
 #[cfg(target_os = "linux")]
 pub mod processes;
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod small_disk;
 
 use std::{
     path::{Path, PathBuf},
@@ -18,6 +20,8 @@ use std::{
 #[cfg(target_os = "linux")]
 pub use desktop::{Desktop, EDITOR};
 pub use sandbox::Sandbox;
+#[cfg(target_os = "linux")]
+pub use small_disk::SmallDisk;
 
 /// Only a bound on a hang: no test passes or fails by how long it took.
 const PATIENCE: Duration = Duration::from_secs(if cfg!(windows) { 600 } else { 240 });

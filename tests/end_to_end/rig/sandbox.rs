@@ -3,6 +3,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
+    sync::OnceLock,
 };
 
 use serde_json::{Value, json};
@@ -13,6 +14,7 @@ use super::{installed, program, repository, until};
 /// A data folder of its own, and a copy of `tests/cases` as the user's folder. Both have awkward names.
 pub struct Sandbox {
     folder: TempDir,
+    interpreter: OnceLock<String>,
     pub variables: BTreeMap<String, String>,
     /// A command line that the programs are started through.
     pub through: Vec<String>,
@@ -32,7 +34,8 @@ impl Sandbox {
         let variables =
             [("OLIVE_PRESS_ENVIRONMENTS", environments.as_str()), ("DBUS_SESSION_BUS_ADDRESS", "disabled:")];
         let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        let mut sandbox = Self { folder: TempDir::new().unwrap(), variables, through: Vec::new() };
+        let mut sandbox =
+            Self { folder: TempDir::new().unwrap(), interpreter: OnceLock::new(), variables, through: Vec::new() };
         sandbox.set("OLIVE_PRESS_HOME", sandbox.home().display());
         if installed().is_some() {
             sandbox.variables.retain(|name, _| !name.starts_with("OLIVE_PRESS"));
@@ -167,7 +170,7 @@ impl Sandbox {
     }
 
     pub fn interpreter(&self) -> String {
-        self.run(&["env", "prepare"]).stdout.trim().to_owned()
+        self.interpreter.get_or_init(|| self.run(&["env", "prepare"]).stdout.trim().to_owned()).clone()
     }
 
     /// Runs a script with the CPU environment's Python, in the user's folder.

@@ -41,15 +41,10 @@ impl Engine {
         }
 
         let parent = folder.parent().unwrap_or(&folder);
-        fs::create_dir_all(parent).doing("create", parent)?;
         // Listed first, since the new folder may lie inside the one that is copied.
         let entries = Vec::from_iter(WalkDir::new(&output));
-        // Named after the folder, so that a save which was killed is cleared away by the next.
-        let name = format!(".{}.part", folder.file_name().unwrap_or_default().to_string_lossy());
-        press_files::remove(&parent.join(&name))?;
-        let scratch =
-            tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir_in(parent).doing("write to", parent)?;
-        let part = scratch.path().join("saved");
+        let scratch = self.part_folder_in(parent)?;
+        let part = &scratch.path;
         for entry in entries {
             let entry = entry.map_err(std::io::Error::from).doing("read", &output)?;
             let copy = part.join("model").join(entry.path().strip_prefix(&output).map_err(Error::internal)?);
@@ -64,6 +59,6 @@ impl Engine {
         write_export(compared, ExportFormat::Json, &Axes::default(), &part.join("results.json"))?;
         write_export(compared, ExportFormat::Html, &Axes::default(), &part.join("report.html"))?;
         let _ = fs::remove_dir(&folder);
-        press_files::rename(part.as_ref(), &folder).map(|()| folder)
+        press_files::rename(part, &folder).map(|()| folder)
     }
 }
