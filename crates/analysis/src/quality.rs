@@ -1,6 +1,6 @@
 //! The one judge of quality, for jobs, comparisons, gates, searches and repairs. The method is in `docs/quality.md`.
 
-use press_records::{Error, Quality, ScoreResult, Scores, Settings};
+use press_records::{DropUnit, Error, Quality, ScoreResult, Scores, Settings};
 
 use crate::units::signed;
 
@@ -24,8 +24,11 @@ impl Judgement {
         Self::of_some(scores, limits, scores.deciding().collect())
     }
 
-    /// Of all but the main score's drop, for which the user has given a budget of their own.
-    pub fn beside_budget(scores: &Scores, limits: &Settings) -> Self {
+    /// Of all but the main score's drop, for which the user has given a budget of their own. Its companions, such as the
+    /// exact match beside an F1, may lose as much.
+    pub fn beside_budget(scores: &Scores, limits: &Settings, budget: f64) -> Self {
+        let allowed = if scores.drop_unit() == DropUnit::Points { budget } else { 0.0 };
+        let limits = &Settings { max_accuracy_drop: limits.max_accuracy_drop.max(allowed), ..limits.clone() };
         let mut judged =
             Self::of_some(scores, limits, scores.deciding().filter(|it| Some(*it) != scores.main()).collect());
         if judged.reasons.extract_if(.., |it| it.code == LARGE_ERROR).count() > 0 && judged.reasons.is_empty() {
@@ -148,17 +151,25 @@ mod tests {
     fn damage_and_doubts_outweigh_a_good_score_and_any_budget() {
         for (kind, expected) in [("damage", Quality::Degraded), ("doubts", Quality::Unknown)] {
             let scores = scores(&[("right", Some(0.9), 0.9, json!({})), agreement(1.0, found(kind))]);
-            for judged in [Judgement::of, Judgement::beside_budget].map(|it| it(&scores, &Settings::default())) {
+            let usual = Settings::default();
+            for judged in [Judgement::of(&scores, &usual), Judgement::beside_budget(&scores, &usual, 50.0)] {
                 assert_eq!((judged.quality, judged.finding()), (expected, Some(kind)));
             }
         }
         let large =
             scores(&[agreement(0.95, json!({ "doubts": [{ "code": LARGE_ERROR, "message": "", "hint": "" }] }))]);
-        let within_budget = Judgement::beside_budget(&large, &Settings::default());
+        let within_budget = Judgement::beside_budget(&large, &Settings::default(), 10.0);
         assert_eq!((quality(&large), within_budget.quality), (Quality::Unknown, Quality::Kept));
         let poor = scores(&[agreement(0.5, found("doubts"))]);
         assert_eq!(quality(&poor), Quality::Degraded);
-        assert_eq!(Judgement::beside_budget(&poor, &Settings::default()).quality, Quality::Unknown);
+        assert_eq!(Judgement::beside_budget(&poor, &Settings::default(), 60.0).quality, Quality::Unknown);
+    }
+
+    #[test]
+    fn a_budget_holds_for_the_main_scores_companions_too() {
+        let both = scores(&[("f1", Some(0.9), 0.86, json!({})), ("exact", Some(0.8), 0.76, json!({}))]);
+        let within = |budget| Judgement::beside_budget(&both, &Settings::default(), budget).quality;
+        assert_eq!([within(5.0), within(3.0)], [Quality::Kept, Quality::Degraded]);
     }
 
     #[test]

@@ -46,7 +46,7 @@ pub struct Assessment {
 
 impl Assessment {
     pub fn of(metrics: &Metrics, scores: &Scores, limits: &Settings, budget: f64, rows: u32) -> Self {
-        let judgement = Judgement::beside_budget(scores, limits);
+        let judgement = Judgement::beside_budget(scores, limits, budget);
         let by_drop = standing(metrics, budget);
         let (standing, verdict) = match (by_drop, judgement.quality) {
             (None, _) => (None, ""),

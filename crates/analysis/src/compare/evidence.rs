@@ -159,9 +159,9 @@ impl<'a> Member<'a> {
     }
 
     /// Against the model that it was made from, whatever it is being compared with.
-    pub fn judged(self, limits: &Settings, has_budget: bool) -> Judgement {
-        let judge = if has_budget { Judgement::beside_budget } else { Judgement::of };
-        self.own_baseline().map(|baseline| judge(&self.scores_against(baseline), limits)).unwrap_or_default()
+    pub fn judged(self, limits: &Settings, budget: Option<f64>) -> Judgement {
+        let Some(scores) = self.own_baseline().map(|it| self.scores_against(it)) else { return Judgement::default() };
+        budget.map_or_else(|| Judgement::of(&scores, limits), |it| Judgement::beside_budget(&scores, limits, it))
     }
 
     /// The agreement of two classifiers, neither of which was measured against the other.

@@ -85,7 +85,7 @@ impl Gate {
             Some(_) => {}
         }
 
-        let (judged, before) = (now.judged(limits, false), was.judged(limits, false).quality);
+        let (judged, before) = (now.judged(limits, None), was.judged(limits, None).quality);
         let finding = judged.finding().map(|it| format!(": {it}")).unwrap_or_default();
         let behind = now.quality_behind(was).filter(|_| now.entry.unused_data.is_none());
         if behind.is_none() && !now.entry.is_baseline && !was.entry.samples.scores.is_empty() {

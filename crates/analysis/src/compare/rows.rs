@@ -112,7 +112,8 @@ pub fn against_baseline<'a>(
             misses.push(format!("it was not measured on {data}, which its job was given"));
         }
         let has_budget = question.budgets.max_quality_drop.is_some();
-        let (own, judgement) = (member.judged(limits, has_budget), Judgement::of(&scores, limits));
+        let (own, judgement) =
+            (member.judged(limits, question.budgets.max_quality_drop), Judgement::of(&scores, limits));
         let mut doubts = Vec::new();
         match (own.quality, own.with_reason()) {
             (Quality::Degraded, _) if !has_budget && own.finding().is_none() => {
