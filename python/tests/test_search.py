@@ -1,8 +1,11 @@
+import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import onnx
 import pytest
+from conftest import linear
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic, quantize_static
 from press_launcher.failure import PressError
@@ -10,6 +13,7 @@ from press_launcher.inputs.examples import Examples, one_call_each
 from press_launcher.inputs.parts import part_of, rows_of
 from press_launcher.measuring import input_set
 from press_launcher.search import damage
+from press_launcher.search.survey import write_calibration
 
 
 @pytest.mark.parametrize("count", [5, 17, 872, 5000])
@@ -72,3 +76,13 @@ def test_an_activation_that_the_quantiser_drops_is_not_blamed(tmp_path, channel)
     models = {"original": {"path": original}, "quantised": {"path": quantised}}
     found = damage.node_errors({**models, "file": tmp_path / "inputs", "preprocessed": False}, channel)
     assert {node["name"]: node["error"] < 0.05 for node in found} == {"conv": True, "last": True}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no device that is always full")
+def test_calibration_data_that_a_full_disk_cuts_short_is_a_failure(tmp_path, channel, monkeypatch):
+    model = linear(tmp_path / "model.onnx", [[1.0]])
+    examples = Examples("file", "d", one_call_each([{"x": np.ones((1, 1), np.float32)}]))
+    input_set.save({model["path"]: input_set.InputSet(None, examples)}, tmp_path / "inputs")
+    monkeypatch.setattr(Path, "mkdir", lambda it, **_: os.makedirs(it) or (it / "000.bin").symlink_to("/dev/full"))
+    with pytest.raises(OSError, match="No space left"):
+        write_calibration({"file": tmp_path / "inputs", "model": model, "folder": tmp_path / "data"}, channel)

@@ -71,7 +71,8 @@ def write_calibration(request: Calibrate, _: Channel) -> Any:
         (folder / str(place)).mkdir(parents=True)
         for number, feed in enumerate(feeds):
             padded = stacked([feed[item.name]], dict(enumerate(shape)))
-            padded.astype(item.dtype).tofile(folder / str(place) / f"{number:03}.bin")
+            # NumPy's own `tofile` leaves a small file empty on a full disk, and raises nothing.
+            (folder / str(place) / f"{number:03}.bin").write_bytes(padded.astype(item.dtype).tobytes())
     return {
         "data_dir": folder.as_posix(),
         "input_names": [item.name for item in inputs],
