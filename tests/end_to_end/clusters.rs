@@ -210,6 +210,28 @@ fn a_job_that_no_worker_can_take_says_why_and_holds_up_no_other() {
     assert!(hosts.len() >= 2 && hosts.iter().all(|host| host == "0100007F"), "{hosts:?}");
 }
 
+#[test]
+#[ignore = "slow suite"]
+fn a_worker_joins_without_opening_the_users_database() {
+    let (scheduler, sandbox) = (Scheduler::start("0"), Sandbox::new());
+    let database = sandbox.write(sandbox.home().join("olive-press.db"), "not a database");
+    let worker = Worker::join(sandbox, &scheduler.address, &[]);
+    assert_eq!(fs::read(&database).unwrap(), b"not a database");
+    assert!(!worker.sandbox.home().join("olive-press.db-open").exists());
+}
+
+#[test]
+fn what_bsub_says_against_a_job_is_quoted() {
+    let mut sandbox = Sandbox::new();
+    let bsub = sandbox.write("bin/bsub", "#!/bin/sh\necho 'gpu: No such queue.' >&2\nexit 255\n");
+    fs::set_permissions(&bsub, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.set("PATH", format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap()));
+    sandbox.write("b.yaml", "a: { inputs: [good.json] }");
+    let error =
+        sandbox.json(&["batch", "a", "--file", "b.yaml", "--runner", "lsf", "--no-measure"], 1)[0]["error"].take();
+    assert!(error["message"].as_str().unwrap().ends_with("gpu: No such queue."), "{error}");
+}
+
 /// As the kernel writes them.
 fn listening_hosts(process: &str) -> Vec<String> {
     let descriptors = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();

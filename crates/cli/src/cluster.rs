@@ -6,13 +6,14 @@ use clap::{
     Args, Subcommand,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use press_engine::{Engine, Joining, PROVIDERS};
+use press_engine::{Engine, Home, Joining, PROVIDERS};
 use press_records::{Cluster, ClusterWorker, Context, Manager, Result, Settings};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
     amounts,
+    client::open_engine,
     machine::with_operation,
     print::{self, table},
 };
@@ -172,18 +173,20 @@ impl ClusterFlags {
     }
 }
 
-pub async fn run(engine: &Engine, command: ClusterCommand, json: bool) -> Result<()> {
+pub async fn run(command: ClusterCommand, json: bool) -> Result<()> {
     let action = match command {
         ClusterCommand::Cluster { action } => action,
         ClusterCommand::Worker { address, name, slots, provider, leave_after, network } => {
             let cluster = Cluster { address: Some(address), ..network.cluster()? };
             let asked = Joining { cluster, name, slots, providers: provider, leave_after_seconds: leave_after };
-            return with_operation(engine, async |operation| {
+            let (engine, _held) = Engine::open_for_worker(&Home::locate()?).await?;
+            return with_operation(&engine, async |operation| {
                 engine.work_for_cluster(asked, operation, &print::aside, press_runner::serve).await
             })
             .await;
         }
     };
+    let engine = &open_engine().await?;
     match action {
         ClusterAction::Start { port, workers } => {
             let ready = |address: &str| {

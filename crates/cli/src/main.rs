@@ -58,7 +58,7 @@ async fn run(command: Command, json: bool) -> Result<bool> {
         Command::Runner { detach: true } => Program::own()?.start_runner(&Home::locate()?).map(|()| true),
         Command::Runner { detach: false } => Ok(press_runner::serve_and_log(&Home::locate()?).await),
         Command::Machine(command) => machine::run(&open_engine().await?, command, json).await,
-        Command::Cluster(command) => cluster::run(&open_engine().await?, *command, json).await.map(|()| true),
+        Command::Cluster(command) => cluster::run(*command, json).await.map(|()| true),
         Command::Installation(command) => installation::run(command, json, Arguments::command).await.map(|()| true),
         Command::Recipe(command) => recipes::run(command, json).await,
         Command::Steering(command) => Client { engine: open_engine().await?, json }.steer(command).await,

@@ -4,7 +4,7 @@ use std::{
     time::Duration,
 };
 
-use press_records::{Context, Error, Result};
+use press_records::{Context, Error, Result, Settings};
 use sqlx::{
     SqlitePool,
     migrate::{MigrateError, Migrator},
@@ -47,6 +47,18 @@ impl Store {
             other => Error::new("database-error", format!("{} could not be upgraded: {other}.", path.display())),
         })?;
         Ok(Self { pool })
+    }
+
+    /// From a copy, for a process on another machine: WAL mode needs memory that all who open a database share.
+    pub async fn settings_at(path: &Path) -> Result<Settings> {
+        let scratch = tempfile::tempdir().doing("write to", std::env::temp_dir())?;
+        let copy = scratch.path().join("copy.db");
+        let _ = fs::copy(path.with_extension("db-wal"), copy.with_extension("db-wal"));
+        fs::copy(path, &copy).doing("read", path)?;
+        let store = Self { pool: SqlitePool::connect_with(SqliteConnectOptions::new().filename(copy)).await.stored()? };
+        let settings = store.settings().await;
+        store.pool.close().await;
+        settings
     }
 }
 

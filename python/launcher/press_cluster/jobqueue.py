@@ -41,6 +41,12 @@ def job_class(order: Json) -> Any:
             own = ["worker", scheduler, "--name", name, "--slots", "1", "--leave-after", "1m", *flags]
             self._command_template = "exec " + shlex.join([*order["program"], *own])
 
+        async def _submit_job(self, script: str) -> Any:
+            # dask-jobqueue would throw away what bsub says against a job.
+            if getattr(self, "use_stdin", False):
+                return await self._call([f"{self.submit_command} < {shlex.quote(script)}"], shell=True)
+            return await super()._submit_job(script)
+
     return Job
 
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    fs::File,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -13,7 +14,11 @@ use press_cluster::{
 use press_home::Home;
 use press_jobs::planning::usual_concurrency;
 use press_records::{Cluster, Error, Result, Settings};
-use press_runtime::{dask::Line, hardware::usable_gpus};
+use press_runtime::{
+    dask::Line,
+    hardware::{self, usable_gpus},
+};
+use press_store::Store;
 use serde_json::json;
 
 use super::worker_queue::OwnQueue;
@@ -37,7 +42,17 @@ pub struct Joining {
 }
 
 impl Engine {
-    /// Until the operation is cancelled. Call it on a thread that lasts as long as the work.
+    /// On a data folder within the user's, which is this worker's own while the file is kept. The user's database is
+    /// never opened, since the folder may be shared between machines.
+    pub async fn open_for_worker(users: &Home) -> Result<(Self, File)> {
+        let (home, held) = users.for_worker(&hardware::probe(users.root()).machine.name)?;
+        let own = Self::open(home, Arc::new(|_| Ok(()))).await?;
+        let Settings { cluster, concurrency, .. } = Store::settings_at(&users.database()).await.unwrap_or_default();
+        own.save_settings(&Settings { notify: false, cluster, concurrency, ..Settings::default() }).await?;
+        Ok((own, held))
+    }
+
+    /// For an engine from `open_for_worker`. Until the operation is cancelled. Call it on a thread that lasts as long as the work.
     /// `run_queue` is the runner of the worker's own data folder, which lives in the same process.
     pub async fn work_for_cluster(
         &self,
@@ -49,10 +64,6 @@ impl Engine {
         let cluster =
             Cluster { listen: asked.cluster.listen.clone(), ..self.with_address(asked.cluster.clone()).await? };
         let machine = &self.hardware().machine;
-        let (home, _held) = self.home.for_worker(&machine.name)?;
-        let own = Self::open(home, Arc::new(|_| Ok(()))).await?;
-        own.save_settings(&Settings { notify: false, ..Settings::default() }).await?;
-
         let gpus = usable_gpus(self.hardware(), None, &operation.scope.variables);
         let (providers, slots) = (self.proven(&asked.providers, !gpus.is_empty(), operation, say).await?, asked.slots);
         let slots = slots.or(self.settings().await?.concurrency).unwrap_or_else(usual_concurrency);
@@ -63,16 +74,16 @@ impl Engine {
         let joined = format!("as {name}, for {slots} at once, with {}.", providers.join(", "));
         let order = json!({
             "role": "worker", "cluster": cluster, "name": name, "slots": slots, "resources": resources,
-            "folder": own.home.root(),
+            "folder": self.home.root(),
             "facts": { "machine": machine, "providers": providers, "gpus": Vec::from_iter(gpus.iter().map(|gpu| &gpu.name)) },
         });
 
         let (host, scope) = (
-            Host::new(&own.home, &own.store, OwnQueue { engine: &own, slots }, say),
+            Host::new(&self.home, &self.store, OwnQueue { engine: self, slots }, say),
             scope_for(&self.home, &operation.scope.variables)?,
         );
         let membership = async {
-            let (mut lost, environments) = (None::<Instant>, own.home.environments());
+            let (mut lost, environments) = (None::<Instant>, self.home.environments());
             loop {
                 host.clear().await?;
                 match operation.scope.unless_cancelled(Line::open(&environments, &order, &scope, operation)).await {
@@ -100,7 +111,7 @@ impl Engine {
         };
         let queue = async {
             loop {
-                run_queue(&own.home).await?;
+                run_queue(&self.home).await?;
                 // It returns at once while another process has the lock.
                 tokio::time::sleep(PAUSE / 20).await;
             }
