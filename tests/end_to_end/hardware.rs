@@ -58,6 +58,25 @@ fn the_cuda_version_follows_the_driver_and_the_gpu() {
 }
 
 #[test]
+fn a_gpu_cannot_be_chosen_for_directml_and_an_llm_is_not_built_for_tensorrt() {
+    let sandbox = with_two_gpus();
+    sandbox.recipe_for("dml.json", "gpu", "DmlExecutionProvider", "OnnxFloatToFloat16");
+    assert_eq!(sandbox.json(&["add", "dml.json", "--gpu", "1"], 1)["error"]["code"], "gpu-not-selectable");
+    sandbox.recipe_for("llm.json", "gpu", "TensorrtExecutionProvider", "ModelBuilder");
+    assert!(sandbox.run(&["check", "llm.json"]).stdout.contains("build this model for the CPU"));
+}
+
+#[test]
+fn cuda_is_handed_the_gpus_by_uuid_in_the_order_that_was_asked_for() {
+    let mut sandbox = with_two_gpus();
+    sandbox.set("CUDA_VISIBLE_DEVICES", "1,0");
+    sandbox.write("python", "#!/bin/sh\necho sees $CUDA_VISIBLE_DEVICES >&2\n");
+    sandbox.python("import os\nos.chmod('python', 0o755)");
+    sandbox.json(&["run", "cuda.json", "--python", "./python"], 1);
+    assert_eq!(sandbox.until_logged(1, "sees"), ["sees", "GPU-bbbb,GPU-aaaa"]);
+}
+
+#[test]
 fn a_pass_that_needs_a_gpu_is_refused_at_once_where_there_is_none() {
     let mut sandbox = Sandbox::new();
     sandbox.set("CUDA_VISIBLE_DEVICES", "-1");

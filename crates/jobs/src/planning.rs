@@ -178,6 +178,13 @@ impl<'a> Work<'a> {
                 .hint("`olive-press doctor` and the Machine screen list its GPUs."));
         }
         let mut needs = Needs::of(self.recipe, self.working_folder);
+        let is_other_gpu = target.device == "gpu" && !is_nvidia(target);
+        if self.gpu.is_some() && is_other_gpu && needs.gpu_pass.is_none() && !needs.prefers_gpu {
+            let message =
+                format!("A GPU can be chosen only for CUDA and TensorRT, and {name} targets {}.", target.provider);
+            return Err(Error::new("gpu-not-selectable", message)
+                .hint("Leave it out (--gpu). The provider takes its first GPU."));
+        }
         needs.add(&self.extra_packages.iter().map(String::as_str).collect::<Vec<_>>(), "your request");
         tasks::add_needs(&mut needs, self.stated_task().as_deref(), self.data);
         if self.python.is_some() && !self.extra_packages.is_empty() {

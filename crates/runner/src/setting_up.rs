@@ -50,11 +50,13 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<JobRuntime<'a>> {
         return Err(absent);
     }
     let mut scope = attempt.scope.clone();
-    let first_gpu = usable_gpus(&hardware, work.gpu, &scope.variables).first().copied().cloned();
-    if let Some(gpu) = first_gpu.as_ref().filter(|_| work.gpu.is_some()) {
-        // CUDA counts GPUs fastest first unless told otherwise, and a UUID needs no counting.
-        let name = gpu.uuid.clone().unwrap_or_else(|| gpu.index.to_string());
-        scope = scope.with("CUDA_VISIBLE_DEVICES", &name).with("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    let gpus = usable_gpus(&hardware, work.gpu, &scope.variables);
+    let first_gpu = gpus.first().copied().cloned();
+    let names_parts = scope.variables.get("CUDA_VISIBLE_DEVICES").is_some_and(|it| it.contains("MIG-"));
+    if !gpus.is_empty() && (work.gpu.is_some() || !names_parts) {
+        // CUDA counts GPUs fastest first, unlike NVML, and a UUID needs no counting.
+        let names = Vec::from_iter(gpus.iter().map(|gpu| gpu.uuid.clone().unwrap_or_else(|| gpu.index.to_string())));
+        scope = scope.with("CUDA_VISIBLE_DEVICES", &names.join(",")).with("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
     }
 
     let environments = home.environments();
@@ -136,7 +138,7 @@ async fn inspect_own(attempt: &Attempt<'_>, launcher: &Launcher, scope: &Scope) 
     let request = Probe { import: false };
     let probed = launcher.with_worker(scope, async |worker| worker.ask(&request, &attempt.tracker).await).await;
     let probed = probed.map_err(|error| match error {
-        error if error.is_cancelled() => error,
+        error if error.is_cancelled() || error.code == "cpp-runtime-missing" => error,
         error => {
             Error::new("not-a-python", format!("{} does not work as Python 3.10 or newer. {error}", python.display()))
                 .hint("The job's log has what it printed.")

@@ -51,6 +51,32 @@ fn a_recipe_gets_what_it_needs_and_no_more() {
 }
 
 #[test]
+fn a_gpu_gets_an_environment_that_has_kernels_for_it() {
+    let machine = |capability: (u32, u32)| -> Hardware {
+        let gpus = json!([{ "index": 0, "name": "", "compute_capability": capability }]);
+        let driver = json!({ "version": "580.65" });
+        let all = json!({ "machine": { "name": "", "os": "" }, "cpu_features": [], "gpus": gpus, "driver": driver });
+        serde_json::from_value(all).unwrap()
+    };
+    let capabilities = [(6, 1), (7, 0), (7, 5), (8, 9), (9, 0), (10, 0), (12, 0)];
+    for (windows, expected) in
+        [(false, [(7, 5), (8, 9), (9, 0), (12, 0)].as_slice()), (true, &[(7, 5), (8, 9), (12, 0)])]
+    {
+        let base = |it: Hardware| Base::for_cuda(it.driver.as_ref(), &[&it.gpus[0]], windows);
+        assert_eq!(Vec::from_iter(capabilities.into_iter().filter(|it| base(machine(*it)) == Base::Cuda13)), expected);
+    }
+
+    let planned = |pass: &str, capability| {
+        let (recipe, hardware) = (json!({ "passes": { "p": { "type": pass } } }), machine(capability));
+        let (needs, target) = (Needs::of(&recipe, ".".as_ref()), target_of(&recipe, "CUDAExecutionProvider"));
+        Blueprint::new(&needs, Some(&target), None, &hardware, &[&hardware.gpus[0]]).0
+    };
+    assert_eq!(["OnnxConversion", "ModelBuilder"].map(|pass| planned(pass, (8, 9)).base), [Base::Cuda13, Base::Cuda12]);
+    let [pascal, volta] = [(6, 1), (7, 0)].map(|it| planned("OnnxConversion", it));
+    assert!(pascal.before_volta && !volta.before_volta && pascal.id() != volta.id());
+}
+
+#[test]
 fn data_and_a_scripts_imports_count_but_not_its_own_modules() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("s.py"), "import evaluate\ndef f():\n    from PIL import Image\n# import timm\n")

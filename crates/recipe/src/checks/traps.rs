@@ -108,6 +108,12 @@ impl Checks<'_> {
                 Finding::warning("slow-on-target", &at, message)
                     .hint("Use FP16 or static INT8 there, or target the CPU.")
             }
+            "ModelBuilder" if provider == TENSORRT => {
+                let message = "ModelBuilder does not know TensorRT, so it would build this model for the CPU.";
+                Finding::warning("wrong-target", &at, message)
+                    .hint("Target CUDA, or TensorRT for RTX.")
+                    .fix("Target CUDA", [Edit::SetProvider { provider: CUDA.to_owned() }])
+            }
             "OnnxFloatToFloat16" if provider == CPU_PROVIDER && !self.is_half => {
                 Finding::warning("slow-on-target", &at, "On the CPU, FP16 halves the size but is seldom faster.")
                     .hint("Use INT8 for speed there, or target a GPU.")

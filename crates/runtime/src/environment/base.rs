@@ -15,6 +15,7 @@ pub const IN_EVERY_ENVIRONMENT: &str = lock_file!("olive.in");
 pub const OVERRIDES: &str = lock_file!("overrides.in");
 pub const UV_LOCK: &str = lock_file!("uv.txt");
 pub const OPTIMUM: &str = "optimum-onnx";
+pub const GENAI_DIRECTML: &str = "onnxruntime-genai-directml";
 
 /// ONNX Runtime cannot load TensorRT 11.
 const TENSORRT: &str = "10.16.1.11";
@@ -42,10 +43,15 @@ pub struct Entry {
 }
 
 impl Base {
-    /// CUDA 13 needs driver 580, and has dropped the GPUs before Turing.
-    pub fn for_cuda(driver: Option<&Driver>, gpus: &[&Gpu]) -> Self {
-        let is_recent = |gpu: &&Gpu| gpu.compute_capability.is_some_and(|capability| capability >= (7, 5));
-        if driver.is_some_and(|it| it.major() >= 580) && gpus.iter().all(is_recent) {
+    /// CUDA 13 needs driver 580. Its ONNX Runtime has kernels for only some GPUs, where that for CUDA 12 has PTX for any
+    /// newer one.
+    pub fn for_cuda(driver: Option<&Driver>, gpus: &[&Gpu], windows: bool) -> Self {
+        let has_kernels = |gpu: &&Gpu| match gpu.compute_capability {
+            Some((7, 5) | (8, _) | (12, 0)) => true,
+            Some((9, 0)) => !windows,
+            _ => false,
+        };
+        if driver.is_some_and(|it| it.major() >= 580) && gpus.iter().all(has_kernels) {
             Self::Cuda13
         } else {
             Self::Cuda12
@@ -76,7 +82,11 @@ impl Base {
     }
 
     pub fn genai(self) -> &'static str {
-        if self.is_cuda() { "onnxruntime-genai-cuda" } else { "onnxruntime-genai" }
+        match self {
+            Self::Cuda12 | Self::Cuda13 => "onnxruntime-genai-cuda",
+            Self::Directml => GENAI_DIRECTML,
+            Self::Cpu | Self::Openvino => "onnxruntime-genai",
+        }
     }
 
     pub fn is_cuda(self) -> bool {

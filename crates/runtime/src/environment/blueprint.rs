@@ -25,6 +25,9 @@ pub struct Blueprint {
     pub tensorrt: bool,
     /// Passes use the GPU, so torch must be built for CUDA.
     pub cuda_torch: bool,
+    /// A GPU is older than the kernels of the usual torch.
+    #[serde(default)]
+    pub before_volta: bool,
     pub requirements: Option<OwnRequirements>,
 }
 
@@ -46,7 +49,9 @@ impl Blueprint {
         hardware: &Hardware,
         gpus: &[&Gpu],
     ) -> (Self, Vec<Need>) {
-        let cuda = Base::for_cuda(hardware.driver.as_ref(), gpus);
+        // The onnxruntime-genai that ModelBuilder works with is built for CUDA 12.
+        let has_genai = needs.packages.iter().any(|need| need.package == GENAI);
+        let cuda = if has_genai { Base::Cuda12 } else { Base::for_cuda(hardware.driver.as_ref(), gpus, cfg!(windows)) };
         let cuda_target = Target { provider: "CUDAExecutionProvider".to_owned(), device: "gpu".to_owned() };
         let uses_gpu =
             (needs.gpu_pass.is_some() || needs.prefers_gpu) && absence(&cuda_target, hardware, gpus).is_none();
@@ -81,6 +86,7 @@ impl Blueprint {
             packages: needs.packages.iter().map(|need| need.package.clone()).collect(),
             tensorrt: provider == "Tensorrt",
             cuda_torch: uses_gpu || base.is_cuda(),
+            before_volta: base.is_cuda() && gpus.iter().any(|gpu| gpu.compute_capability.is_some_and(|it| it < (7, 0))),
             requirements: requirements.map(OwnRequirements::from),
         };
 
@@ -106,6 +112,7 @@ impl Blueprint {
         let own = self.requirements.as_ref().map(|own| (&own.lines, &own.constraints, own.folder_if_named()));
         let tensorrt = self.tensorrt.then(|| self.base.tensorrt());
         digest.update(serde_json::json!([resolved, own, tensorrt, self.cuda_torch]).to_string().as_bytes());
+        digest.update(if self.before_volta { b"before Volta" } else { b"" });
         format!("{}-{}", self.base.name(), &digest.finalize().to_hex()[..8])
     }
 
@@ -114,6 +121,7 @@ impl Blueprint {
         let same_runtime = (self.base, &self.runtime) == (other.base, &other.runtime);
         (same_runtime || other.runtime == "onnxruntime")
             && self.tensorrt >= other.tensorrt
+            && self.before_volta >= other.before_volta
             && self.packages.is_superset(&other.packages)
     }
 

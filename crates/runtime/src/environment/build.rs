@@ -80,7 +80,7 @@ impl Environments {
         let probed =
             launcher.with_worker(scope, async |worker| worker.ask(&Probe { import: true }, observer).await).await;
         let probed = probed.map_err(|error| match error {
-            error if error.is_cancelled() => error,
+            error if error.is_cancelled() || error.code == "cpp-runtime-missing" => error,
             error if blueprint.requirements.is_some() => Error::new(
                 "environment-broken",
                 format!("With the recipe's requirements, Olive cannot be imported. {error}"),

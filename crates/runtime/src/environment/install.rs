@@ -81,7 +81,10 @@ impl Installer<'_> {
     /// Asks once and briefly, so that an index which cannot be reached costs no time.
     async fn is_served(&self, packages: &FromMaker) -> Result<std::result::Result<(), String>> {
         let mut command = self.pip_install_from(packages);
-        command.args(["--dry-run", "--refresh"]).envs([("UV_HTTP_RETRIES", "0"), ("UV_HTTP_CONNECT_TIMEOUT", "3")]);
+        // Offline, uv refuses to refresh, and its cache may hold them.
+        let is_on = |value: &String| ["1", "true", "t", "yes", "y", "on"].contains(&value.to_lowercase().as_str());
+        command.args((!self.variables.get("UV_OFFLINE").is_some_and(is_on)).then_some("--refresh"));
+        command.arg("--dry-run").envs([("UV_HTTP_RETRIES", "0"), ("UV_HTTP_CONNECT_TIMEOUT", "3")]);
         let finished = self.uv.run_quietly(command).await?;
         Ok(if finished.succeeded { Ok(()) } else { Err(reason_in(&finished)) })
     }
@@ -123,13 +126,14 @@ fn entries(lock: &str) -> Vec<String> {
     entries
 }
 
-/// PyPI's torch is built for CUDA on Linux and for the CPU on Windows. The other build is on PyTorch's index.
+/// PyPI's torch is built for CUDA on Linux and for the CPU on Windows. Any other build is on PyTorch's index.
 fn torch_build(blueprint: &Blueprint, entries: &[String], variables: &Variables, windows: bool) -> Option<FromMaker> {
     let named = |entry: &String| Requirements::package_of(entry).unwrap_or_default();
     // Another GPU package may need the CUDA libraries that torch brings.
     let wants_cuda =
         entries.iter().any(|entry| ["onnxruntime-gpu", "nvidia-modelopt"].contains(&named(entry).as_str()));
     let build = match (blueprint.cuda_torch, windows) {
+        _ if blueprint.before_volta => "cu126",
         (true, true) => blueprint.base.cuda_torch_build(),
         (false, false) if !wants_cuda => "cpu",
         _ => return None,

@@ -6,7 +6,7 @@ use press_recipe::Requirements;
 use press_records::{Context, Error, Result};
 
 use super::{
-    base::{Base, IN_EVERY_ENVIRONMENT, OVERRIDES},
+    base::{Base, GENAI_DIRECTML, IN_EVERY_ENVIRONMENT, OVERRIDES},
     blueprint::Blueprint,
     uv::{Uv, reason_in},
 };
@@ -134,6 +134,12 @@ impl Request {
             }
         }
 
+        if ours.iter().any(|it| it == GENAI_DIRECTML) && !has_version(GENAI_DIRECTML) && !own_olive {
+            pinned.push(format!("{GENAI_DIRECTML}==0.14.1"));
+            // It asks for a runtime that was never published, and calls only what the latest one has.
+            overrides.extend((!has_version(runtime)).then(|| runtime.to_owned()));
+        }
+
         let olive = requirements.iter().find(|line| Requirements::package_of(line).as_deref() == Some("olive-ai"));
         let version = olive.and_then(|line| line.split_once("==")).map(|(_, version)| format!("{}.", version.trim()));
         let era = OLIVE_ERAS
@@ -174,6 +180,7 @@ mod tests {
             packages: packages.iter().map(|it| (*it).into()).collect(),
             tensorrt: false,
             cuda_torch: false,
+            before_volta: false,
             requirements: Some(OwnRequirements::from(&read)),
         })
     }
@@ -197,6 +204,13 @@ mod tests {
             assert_eq!(RUNTIMES.iter().filter(|runtime| !leaves_out(&request, runtime)).collect::<Vec<_>>(), [&kept]);
             assert!(asks(&request, kept));
         }
+    }
+
+    #[test]
+    fn directml_gets_its_own_genai_with_the_runtime_that_exists() {
+        let request = request(Base::Directml, &[Base::Directml.genai()], &[]);
+        assert!(asks(&request, "onnxruntime-genai-directml==0.14.1") && leaves_out(&request, "onnxruntime-genai"));
+        assert!(request.overrides.contains(&"onnxruntime-directml".to_owned()));
     }
 
     #[test]

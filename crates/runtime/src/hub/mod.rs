@@ -154,7 +154,7 @@ pub fn model_settings(recipe: &Value, working_folder: &Path) -> Option<ModelSett
 
 /// Nothing where the hub does not answer, or must not be asked.
 fn request(method: Method, path: &str, patience: Duration, variables: &Variables) -> Option<Response<Body>> {
-    if variables.get("HF_HUB_OFFLINE").is_some_and(|on| !["", "0"].contains(&&**on)) {
+    if is_offline(variables) {
         return None;
     }
     let endpoint = endpoint(variables);
@@ -163,6 +163,12 @@ fn request(method: Method, path: &str, patience: Duration, variables: &Variables
         request = request.header("Authorization", format!("Bearer {token}"));
     }
     agent(endpoint, patience, variables).run(request.body(()).ok()?).ok()
+}
+
+/// By the rule of the hub's own client.
+fn is_offline(variables: &Variables) -> bool {
+    let mut set = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].iter().filter_map(|name| variables.get(*name));
+    set.find(|value| !value.is_empty()).is_some_and(|it| ["1", "ON", "YES", "TRUE"].contains(&&*it.to_uppercase()))
 }
 
 fn endpoint(variables: &Variables) -> &str {
@@ -188,4 +194,16 @@ fn agent(endpoint: &str, patience: Duration, variables: &Variables) -> ureq::Age
         .redirect_auth_headers(RedirectAuthHeaders::SameHost)
         .timeout_global(Some(patience));
     settings.http_status_as_error(false).build().into()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn offline_means_what_it_does_to_the_hubs_client() {
+        let is_offline = |(hub, transformers): (&str, &str)| {
+            let both = [("HF_HUB_OFFLINE", hub), ("TRANSFORMERS_OFFLINE", transformers)];
+            super::is_offline(&both.map(|(name, value)| (name.to_owned(), value.to_owned())).into())
+        };
+        assert_eq!([("yes", ""), ("", "1"), ("false", ""), ("0", "1")].map(is_offline), [true, true, false, false]);
+    }
 }

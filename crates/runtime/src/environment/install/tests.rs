@@ -9,7 +9,15 @@ use crate::{
 
 fn blueprint(base: Base) -> Blueprint {
     let (runtime, cuda_torch) = (base.runtime().into(), base.is_cuda());
-    Blueprint { base, runtime, packages: [].into(), tensorrt: false, cuda_torch, requirements: None }
+    Blueprint {
+        base,
+        runtime,
+        packages: [].into(),
+        tensorrt: false,
+        cuda_torch,
+        before_volta: false,
+        requirements: None,
+    }
 }
 
 #[test]
@@ -22,6 +30,12 @@ fn torch_comes_from_its_makers_only_where_pypi_has_the_wrong_build() {
     assert_eq!(choice(Base::Cuda12, true).as_deref(), Some("cu128 torch==2.10.0+cu128 torchvision==0.25.0+cu128"));
     assert_eq!(choice(Base::Cuda13, true).as_deref(), Some("cu132 torch==2.16.0+cu132 torchvision==0.29.2+cu132"));
     assert_eq!((choice(Base::Cuda13, false), choice(Base::Directml, true)), (None, None));
+
+    let pascal = Blueprint { before_volta: true, ..blueprint(Base::Cuda12) };
+    for windows in [false, true] {
+        let found = torch_build(&pascal, &entries(Base::Cuda12.lock()), &Variables::new(), windows).unwrap();
+        assert_eq!(found.pins[0], "torch==2.10.0+cu126");
+    }
 }
 
 struct Unwatched;
@@ -54,6 +68,8 @@ async fn install(mut blueprint: Blueprint, makers_answer: bool) -> Result<Vec<St
     let makers = if makers_answer { format!("file://{}", root.display()) } else { format!("http://{closed_port}") };
     let scope = Scope::new(variables::current(), Log::nowhere())
         .with("UV_DEFAULT_INDEX", &format!("file://{}/pypi", root.display()))
+        // Which reads an index in a folder all the same.
+        .with("UV_OFFLINE", if makers_answer { "1" } else { "0" })
         .with("UV_CACHE_DIR", &root.join("cache").to_string_lossy())
         .with("OLIVE_PRESS_TORCH_INDEX", &format!("{makers}/torch"))
         .with("OLIVE_PRESS_NVIDIA_INDEX", &format!("{makers}/nvidia"));
