@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 from press_launcher.building import adjust, build
+from press_launcher.building.adapter import without_registering_tensorrt
 from press_launcher.failure import PressError
 
 QUANTIZE = {"type": "OnnxDynamicQuantization"}
@@ -128,3 +129,32 @@ def test_a_job_that_asked_for_no_reuse_takes_only_what_it_built_itself(run, chan
     for owner in (None, "first", "first", "second"):
         run({"q": QUANTIZE}, only_own=owner)
     assert passes_reused(channel) == [False, False, True, False]
+
+
+def test_the_model_builder_gets_the_pinned_commit(tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    pinned, latest = (tmp_path / "models--a--b/snapshots" / (digit * 40) for digit in "12")
+    for commit in (pinned, latest):
+        commit.mkdir(parents=True)
+        (commit / "config.json").write_text("{}")
+    settings = {"model_path": "a/b", "load_kwargs": {"revision": pinned.name}}
+    adjust.pin_model_builder({"input_model": {"config": settings}, "passes": {"b": {"type": "ModelBuilder"}}})
+    assert settings["model_path"] == str(pinned)
+
+
+@pytest.mark.parametrize("target", ["TensorrtExecutionProvider", "CPUExecutionProvider"])
+def test_on_windows_olive_never_registers_tensorrt_and_still_offers_the_target(target, monkeypatch):
+    import onnxruntime
+    from olive.common import ort_inference
+
+    def refuse(name, library):
+        raise RuntimeError(f"{library} has no CreateEpFactories")
+
+    monkeypatch.setattr(ort_inference.platform, "system", lambda: "Windows")
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [target])
+    monkeypatch.setattr(onnxruntime, "register_execution_provider_library", refuse)
+    with without_registering_tensorrt(target):
+        ort_inference.maybe_register_ep_libraries({"TensorrtExecutionProvider": "onnxruntime_providers_tensorrt.dll"})
+        assert target in ort_inference.get_ort_available_providers()

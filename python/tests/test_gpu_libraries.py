@@ -1,5 +1,11 @@
+import ctypes
+import importlib.util
+from pathlib import Path
+
 import pytest
-from press_launcher.environment.gpu_libraries import DLL_NAME, folders
+from press_launcher.environment import windows_libraries
+from press_launcher.environment.gpu_libraries import folders
+from press_launcher.failure import PressError
 
 LAYOUTS = {
     "linux": [
@@ -32,6 +38,19 @@ def test_the_environments_libraries_come_before_the_systems(tmp_path, platform):
     assert [folder.relative_to(tmp_path).as_posix() for folder in found] == LAYOUTS[platform]
 
 
-def test_a_providers_dlls_are_read_from_its_library():
-    library = b"\0KERNEL32.dll\0cublasLt64_13.dll\0cudnn64_9.dll\0nvinfer_10.dll\0"
-    assert DLL_NAME.findall(library) == [b"cublasLt64_13.dll", b"cudnn64_9.dll", b"nvinfer_10.dll"]
+def test_only_the_dlls_that_a_file_imports_count():
+    program = Path(importlib.util.find_spec("setuptools").origin).with_name("cli-64.exe").read_bytes()
+    imported = list(windows_libraries.imported_dlls(program + b"\0cudart64_12.dll\0"))
+    assert "KERNEL32.dll" in imported
+    assert all(name.endswith(".dll") and "cudart" not in name for name in imported)
+
+
+def test_a_missing_cpp_runtime_is_named_with_its_fix(monkeypatch):
+    def load(name):
+        if name == "msvcp140_1.dll":
+            raise FileNotFoundError(name)
+
+    monkeypatch.setattr(ctypes, "CDLL", load)
+    with pytest.raises(PressError, match=r"Visual C\+\+ runtime.*msvcp140_1") as raised:
+        windows_libraries.require_cpp_runtime.__wrapped__()
+    assert "vc_redist.x64.exe" in raised.value.hint

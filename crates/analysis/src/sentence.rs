@@ -5,6 +5,8 @@ use press_records::{
 use crate::{Judgement, quality::capitalised, units, verdict};
 
 /// Sizes this close are called the same.
+const ON_AN_NVIDIA_GPU: &str = " Each call copies its inputs to the GPU and its outputs back. \
+    From Ampere on, float32 is multiplied as TF32 unless the model's settings turn that off.";
 const SAME_SIZE_WITHIN: f64 = 1.05;
 
 /// What was gained and what it cost. Damage comes first, and so does a doubt.
@@ -40,8 +42,9 @@ pub fn method(conditions: &Conditions) -> String {
     };
     let blocks = conditions.blocks.map(|blocks| format!(" in {blocks} blocks, with one model in memory at a time"));
     let blocks = blocks.unwrap_or_default();
+    let on_a_gpu = conditions.gpu.as_ref().map_or("", |_| ON_AN_NVIDIA_GPU);
     format!(
-        "Timed {against} for {rounds} rounds{blocks}, on {} {source}, at batch size {}, on {provider} with {threads} {}.",
+        "Timed {against} for {rounds} rounds{blocks}, on {} {source}, at batch size {}, on {provider} with {threads} {}.{on_a_gpu}",
         inputs.count,
         inputs.batch_size,
         if *threads == 1 { "thread" } else { "threads" },
@@ -120,6 +123,15 @@ mod tests {
             blocks: None,
             machine: Machine { name: "a".into(), os: "b".into(), cpu: None, cores: None, memory_bytes: None },
         }
+    }
+
+    #[test]
+    fn the_method_says_what_a_call_on_a_gpu_includes() {
+        let on_cpu = conditions(InputsOrigin::File, AgreementKind::TopClass);
+        let on_gpu = method(&Conditions { gpu: Some("L4".into()), ..on_cpu.clone() });
+        assert!(
+            on_gpu.contains("copies its inputs") && on_gpu.contains("TF32") && method(&on_cpu).ends_with("threads.")
+        );
     }
 
     fn say(speedup: [f64; 3], compression: f64, accuracy: Option<f64>, agreement: f64, on: &Conditions) -> String {

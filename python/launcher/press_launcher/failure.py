@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import importlib
+import os
 import re
 import traceback
 from collections.abc import Iterator
@@ -21,6 +22,9 @@ NETWORK_FAULTS = {"ConnectError", "ConnectTimeout", "ProxyError", "OfflineModeIs
 GPU_MEMORY_SIGNS = re.compile(
     r"CUDA out of memory|CUDA failure 2:|cudaErrorMemoryAllocation|CU(BLAS|DNN)_STATUS_ALLOC_FAILED"
 )
+# ONNX Runtime's arena says this for any device, and hides the device's own error.
+ARENA_IS_FULL = "Failed to allocate memory for requested buffer"
+GPU_PROVIDERS = ("CUDA", "Tensorrt", "NvTensorRT", "Dml", "MIGraphX", "ROCM", "WebGpu")
 MEMORY_SIGNS = re.compile(r"bad.alloc|Failed to allocate memory|can(no|')t allocate memory|not enough memory", re.I)
 NOT_FINITE = re.compile(r"scale issue|is not finite")
 DISK_SIGNS = re.compile(
@@ -86,7 +90,8 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
 def _recognise(error: BaseException, subject: str) -> PressError | None:
     kinds = {kind.__name__ for kind in type(error).__mro__}
     said = str(error)
-    if GPU_MEMORY_SIGNS.search(said):
+    is_on_gpu = os.environ.get("OLIVE_PRESS_PROVIDER", "").startswith(GPU_PROVIDERS)
+    if GPU_MEMORY_SIGNS.search(said) or (is_on_gpu and ARENA_IS_FULL in said):
         hint = "Close other programs on the GPU, or use a smaller batch or a GPU with more memory."
         return PressError("out-of-gpu-memory", f"{subject} ran out of GPU memory. {brief(error)}", hint)
     if isinstance(error, MemoryError) or MEMORY_SIGNS.search(said) or getattr(error, "errno", None) == errno.ENOMEM:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from .channel import Channel
-from .environment import gpu_libraries
+from .environment import gpu_libraries, windows_libraries
 from .failure import explain
 from .messages import Folders
 from .process import warm
@@ -85,6 +85,8 @@ def serve() -> None:
 
     while (request := channel.receive()) is not None:
         try:
+            if sys.platform == "win32":
+                windows_libraries.require_cpp_runtime()
             gpu_libraries.load_torch_first()
             result = handler(request["request"])(request, channel)
             warm.teach_parent()

@@ -53,7 +53,9 @@ class OnnxSession:
             options.add_external_initializers(list(self._weights), list(self._weights.values()))
         self._constants = _arrays(folder, settings.get("constant_inputs_file_name"))
 
-        self._session = open_session(model["path"], options, on["target"], self.threads)
+        self._session = open_session(
+            model["path"], options, on["target"], self.threads, settings.get("inference_settings")
+        )
         self.nodes = nodes_by_provider(self._session)
         self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
         self.shapes: Mapping[str, Sequence[Any]] = {item.name: item.shape for item in self._session.get_inputs()}

@@ -4,28 +4,42 @@ from __future__ import annotations
 
 import importlib
 import sys
+import tempfile
 from collections import Counter
+from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 import onnxruntime
 
+from ..channel import Json
+from ..environment.gpu_libraries import CUDA, TENSORRT
 from ..failure import PressError
 from ..messages import Target
+from ..models.content import digest_of
 
 CPU = "CPUExecutionProvider"
 # These leave to CUDA what they cannot take, which is still the GPU.
-BACKED_BY = {"TensorrtExecutionProvider": ["CUDAExecutionProvider"]}
+BACKED_BY = {TENSORRT: [CUDA]}
+CUDA_GRAPHS = ("enable_cuda_graph", "trt_cuda_graph_enable")
+LEFT_OUT = (*CUDA_GRAPHS, "device_id")
 
 
-def open_session(model: str | bytes, options: Any, target: Target, threads: int | None = None) -> Any:
+def open_session(
+    model: str | bytes, options: Any, target: Target, threads: int | None = None, tuned: Json | None = None
+) -> Any:
+    """`tuned` are the `inference_settings` that Olive has saved with the model."""
     onnxruntime.disable_telemetry_events()
     provider = target["provider"]
-    settings: dict[str, str] = {}
+    # A CUDA graph replays fixed buffers, which these calls do not have, and the job's GPU is always the first.
+    settings = {key: value for key, value in tuned_options(tuned, provider).items() if key not in LEFT_OUT}
+    if provider == TENSORRT and isinstance(model, str):
+        settings |= _tensorrt_caches(Path(model), settings)
     if provider == "OpenVINOExecutionProvider":
         # On Windows the provider needs that package's DLLs. On Linux it has its own, which clash with the package's.
         if sys.platform == "win32":
             importlib.import_module("openvino")
-        settings = {"device_type": target["device"].upper()} | ({"num_of_threads": str(threads)} if threads else {})
+        settings |= {"device_type": target["device"].upper()} | ({"num_of_threads": str(threads)} if threads else {})
     if provider == "DmlExecutionProvider":
         options.enable_mem_pattern = False
     if provider != CPU:
@@ -47,6 +61,29 @@ def open_session(model: str | bytes, options: Any, target: Target, threads: int 
             "`olive-press doctor` tests the provider, and the job's log has ONNX Runtime's own words.",
         )
     return session
+
+
+def tuned_options(tuned: Json | None, provider: str) -> dict[str, str]:
+    """Olive lists the providers, each with its options or with those in a list of their own."""
+    named, apart = ((tuned or {}).get(key) or [] for key in ("execution_provider", "provider_options"))
+    for one, options in zip_longest([named] if isinstance(named, str) else named, apart):
+        name, own = one if isinstance(one, list | tuple) else (one, options)
+        if name == provider:
+            return {key: str(value) for key, value in (own or {}).items()}
+    return {}
+
+
+def _tensorrt_caches(model: Path, settings: dict[str, str]) -> dict[str, str]:
+    """In the job's temporary folder. ONNX Runtime names an engine after its nodes, so each model has its own."""
+    folder = Path(tempfile.gettempdir(), "tensorrt")
+    engines = folder / digest_of([str(model), model.stat().st_mtime_ns, settings])[:16]
+    engines.mkdir(parents=True, exist_ok=True)
+    return {
+        "trt_engine_cache_enable": "True",
+        "trt_engine_cache_path": str(engines),
+        "trt_timing_cache_enable": "True",
+        "trt_timing_cache_path": str(folder),
+    }
 
 
 def nodes_by_provider(session: Any) -> Counter[str]:

@@ -37,6 +37,8 @@ class TorchSession:
         self._device = "cuda" if on["target"]["provider"] in NVIDIA_PROVIDERS else "cpu"
         torch.set_num_threads(self.threads)
         torch.set_grad_enabled(False)
+        # As ONNX Runtime has it on CUDA.
+        torch.backends.cuda.matmul.allow_tf32 = self._device == "cuda"
         with loadable(model["olive"]):
             self._module = ModelConfig(**model["olive"]).create_model().load_model().eval().to(self._device)
         if self._device == "cpu":
@@ -52,22 +54,17 @@ class TorchSession:
     def bind(self, feed: Feed) -> Callable[[], Any]:
         import torch
 
-        arrays = {name: array for name, array in feed.items() if name != DECODING}
-        tensors = {name: torch.from_numpy(array.copy()).to(self._device) for name, array in arrays.items()}
-        tensors = {name: item.to(self._float) if item.is_floating_point() else item for name, item in tensors.items()}
-        named = {name: item for name, item in tensors.items() if name in self._parameters}
+        given = {name: torch.from_numpy(array.copy()) for name, array in feed.items() if name != DECODING}
+        given = {name: item.to(self._float) if item.is_floating_point() else item for name, item in given.items()}
+        named = {name: item for name, item in given.items() if name in self._parameters}
         if DECODING in feed:
             how = Decoding.of_input(feed)
-            return lambda: Written(self._generate(named, how))
-        in_order = [] if named else list(tensors.values())
-
-        def call() -> Any:
-            result = self._module(*in_order, **named)
-            if self._device == "cuda":
-                torch.cuda.synchronize()
-            return result
-
-        return call
+            return lambda: Written(self._generate(_moved(named, self._device), how))
+        in_order = [] if named else list(given.values())
+        if self._device == "cpu":
+            return lambda: self._module(*in_order, **named)
+        # Both copies count, as they do for ONNX Runtime. The second waits for the GPU.
+        return lambda: _moved(self._module(*_moved(in_order, self._device), **_moved(named, self._device)), "cpu")
 
     def _generate(self, inputs: dict[str, Any], how: Decoding) -> Iterator[greedy.Token]:
         import torch
@@ -101,3 +98,13 @@ class TorchSession:
             for name, item in result.items()
             if isinstance(item, torch.Tensor)
         }
+
+
+def _moved(values: Any, device: str) -> Any:
+    import torch
+
+    if isinstance(values, Mapping):
+        return {name: _moved(item, device) for name, item in values.items()}
+    if isinstance(values, list | tuple):
+        return [_moved(item, device) for item in values]
+    return values.to(device) if isinstance(values, torch.Tensor) else values

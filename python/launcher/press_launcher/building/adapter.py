@@ -101,7 +101,7 @@ class Adapter:
             hooks.enter_context(patch.object(ModelConfig, "get_model_identifier", lambda _: self._source_key))
             hooks.enter_context(_mending_custom_metrics())
             if sys.platform == "win32":
-                hooks.enter_context(_registering_only(os.environ.get("OLIVE_PRESS_PROVIDER")))
+                hooks.enter_context(without_registering_tensorrt(os.environ.get("OLIVE_PRESS_PROVIDER")))
             yield
 
     def chain(self, model_id: str) -> list[Step]:
@@ -250,17 +250,22 @@ def _mending_custom_metrics() -> Iterator[None]:
 
 
 @contextmanager
-def _registering_only(provider: str | None) -> Iterator[None]:
-    """On Windows Olive registers every provider library, and TensorRT's aborts a run that has no TensorRT."""
+def without_registering_tensorrt(provider: str | None) -> Iterator[None]:
+    """On Windows Olive registers every provider library, and ONNX Runtime refuses TensorRT's, which aborts the run."""
     import onnxruntime
+    from olive.common import ort_inference
 
     register = getattr(onnxruntime, "register_execution_provider_library", None)
 
     def guarded(name: str, library: str) -> None:
-        if register and (name != TENSORRT or provider == TENSORRT):
+        if register and name != TENSORRT:
             register(name, library)
 
-    with patch.object(onnxruntime, "register_execution_provider_library", guarded, create=True):
+    with ExitStack() as undo:
+        undo.enter_context(patch.object(onnxruntime, "register_execution_provider_library", guarded, create=True))
+        if provider == TENSORRT:
+            # Olive would offer only what is registered. This makes it name the provider, as it does on Linux.
+            undo.enter_context(patch.object(ort_inference, "ort_supports_ep_devices", lambda: False, create=True))
         yield
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..channel import Channel, Json
 from ..failure import PressError
+from ..models import hub, settings_of
 
 
 def passes_of(recipe: Json) -> Iterator[tuple[str, Json]]:
@@ -38,9 +40,16 @@ def pin_optimum(recipe: Json) -> None:
             settings["extra_args"] = {"revision": revision, **(settings.get("extra_args") or {})}
 
 
+def pin_model_builder(recipe: Json) -> None:
+    """Olive does not tell it the model's revision either, but it takes a folder."""
+    revision, settings = _loading(recipe).get("revision"), recipe["input_model"]["config"]
+    is_used = any(choice["type"].lower() == "modelbuilder" for _, choice in passes_of(recipe))
+    if revision and is_used and not Path(settings["model_path"]).exists():
+        settings["model_path"] = str(hub.snapshot(settings["model_path"], revision))
+
+
 def _loading(recipe: Json) -> Json:
-    model = recipe["input_model"]
-    return {**model, **(model.get("config") or {})}.get("load_kwargs") or {}
+    return settings_of(recipe["input_model"]).get("load_kwargs") or {}
 
 
 def drop_evaluators(recipe: Json, channel: Channel) -> None:

@@ -44,6 +44,7 @@ def build(request: Build, channel: Channel) -> Built:
         store = _open_store(request)
         source = prepare_source(recipe["input_model"], store)
         recipe["input_model"] = copy.deepcopy(source.model)
+        adjust.pin_model_builder(recipe)
 
         adapter = Adapter(channel, store, source.key, _salt(request), loading.close)
         if not (hooked := has_hooks()):

@@ -13,6 +13,8 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
+from .windows_libraries import imported_dlls
+
 CUDA, TENSORRT = "CUDAExecutionProvider", "TensorrtExecutionProvider"
 NVIDIA_PROVIDERS = (CUDA, TENSORRT, "NvTensorRTRTXExecutionProvider")
 # Set once the libraries are on the path, so that the restart happens once.
@@ -32,9 +34,8 @@ SYSTEM_FOLDERS = {
         "NVIDIA/CUDNN/v9*/bin/*",
     ),
 }
-# As they stand in a provider's own library, which is the only place that says which versions it was built for.
-DLL_NAME = re.compile(rb"\b(?:cu(?:blas|blasLt|dart|fft|rand|dnn)64_\d+|nv(?:infer|infer_plugin|onnxparser)_\d+)\.dll")
-CUDNN = "libcudnn.so.9"
+NVIDIAS_DLLS = ("cu", "nv")
+CUDNN = "cudnn64_9.dll" if sys.platform == "win32" else "libcudnn.so.9"
 
 
 def folders(platform: str, site_packages: Path, system_root: Path, variables: Mapping[str, str]) -> list[Path]:
@@ -78,10 +79,11 @@ def missing(provider: str) -> list[str]:
     own = Path(package.origin).with_name("capi")
     libraries = [library for name in names for library in own.glob(f"*onnxruntime_providers_{name}.*")]
     if sys.platform == "win32":
-        wanted = {name.decode() for library in libraries for name in DLL_NAME.findall(library.read_bytes())}
-        return sorted(name for name in wanted if not _loads(name))
-    listings = [subprocess.run(["ldd", it], capture_output=True, text=True, check=False).stdout for it in libraries]
-    lacking = {name for listing in listings for name in re.findall(r"(\S+) => not found", listing)}
+        imported = {name for library in libraries for name in imported_dlls(library.read_bytes())}
+        lacking = {name for name in imported if name.startswith(NVIDIAS_DLLS) and not _loads(name)}
+    else:
+        listings = [subprocess.run(["ldd", it], capture_output=True, text=True, check=False).stdout for it in libraries]
+        lacking = {name for listing in listings for name in re.findall(r"(\S+) => not found", listing)}
     # ONNX Runtime may open cuDNN only when an operator needs it.
     return sorted(lacking | ({CUDNN} if libraries and not _loads(CUDNN) else set()))
 

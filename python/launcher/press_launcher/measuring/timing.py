@@ -100,6 +100,10 @@ def audio_seconds(models: LoadedModels, at: int, rounds: int) -> float | None:
 
 def _warm_up(models: LoadedModels, places: Sequence[int]) -> float:
     """The seconds that its last round took."""
+    for at in places if not models.is_on_cpu else ():
+        # TensorRT builds an engine for a shape that it has not met, and cuDNN searches for an algorithm.
+        for feed in _one_of_each_shape(models.inputs[at].timed):
+            models.session(at).bind(feed)()
     _round(_calls(models, places, 0))
     warm_by = time.monotonic() + WARM_UP_SECONDS
     for number in range(WARM_UP_ROUNDS):
@@ -107,6 +111,13 @@ def _warm_up(models: LoadedModels, places: Sequence[int]) -> float:
         if time.monotonic() > warm_by:
             break
     return sum(taken) / 1e9
+
+
+def _one_of_each_shape(feeds: list[Feed]) -> list[Feed]:
+    """The largest and the smallest first, since an engine for both takes all between them."""
+    by_shape = {tuple(array.shape for array in feed.values()): feed for feed in feeds}
+    ordered = sorted(by_shape.values(), key=lambda feed: sum(array.size for array in feed.values()))
+    return [ordered[-1], *ordered[:-1]]
 
 
 def _round(calls: Calls) -> list[int]:
