@@ -55,7 +55,9 @@ impl CapacityReport {
     pub fn write(&self, what: CapacityExport, file: &Path) -> Result<()> {
         let serving = self.answer.at.as_ref().map(|trial| trial.serving);
         let text = match what {
-            CapacityExport::Triton => serving.map(|it| triton(it, self.measured.fixed_batch, &self.load, &self.target)),
+            CapacityExport::Triton => {
+                serving.map(|it| triton(it, self.measured.fixed_batch, &self.load, &self.target)).transpose()?
+            }
             CapacityExport::SessionOptions => serving.map(|it| session_options(it, &self.load, &self.target)),
             CapacityExport::Chart => self.chart(),
         };
