@@ -78,8 +78,9 @@ fn the_data_folder_is_chosen_and_holds_the_downloads_of_a_user_with_no_caches() 
     );
 
     let model = sandbox.write("olive-press/downloads/hf/hub/models--a--b/blobs/1", "weights");
-    assert_eq!(sandbox.json(&["clean", "--all", "--only", "downloads"], 0)["removed"][0]["name"], "models--a--b");
-    assert!(!model.exists());
+    let shared = sandbox.write("olive-press/downloads/hf/hub/blobs/ab/abc", "shared weights");
+    assert_eq!(sandbox.json(&["clean", "--all", "--only", "downloads"], 0)["bytes"], 21);
+    assert!(!model.exists() && !shared.exists());
 
     crate::rig::until("the runner has left", || {
         (sandbox.run(&["settings", "--data-folder", "default"]).status == 0).then_some(())

@@ -30,15 +30,18 @@ impl Home {
             }
         }
         if hub::home(&all) != hub {
+            // Or the weights would lie apart from their model's folder, by which they are counted and removed.
+            all.insert("HF_HUB_DISABLE_SHARED_BLOBS".to_owned(), "1".to_owned());
             all.entry("HF_TOKEN_PATH".to_owned()).or_insert(token.display().to_string());
         }
         all
     }
 
-    /// What can be removed, and downloaded again: uv's cache, and each model or data set.
+    /// What can be removed, and downloaded again: uv's cache, each model or data set, and any weights that those share.
     pub fn downloaded(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.hub_home().join("hub")).into_iter().flatten().flatten();
-        let repositories = entries.filter(|entry| entry.file_name().to_string_lossy().contains("--"));
+        let repositories =
+            entries.filter(|it| it.file_name() == "blobs" || it.file_name().to_string_lossy().contains("--"));
         repositories.map(|entry| entry.path()).chain([self.uv_cache()]).collect()
     }
 

@@ -123,7 +123,7 @@ impl Home {
         self.pass_store().join("digests")
     }
 
-    /// A mark for each job whose files are being removed.
+    /// A mark for each job whose files are being removed, and for each folder that a save is filling.
     pub fn removals(&self) -> PathBuf {
         self.root.join("removals")
     }
