@@ -3,7 +3,8 @@
 //! On Windows that fails while another program has one open, as a virus scanner has every new file for a moment.
 
 use std::{
-    fs, io,
+    fs::{self, File},
+    io::{self, Write},
     path::Path,
     time::{Duration, Instant},
 };
@@ -20,9 +21,30 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 
 /// No reader sees half of the content, and a file that is there already stays whole if the write fails.
 pub fn replace(file: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let part = file.with_extension(format!("{}.part", std::process::id()));
-    let written = fs::write(&part, content).doing("write", file).and_then(|()| rename(&part, file));
-    written.inspect_err(|_| _ = fs::remove_file(&part))
+    let start = format!(".{}.olive-press-", file.file_name().unwrap_or_default().to_string_lossy());
+    remove_abandoned_parts(file, &start);
+    let part = file.with_file_name(format!("{start}{}.part", std::process::id()));
+    let once = || {
+        let mut written = File::create(&part)?;
+        // Some network drives have no locks, and then nothing is taken for abandoned either.
+        let _ = written.lock();
+        written.write_all(content.as_ref())?;
+        drop(written);
+        patiently(|| fs::rename(&part, file))
+    };
+    // Another writer can take the part for abandoned in the moment before or after its lock.
+    let replaced = once().or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { once() } else { Err(cause) });
+    replaced.inspect_err(|_| _ = fs::remove_file(&part)).doing("write", file)
+}
+
+/// Those of writers that were killed.
+fn remove_abandoned_parts(file: &Path, start: &str) {
+    let beside = fs::read_dir(file.with_file_name(".")).into_iter().flatten().flatten();
+    for part in beside.filter(|it| it.file_name().to_string_lossy().starts_with(start)).map(|it| it.path()) {
+        if File::open(&part).is_ok_and(|opened| opened.try_lock().is_ok()) {
+            let _ = fs::remove_file(part);
+        }
+    }
 }
 
 /// A file, a link or a folder, if it exists. No link is followed.
@@ -64,6 +86,17 @@ mod tests {
         assert!(replace(&occupied, "text").is_err() && occupied.join("inner").is_dir());
         [&file, &occupied, &file].iter().for_each(|path| remove(path).unwrap());
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn the_part_of_a_killed_writer_goes_with_the_next_write_and_that_of_a_live_one_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let [killed, live] = [1, 2].map(|id| folder.path().join(format!(".a.txt.olive-press-{id}.part")));
+        fs::write(&killed, "half").unwrap();
+        let writer = File::create(&live).unwrap();
+        writer.lock().unwrap();
+        replace(&folder.path().join("a.txt"), "new").unwrap();
+        assert_eq!((killed.exists(), live.exists()), (false, true));
     }
 
     #[cfg(windows)]
