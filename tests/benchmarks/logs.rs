@@ -44,10 +44,9 @@ pub fn run(score: &mut Score) {
     });
     score.ratio(1.2, [job, plain_job], "s", "the whole job, to `olive run` into a file");
     score.ratio(1.2, [printing, plain_printing], "s", "the printing alone");
-    in_the_window(score);
 }
 
-fn in_the_window(score: &mut Score) {
+pub fn in_the_window(score: &mut Score) {
     let sandbox = Sandbox::new();
     sandbox.recipe_with_script("flood", &flood(true));
     sandbox.json(&["add", "flood.json", "--trust", "--no-measure"], 0);

@@ -31,6 +31,7 @@ fn main() -> std::process::ExitCode {
         ("check", checking::run as fn(&mut score::Score)),
         ("add", adding::run),
         ("logs", logs::run),
+        ("stalls", logs::in_the_window),
         ("history", history::run),
         ("verdicts", verdicts::run),
         ("sweeps", sweeps::run),

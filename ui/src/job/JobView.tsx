@@ -1,6 +1,6 @@
 import "./job.css";
 import { FolderOpen } from "lucide-react";
-import { useState } from "react";
+import { useDeferredValue, useState } from "react";
 import { Button, type Key, Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { TimeView } from "../batches/TimeView";
 import { commands } from "../bindings";
@@ -27,7 +27,9 @@ interface Props {
   onShow(id: number): void;
 }
 
-export function JobView({ job, steering, onErrand, onShow }: Props) {
+export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
+  // A result takes long to draw, so that is done in slices between which the page can answer.
+  const job = useDeferredValue(latest);
   const attempt = useAttempt();
   const [chosenTab, setTab] = useState<Key>();
   const completed = job.status === "completed";
