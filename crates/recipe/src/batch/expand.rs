@@ -218,7 +218,8 @@ fn merged(one: &Planned, overrides: Overrides, problems: &mut Problems) -> Optio
         problems.add(Finding::error("not-a-recipe", &one.at, "A config removes this input's input_model."));
         return None;
     }
-    Some(value.to_string())
+    // Every job's text is held at once, and a string that grew by doubling can take twice its length.
+    Some(value.to_string().into_boxed_str().into())
 }
 
 /// What is wrong with the merged recipe is reported where it was written.
