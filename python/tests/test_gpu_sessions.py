@@ -49,12 +49,6 @@ def test_a_tuned_model_gets_its_own_providers_options(options_for, tmp_path, are
     assert options_for(model, CUDA) == {"use_tf32": "0"}
 
 
-def test_two_models_never_share_a_tensorrt_engine(options_for, tmp_path):
-    one, other = (linear(tmp_path / f"{weight}.onnx", [[weight]]) for weight in (1, 2))
-    first, again, second = (options_for(it, TENSORRT)["trt_engine_cache_path"] for it in (one, one, other))
-    assert first == again != second
-
-
 def test_no_timed_call_on_a_gpu_meets_a_new_shape(channel, monkeypatch):
     feeds, met, clock = [{"x": np.zeros((1, length))} for length in range(1, 40)], set(), [0]
 

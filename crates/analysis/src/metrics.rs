@@ -32,6 +32,7 @@ pub(crate) fn alone(samples: &Samples, batch_size: u32) -> Metrics {
         tokens_per_second: (!token_seconds.is_empty()).then(|| 1.0 / mean(&token_seconds)),
         time_to_first_token_ms: percentile(&first_tokens, 50),
         times_real_time: samples.audio_seconds.map(|seconds| seconds * 1000.0 / times.iter().sum::<f64>()),
+        engine_build_seconds: samples.engine_build_seconds,
         latency_ms: percentile(&times, 50),
         latency_p90_ms: percentile(&times, 90),
         latency_p95_ms: percentile(&times, 95),

@@ -4,9 +4,9 @@ use press_records::{
 
 use crate::{Judgement, quality::capitalised, units, verdict};
 
-/// Sizes this close are called the same.
 const ON_AN_NVIDIA_GPU: &str = " Each call copies its inputs to the GPU and its outputs back. \
     From Ampere on, float32 is multiplied as TF32 unless the model's settings turn that off.";
+/// Sizes this close are called the same.
 const SAME_SIZE_WITHIN: f64 = 1.05;
 
 /// What was gained and what it cost. Damage comes first, and so does a doubt.

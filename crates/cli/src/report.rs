@@ -167,7 +167,7 @@ pub fn ended(job: &Job) -> String {
 }
 
 fn figures(job: &Job) -> String {
-    let figures: [(&str, Figure); 11] = [
+    let figures: [(&str, Figure); 12] = [
         ("Latency, median", |of| of.latency_ms.map(units::milliseconds)),
         ("Latency, p90", |of| of.latency_p90_ms.map(units::milliseconds)),
         ("Latency, p95", |of| of.latency_p95_ms.map(units::milliseconds)),
@@ -179,6 +179,7 @@ fn figures(job: &Job) -> String {
         ("Size", |of| of.size_bytes.map(units::bytes)),
         ("Peak memory", |of| of.peak_memory_bytes.map(units::bytes)),
         ("Peak VRAM", |of| of.peak_vram_bytes.map(units::bytes)),
+        ("Engine build", |of| of.engine_build_seconds.map(units::seconds)),
     ];
     let scores = job.scores.0.iter().map(|ScoreResult { value, baseline, score, .. }| {
         // As papers and model cards give a score against labels.

@@ -71,6 +71,9 @@ pub struct Samples {
     /// Of a speech model, the length of the sound in all rounds together.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub audio_seconds: Option<f64>,
+    /// On TensorRT, for all of its engines together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub engine_build_seconds: Option<f64>,
     /// Repeats a score: a language model's mean loss for a token, in each piece of the text.
     #[serde(default)]
     pub losses: Vec<f64>,
@@ -204,6 +207,8 @@ optional_figures! {
         compression: f64,
         peak_memory_bytes: u64,
         peak_vram_bytes: u64,
+        /// What TensorRT took to build its engines, which is in no latency.
+        engine_build_seconds: f64,
         tokens_per_second: f64,
         time_to_first_token_ms: f64,
         /// The seconds of sound that a speech model takes in a second.

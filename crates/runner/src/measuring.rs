@@ -200,9 +200,18 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
 }
 
 fn with_samples(mut named: ModelToMeasure, sampled: Sampled) -> (ModelToMeasure, Samples) {
-    let Sampled { digest, threads, latency_ns, audio_seconds, generations, classes, scores } = sampled;
-    let mut samples =
-        Samples { threads, latency_ns, audio_seconds, generations, classes, scores, ..Samples::default() };
+    let Sampled { digest, threads, latency_ns, audio_seconds, engine_build_seconds, generations, classes, scores } =
+        sampled;
+    let mut samples = Samples {
+        threads,
+        latency_ns,
+        audio_seconds,
+        engine_build_seconds,
+        generations,
+        classes,
+        scores,
+        ..Samples::default()
+    };
     samples.repeat_scores();
     named.model.digest = digest;
     (named, samples)

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Job, Metrics } from "../engine/records";
 import { CapacityAnswer } from "../optimize/CapacityView";
 import { Notice, Prose } from "../parts/Notice";
-import { bytes, milliseconds, score, threeFigures } from "../parts/units";
+import { bytes, milliseconds, score, seconds, threeFigures } from "../parts/units";
 import { Facts } from "./Facts";
 import { Trials } from "./Trials";
 
@@ -35,6 +35,7 @@ export function ResultView({ job, children }: { job: Job; children: ReactNode })
     row("Size", "size_bytes", bytes),
     row("Peak memory", "peak_memory_bytes", bytes),
     row("Peak VRAM", "peak_vram_bytes", bytes),
+    row("Engine build", "engine_build_seconds", seconds),
     ...Object.values(job.scores).map(({ label, baseline, value, format, is_agreement }) => ({
       name: label,
       before: baseline,

@@ -22,6 +22,7 @@ pub struct Column {
 pub(crate) enum Unit {
     Times,
     Milliseconds,
+    Seconds,
     PerSecond,
     Bytes,
     Score(ScoreFormat),
@@ -40,7 +41,7 @@ pub struct Cell {
 
 /// One for each of these scores, among those for every other figure, whatever was measured.
 pub(crate) fn all<'a>(scores: impl Iterator<Item = &'a Score>) -> Vec<Column> {
-    use Unit::{Bytes, Drop, Milliseconds, PerSecond, Times};
+    use Unit::{Bytes, Drop, Milliseconds, PerSecond, Seconds, Times};
     let brief = |key: &str, label: &str, higher_is_better, unit| Column {
         key: key.to_owned(),
         label: label.to_owned(),
@@ -80,6 +81,7 @@ pub(crate) fn all<'a>(scores: impl Iterator<Item = &'a Score>) -> Vec<Column> {
         more("compression", "Compression", true, Times),
         brief("peak_memory_bytes", "Memory", false, Bytes),
         more("peak_vram_bytes", "VRAM", false, Bytes),
+        more("engine_build_seconds", "Engine build", false, Seconds),
     ];
     [first, own, vec![brief("quality_drop", "Quality drop", false, Drop)], agreements, last].concat()
 }
@@ -102,6 +104,7 @@ impl Column {
         match self.unit {
             Unit::Times => format!("{value:.2}×"),
             Unit::Milliseconds => milliseconds(value),
+            Unit::Seconds => units::seconds(value),
             Unit::PerSecond => format!("{}/s", three_figures(value)),
             Unit::Bytes => units::bytes(value as u64),
             Unit::Score(ScoreFormat::Percent) => format!("{:.2}%", value * 100.0),

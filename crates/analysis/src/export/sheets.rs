@@ -30,6 +30,8 @@ const FIGURES: [&str; 21] = [
     "tokens_per_second",
     "time_to_first_token_ms",
 ];
+/// Last, and only where they were measured, so that every other column keeps its place.
+const RARE_FIGURES: [&str; 2] = ["times_real_time", "engine_build_seconds"];
 const OF_A_SCORE: [&str; 4] = ["value", "drop", "drop_low", "drop_high"];
 const CONDITIONS: [(&str, &str); 7] = [
     ("machine", "/machine/name"),
@@ -54,9 +56,9 @@ fn figures(compared: &Compared) -> Vec<Vec<Value>> {
         .chain(CONDITIONS.map(|(name, _)| name))
         .chain(["remarks"]);
     let of_scores = scores.iter().map(|(key, field)| format!("{key}_{field}").trim_end_matches("_value").to_owned());
-    // Last, and only for speech, so that every other column keeps its place.
-    let real_time = of.rows.iter().any(|row| row.metrics.times_real_time.is_some()).then_some("times_real_time");
-    let names = names.map(Value::from).chain(of_scores.map(Value::from)).chain(real_time.map(Value::from));
+    let is_measured = |name: &&str| of.rows.iter().any(|row| json!(row.metrics).get(name).is_some());
+    let rare = Vec::from_iter(RARE_FIGURES.into_iter().filter(is_measured));
+    let names = names.map(Value::from).chain(of_scores.map(Value::from)).chain(rare.iter().copied().map(Value::from));
     let mut rows = vec![Vec::from_iter(names)];
     for row in &of.rows {
         let (metrics, conditions) = (json!(row.metrics), json!(compared.sessions[row.place.0].conditions));
@@ -65,7 +67,7 @@ fn figures(compared: &Compared) -> Vec<Vec<Value>> {
         cells.extend(CONDITIONS.map(|(_, pointer)| conditions.pointer(pointer).cloned().unwrap_or_default()));
         cells.push(json!(row.remarks().join(" ")));
         cells.extend(scores.iter().map(|(key, field)| json!(row.scores.get(key))[field].clone()));
-        cells.extend(real_time.map(|name| metrics[name].clone()));
+        cells.extend(rare.iter().map(|name| metrics[name].clone()));
         rows.push(cells);
     }
     rows

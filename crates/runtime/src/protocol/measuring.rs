@@ -120,6 +120,7 @@ pub struct Sampled {
     pub threads: u32,
     pub latency_ns: Vec<u64>,
     pub audio_seconds: Option<f64>,
+    pub engine_build_seconds: Option<f64>,
     pub generations: Vec<Generation>,
     pub classes: Vec<i64>,
     pub scores: Vec<ScoreSamples>,

@@ -10,11 +10,12 @@ import numpy as np
 import onnxruntime
 
 from ..channel import Json
+from ..environment.gpu_libraries import TENSORRT
 from ..messages import Model, Placement
 from ..models.onnx_graph import Interface, original_name, read_graph
-from . import greedy, pinning
+from . import greedy, pinning, tensorrt
 from .onnx_cache import CachedStep, is_language_model
-from .providers import nodes_by_provider, open_session
+from .providers import nodes_by_provider, open_session, tuned_options
 from .session import Feed
 
 NAME, PACKAGE, IMPORTS = "ONNX Runtime", "onnxruntime", ["onnxruntime"]
@@ -53,9 +54,10 @@ class OnnxSession:
             options.add_external_initializers(list(self._weights), list(self._weights.values()))
         self._constants = _arrays(folder, settings.get("constant_inputs_file_name"))
 
-        self._session = open_session(
-            model["path"], options, on["target"], self.threads, settings.get("inference_settings")
-        )
+        wanted, threads = tuned_options(settings.get("inference_settings"), on["target"]["provider"]), self.threads
+        self._open = lambda more: open_session(model["path"], options, on["target"], threads, wanted | more)
+        self._engines = tensorrt.Engines(model) if on["target"]["provider"] == TENSORRT else None
+        self._session = self._engines.open(self._open) if self._engines else self._open({})
         self.nodes = nodes_by_provider(self._session)
         self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
         self.shapes: Mapping[str, Sequence[Any]] = {item.name: item.shape for item in self._session.get_inputs()}
@@ -67,8 +69,15 @@ class OnnxSession:
         own = {
             name: np.asarray(given[name], NUMPY_NAMES.get(kind, kind), order="C") for name, kind in self._types.items()
         }
-        run, names = self._session.run, self._names
-        return lambda: run(names, own)
+        if self._engines and self._engines.may_build_for(own):
+            if self._engines.has_outgrown_session():
+                # First, so that the GPU need not hold two engines.
+                del self._session
+                self._session = self._engines.open(self._open)
+            with self._engines.building():
+                self._session.run(self._names, own)
+        names = self._names
+        return lambda: self._session.run(names, own)
 
     def outputs(self, result: Any) -> Feed:
         found: Feed = {}

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import importlib
 import sys
-import tempfile
 from collections import Counter
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any
 
 import onnxruntime
@@ -16,7 +14,6 @@ from ..channel import Json
 from ..environment.gpu_libraries import CUDA, TENSORRT
 from ..failure import PressError
 from ..messages import Target
-from ..models.content import digest_of
 
 CPU = "CPUExecutionProvider"
 # These leave to CUDA what they cannot take, which is still the GPU.
@@ -26,15 +23,13 @@ LEFT_OUT = (*CUDA_GRAPHS, "device_id")
 
 
 def open_session(
-    model: str | bytes, options: Any, target: Target, threads: int | None = None, tuned: Json | None = None
+    model: str | bytes, options: Any, target: Target, threads: int | None = None, wanted: Json | None = None
 ) -> Any:
-    """`tuned` are the `inference_settings` that Olive has saved with the model."""
+    """`wanted` are the provider's options."""
     onnxruntime.disable_telemetry_events()
     provider = target["provider"]
     # A CUDA graph replays fixed buffers, which these calls do not have, and the job's GPU is always the first.
-    settings = {key: value for key, value in tuned_options(tuned, provider).items() if key not in LEFT_OUT}
-    if provider == TENSORRT and isinstance(model, str):
-        settings |= _tensorrt_caches(Path(model), settings)
+    settings = {key: value for key, value in (wanted or {}).items() if key not in LEFT_OUT}
     if provider == "OpenVINOExecutionProvider":
         # On Windows the provider needs that package's DLLs. On Linux it has its own, which clash with the package's.
         if sys.platform == "win32":
@@ -71,19 +66,6 @@ def tuned_options(tuned: Json | None, provider: str) -> dict[str, str]:
         if name == provider:
             return {key: str(value) for key, value in (own or {}).items()}
     return {}
-
-
-def _tensorrt_caches(model: Path, settings: dict[str, str]) -> dict[str, str]:
-    """In the job's temporary folder. ONNX Runtime names an engine after its nodes, so each model has its own."""
-    folder = Path(tempfile.gettempdir(), "tensorrt")
-    engines = folder / digest_of([str(model), model.stat().st_mtime_ns, settings])[:16]
-    engines.mkdir(parents=True, exist_ok=True)
-    return {
-        "trt_engine_cache_enable": "True",
-        "trt_engine_cache_path": str(engines),
-        "trt_timing_cache_enable": "True",
-        "trt_timing_cache_path": str(folder),
-    }
 
 
 def nodes_by_provider(session: Any) -> Counter[str]:

@@ -9,11 +9,13 @@ from functools import lru_cache
 import numpy as np
 
 from .. import backends
+from ..backends import tensorrt
 from ..channel import Channel
 from ..failure import brief
 from ..measuring import input_set
 from ..measuring.other_load import OtherLoad
 from ..messages import Capacity, FindCapacity, Serving
+from .batcher import Line
 from .grid import Curve, layouts
 from .load import ALLOWED
 from .server import Requests, Server
@@ -32,9 +34,13 @@ def find_capacity(request: FindCapacity, channel: Channel) -> Capacity:
 
     def attempt(serving: Serving, rate: float) -> bool:
         channel.say(f"{rate:.4g} requests/s, in batches of up to {serving['max_batch']}")
-        line = plan.line(rate, serving["max_batch"], len(found["trials"]))
-        server(serving["sessions"], serving["threads"]).serve(line)
-        found["trials"].append(account(line, rate, serving))
+
+        def served() -> Line:
+            line = plan.line(rate, serving["max_batch"], len(found["trials"]))
+            server(serving["sessions"], serving["threads"]).serve(line)
+            return line
+
+        found["trials"].append(account(tensorrt.free_of_builds(served), rate, serving))
         return bool(found["trials"][-1]["holds"])
 
     if asked["rate"] and asked["serving"]:

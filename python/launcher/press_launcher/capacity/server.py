@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from .. import backends
+from ..backends import tensorrt
 from ..backends.session import Feed, Session
 from ..inputs.reshape import stacked
 from ..messages import Model, Placement
@@ -86,7 +87,7 @@ class Server:
                 ends.append(time.perf_counter())
             return list(np.diff(ends).tolist())
 
-        return self.on_every_session(work)
+        return tensorrt.free_of_builds(lambda: self.on_every_session(work))
 
     def serve(self, line: Line) -> None:
         lock, began = threading.Lock(), list[float]()

@@ -6,6 +6,7 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
+from ..backends import tensorrt
 from ..backends.session import Feed, Generates, Session
 from ..channel import Channel
 from ..failure import brief
@@ -34,7 +35,7 @@ def time_tokens(models: LoadedModels, channel: Channel) -> list[list[Generation]
 
 def _run(session: Session, feed: Feed) -> list[Generation]:
     tokens = session.bind_generation(feed) if isinstance(session, Generates) else list
-    moments = [time.perf_counter_ns(), *(time.perf_counter_ns() for _ in tokens())]
+    moments = tensorrt.free_of_builds(lambda: [time.perf_counter_ns(), *(time.perf_counter_ns() for _ in tokens())])
     spans = [after - before for before, after in pairwise(moments)]
     return [{"first_token_ns": spans[0], "token_ns": spans[1:]}] if spans else []
 

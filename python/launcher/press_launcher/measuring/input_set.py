@@ -26,6 +26,10 @@ class InputSet:
     def timed(self) -> list[Feed]:
         return self.reshaped or self.examples.feeds
 
+    def all_feeds(self) -> list[Feed]:
+        """Those that are timed, and those that are scored as far as they are in memory."""
+        return [*self.timed, *(self.examples.feeds if self.reshaped else [])]
+
 
 def save(sets: dict[str, InputSet], file: Path) -> None:
     """By the path of the model that takes them. Models with one tokenizer share one set."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable
 
 from .. import backends
+from ..backends import tensorrt
 from ..backends.session import Generates, Session
 from ..messages import ModelToMeasure, Placement
 from .input_set import InputSet
@@ -36,6 +37,7 @@ class LoadedModels:
             if not self.together:
                 self._loaded.clear()
                 gc.collect()
+            tensorrt.expect(self.models[at], self._on, self.inputs[at].all_feeds)
             began = time.monotonic()
             self._loaded[at] = backends.load(self.models[at], self._on, self._pinned)
             self.load_seconds[at] = time.monotonic() - began

@@ -8,7 +8,7 @@ import traceback
 from pathlib import Path
 
 from .. import backends
-from ..backends import pinning
+from ..backends import pinning, tensorrt
 from ..backends.providers import CPU
 from ..channel import Channel
 from ..failure import PressError, brief
@@ -45,6 +45,7 @@ def measure(request: Measure, channel: Channel) -> Measured:
             "threads": models.threads[at],
             "latency_ns": timings[at],
             "audio_seconds": timing.audio_seconds(models, at, len(timings[at])),
+            "engine_build_seconds": tensorrt.build_seconds(models.models[at], on),
             "generations": generations[at],
             "classes": scorers[at].classes,
             "scores": scorers[at].scores,

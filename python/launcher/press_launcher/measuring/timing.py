@@ -5,9 +5,11 @@ from __future__ import annotations
 import gc
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
+from ..backends import tensorrt
 from ..backends.session import Feed
 from ..channel import Channel
 from ..inputs.clips import AUDIO_SECONDS
@@ -101,7 +103,7 @@ def audio_seconds(models: LoadedModels, at: int, rounds: int) -> float | None:
 def _warm_up(models: LoadedModels, places: Sequence[int]) -> float:
     """The seconds that its last round took."""
     for at in places if not models.is_on_cpu else ():
-        # TensorRT builds an engine for a shape that it has not met, and cuDNN searches for an algorithm.
+        # cuDNN searches for an algorithm for each shape that it has not met.
         for feed in _one_of_each_shape(models.inputs[at].timed):
             models.session(at).bind(feed)()
     _round(_calls(models, places, 0))
@@ -121,9 +123,10 @@ def _one_of_each_shape(feeds: list[Feed]) -> list[Feed]:
 
 
 def _round(calls: Calls) -> list[int]:
-    samples = []
-    for call in calls:
-        started = time.perf_counter_ns()
-        call()
-        samples.append(max(time.perf_counter_ns() - started, 1))
-    return samples
+    return [tensorrt.free_of_builds(partial(_nanoseconds, call)) for call in calls]
+
+
+def _nanoseconds(call: Callable[[], object]) -> int:
+    started = time.perf_counter_ns()
+    call()
+    return max(time.perf_counter_ns() - started, 1)
