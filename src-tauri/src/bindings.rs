@@ -71,6 +71,7 @@ pub fn builder() -> Builder<tauri::Wry> {
             machine::diagnose,
             machine::hardware,
             machine::set_up_provider,
+            machine::prove,
             machine::repair_environment,
             machine::remove_environment,
             machine::cancel_operation,

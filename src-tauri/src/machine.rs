@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use press_engine::{Cleaned, Cleaning, Diagnosis, DiskUse, Engine, Operation, target_named};
+use press_engine::{Cleaned, Cleaning, Diagnosis, DiskUse, Engine, Operation, Proof, target_named};
 use press_records::{Error, Hardware, JobId, Usage};
 use serde::Serialize;
 use specta::Type;
@@ -27,6 +27,12 @@ pub struct OperationProgress {
 #[specta::specta]
 pub async fn diagnose(app: AppHandle) -> Result<Diagnosis, Error> {
     operation(app, false, async |engine, operation| engine.diagnose(operation).await).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn prove(app: AppHandle) -> Result<Proof, Error> {
+    operation(app, true, async |engine, operation| engine.prove(&[], operation, &|_| {}).await).await
 }
 
 #[tauri::command]

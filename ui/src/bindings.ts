@@ -81,6 +81,7 @@ export const commands = {
 	diagnose: () => __TAURI_INVOKE<Diagnosis_Serialize>("diagnose"),
 	hardware: () => __TAURI_INVOKE<Hardware_Serialize>("hardware"),
 	setUpProvider: (name: string) => __TAURI_INVOKE<null>("set_up_provider", { name }),
+	prove: () => __TAURI_INVOKE<Proof_Serialize>("prove"),
 	repairEnvironment: (id: string) => __TAURI_INVOKE<null>("repair_environment", { id }),
 	removeEnvironment: (id: string) => __TAURI_INVOKE<null>("remove_environment", { id }),
 	cancelOperation: () => __TAURI_INVOKE<void>("cancel_operation"),
@@ -1861,6 +1862,8 @@ export type Metrics_Deserialize = {
 	compression?: number | null,
 	peak_memory_bytes?: number | null,
 	peak_vram_bytes?: number | null,
+	/**  What TensorRT took to build its engines, which is in no latency. */
+	engine_build_seconds?: number | null,
 	tokens_per_second?: number | null,
 	time_to_first_token_ms?: number | null,
 	/**  The seconds of sound that a speech model takes in a second. */
@@ -1897,6 +1900,8 @@ export type Metrics_Serialize = {
 	compression?: number | null,
 	peak_memory_bytes?: number,
 	peak_vram_bytes?: number,
+	/**  What TensorRT took to build its engines, which is in no latency. */
+	engine_build_seconds?: number | null,
 	tokens_per_second?: number | null,
 	time_to_first_token_ms?: number | null,
 	/**  The seconds of sound that a speech model takes in a second. */
@@ -2261,6 +2266,46 @@ export type Problem = {
 	message: string,
 	/**  The next step; empty where there is none. */
 	hint: string,
+};
+
+export type Proof = Proof_Serialize | Proof_Deserialize;
+
+export type ProofStep = ProofStep_Serialize | ProofStep_Deserialize;
+
+export type ProofStep_Deserialize = {
+	provider: string,
+	name: string,
+	/**  What was seen. Empty where it failed. */
+	detail: string,
+	problem?: Problem | null,
+};
+
+export type ProofStep_Serialize = {
+	provider: string,
+	name: string,
+	/**  What was seen. Empty where it failed. */
+	detail: string,
+	problem: Problem | null,
+};
+
+export type Proof_Deserialize = {
+	passed: boolean,
+	/**  A provider has no step after the one that failed. */
+	steps: ProofStep_Deserialize[],
+	skipped: SkippedProvider[],
+	/**  In Markdown, with nothing that is secret or names the user. */
+	report: string,
+	report_file: string,
+};
+
+export type Proof_Serialize = {
+	passed: boolean,
+	/**  A provider has no step after the one that failed. */
+	steps: ProofStep_Serialize[],
+	skipped: SkippedProvider[],
+	/**  In Markdown, with nothing that is secret or names the user. */
+	report: string,
+	report_file: string,
 };
 
 export type Provider = {
@@ -2785,6 +2830,11 @@ export type Shown_Serialize = {
 	/**  For each row: whether it is the baseline and how it stands, and what is to be said of it. */
 	roles: string[],
 	caveats: string[],
+};
+
+export type SkippedProvider = {
+	provider: string,
+	reason: string,
 };
 
 /**  In seconds from the start. */

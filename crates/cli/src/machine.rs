@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::{Subcommand, builder::PossibleValuesParser};
-use press_engine::{Engine, Operation, PROVIDERS, Scoring, target_named};
+use press_engine::{Engine, Operation, PROVIDERS, ProofStep, Scoring, target_named};
 use press_records::{Context, Error, Result};
 use serde_json::json;
 
@@ -20,7 +20,15 @@ use crate::{
 #[derive(Subcommand)]
 pub enum MachineCommand {
     /// Show this machine's hardware, test its providers, and name each problem with its fix
-    Doctor,
+    Doctor {
+        /// Run a built-in model on each provider, from its environment to its timing, and write a report for a bug
+        #[arg(long)]
+        prove: bool,
+        /// Prove only this one, even if it has to be set up first
+        #[arg(long, requires = "prove", ignore_case = true)]
+        #[arg(value_parser = PossibleValuesParser::new(PROVIDERS.map(|(name, ..)| name)))]
+        provider: Vec<String>,
+    },
     /// List the Python environments, or plan, build, repair or remove one
     Env {
         #[command(subcommand)]
@@ -83,7 +91,18 @@ pub enum TokenAction {
 /// Whether the work succeeded.
 pub async fn run(engine: &Engine, command: MachineCommand, json: bool) -> Result<bool> {
     match command {
-        MachineCommand::Doctor => {
+        MachineCommand::Doctor { prove: true, provider } => {
+            let progress = Progress::new();
+            let said = |step: &ProofStep| {
+                let line = report::proof_step(step);
+                progress.above(|| if json { print::aside(&line) } else { print::text(&line) });
+            };
+            let prove = async |operation: &Operation<'_>| engine.prove(&provider, operation, &said).await;
+            let proof = with_progress(engine, &progress, "proof", prove).await?;
+            progress.above(|| print::either(json, &proof, || report::proof(&proof)));
+            Ok(proof.passed)
+        }
+        MachineCommand::Doctor { .. } => {
             let diagnosis = with_operation(engine, async |operation| engine.diagnose(operation).await).await?;
             print::either(json, &diagnosis, || report::diagnosis(&diagnosis));
             Ok(diagnosis.problems.is_empty())
@@ -156,8 +175,16 @@ async fn environments(engine: &Engine, action: EnvironmentAction, json: bool) ->
 
 /// With a progress bar, and with Ctrl-C as a cancel that cleans up.
 pub async fn with_operation<T>(engine: &Engine, work: impl AsyncFnOnce(&Operation<'_>) -> Result<T>) -> Result<T> {
-    let progress = Progress::new();
-    let operation = engine.operation(|done, activity| progress.show("environment", done, activity))?;
+    with_progress(engine, &Progress::new(), "environment", work).await
+}
+
+async fn with_progress<T>(
+    engine: &Engine,
+    progress: &Progress,
+    stage: &str,
+    work: impl AsyncFnOnce(&Operation<'_>) -> Result<T>,
+) -> Result<T> {
+    let operation = engine.operation(|done, activity| progress.show(stage, done, activity))?;
     let cancel = operation.canceller();
     let listening = tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| cancel()) });
     let result = work(&operation).await;

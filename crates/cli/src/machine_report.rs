@@ -1,6 +1,6 @@
 //! The machine, its environments and their plans as text for people.
 
-use press_engine::{Diagnosis, EnvironmentState, ProviderState, Review, TokenSource, units::bytes};
+use press_engine::{Diagnosis, EnvironmentState, Proof, ProofStep, ProviderState, Review, TokenSource, units::bytes};
 use press_records::{Gpu, Hardware, Plan, Usage};
 use serde::Serialize;
 
@@ -42,6 +42,20 @@ pub fn diagnosis(found: &Diagnosis) -> String {
         environments(&found.environments),
         token(found.hub_token),
     )
+}
+
+pub fn proof_step(ProofStep { provider, name, detail, problem }: &ProofStep) -> String {
+    match problem {
+        Some(it) => format!("✗ {provider:<9} {name:<12} {}\n  {:22} {}", it.message, "", it.hint),
+        None => format!("✓ {provider:<9} {name:<12} {detail}"),
+    }
+}
+
+/// What follows its steps.
+pub fn proof(proof: &Proof) -> String {
+    let skipped = proof.skipped.iter().map(|it| format!("– {:<9} {:<12} {}\n", it.provider, "skipped", it.reason));
+    let result = if proof.passed { "Every step passed." } else { "A step failed." };
+    format!("{}\n{result} The report, which holds no secrets, is {}", String::from_iter(skipped), proof.report_file)
 }
 
 pub fn environments(all: &[EnvironmentState]) -> String {

@@ -5,14 +5,14 @@ use press_runtime::{
     Launcher,
     environment::{Blueprint, Listed, Needs},
     hardware::{self, absence, usable_gpus},
-    protocol::Prove,
+    protocol::{Prove, Request},
 };
 use serde::Serialize;
 use specta::Type;
 
 use crate::{Engine, EnvironmentState, Operation, PROVIDERS, TokenSource, target_named};
 
-const ALWAYS_SHOWN: usize = 5;
+pub(crate) const ALWAYS_SHOWN: usize = 5;
 /// About what the first environment takes.
 const LOW_DISK_BYTES: u64 = 8_000_000_000;
 
@@ -98,18 +98,21 @@ impl Engine {
                 .iter()
                 .filter(has_it)
                 .min_by_key(|it| (it.blueprint.requirements.is_some(), it.blueprint.packages.len()));
+            let convolution = Prove { target: &target, torch_cuda: false };
             let (state, detail) = match (absence(&target, &hardware, &gpus), found) {
                 (Some(_), _) if place >= ALWAYS_SHOWN => continue,
                 (Some(reason), _) => (ProviderState::Absent, format!("Not on this machine: {reason}.")),
                 (None, None) => (ProviderState::NotSetUp, "The first job that needs it sets it up.".to_owned()),
-                (None, Some(Listed { id, python, .. })) => match self.prove(python, &target, operation).await {
-                    Ok(()) => (ProviderState::Working, format!("Ran a convolution in {id}.")),
-                    Err(error) if error.is_cancelled() => return Err(error),
-                    Err(error) => {
-                        find(error.clone(), Some(id));
-                        (ProviderState::Broken, error.message)
+                (None, Some(Listed { id, python, .. })) => {
+                    match self.ask(python, &target, &convolution, operation).await {
+                        Ok(()) => (ProviderState::Working, format!("Ran a convolution in {id}.")),
+                        Err(error) if error.is_cancelled() => return Err(error),
+                        Err(error) => {
+                            find(error.clone(), Some(id));
+                            (ProviderState::Broken, error.message)
+                        }
                     }
-                },
+                }
             };
             let download_bytes =
                 (state == ProviderState::NotSetUp).then(|| folder.plan(&wanted, reasons).download_bytes);
@@ -125,10 +128,16 @@ impl Engine {
         })
     }
 
-    async fn prove(&self, python: &std::path::Path, target: &Target, operation: &Operation<'_>) -> Result<()> {
+    /// In a launcher of its own, with the provider's libraries on its path.
+    pub(crate) async fn ask<T: Request>(
+        &self,
+        python: &std::path::Path,
+        target: &Target,
+        request: &T,
+        operation: &Operation<'_>,
+    ) -> Result<T::Answer> {
         let mut launcher = Launcher::new(python, &self.home.environments().launchers)?;
         launcher.provider = Some(target.provider.clone());
-        let request = Prove { target, torch_cuda: false };
-        launcher.with_worker(&operation.scope, async |worker| worker.ask(&request, operation).await).await.map(drop)
+        launcher.with_worker(&operation.scope, async |worker| worker.ask(request, operation).await).await
     }
 }

@@ -19,6 +19,7 @@ mod logs;
 mod measuring;
 mod metric;
 mod optimizing;
+mod proof;
 mod providers;
 pub mod recipes;
 mod repair;
@@ -54,6 +55,7 @@ pub use press_analysis::{
 pub use press_home::{DataFolder, Home, Program, TO_COMMAND_LINE, choose_data_folder, data_folder};
 pub use press_jobs::planning::Setup;
 pub use press_store::{Place, Revisions};
+pub use proof::{Proof, ProofStep, SkippedProvider};
 pub use providers::{PROVIDERS, target_named};
 pub use review::{Review, Scoring};
 pub use steering::{Rerun, Retry};

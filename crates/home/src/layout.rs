@@ -51,6 +51,19 @@ impl Home {
         unreachable!("there is no last number")
     }
 
+    /// A data folder within this one, in which the providers are proved apart from the user's queue and history.
+    pub fn for_proof(&self) -> Result<Self> {
+        Ok(Self { root: create(&self.root.join("proof"))?, ..self.clone() })
+    }
+
+    pub fn proof_lock(&self) -> PathBuf {
+        self.root.join("proof.lock")
+    }
+
+    pub fn proof_report(&self) -> PathBuf {
+        self.root.join("proof-report.md")
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -12,6 +12,7 @@ VERSION = 1
 REQUESTS = {
     "probe": ("Probe", "Probed"),
     "prove": ("Prove", "None"),
+    "compare_with_cpu": ("CompareWithCpu", "float"),
     "download": ("Download", "Downloaded"),
     "build": ("Build", "Built"),
     "verify": ("Verify", "Verified"),
@@ -47,6 +48,12 @@ class Prove(TypedDict):
 class Target(TypedDict):
     provider: str
     device: str
+
+
+class CompareWithCpu(TypedDict):
+    original: str
+    result: str
+    target: Target
 
 
 class Download(TypedDict):
@@ -249,6 +256,7 @@ class Sampled(TypedDict):
     threads: int
     latency_ns: list[int]
     audio_seconds: NotRequired[float | None]
+    engine_build_seconds: NotRequired[float | None]
     generations: list[Generation]
     classes: list[int]
     scores: list[ScoreSamples]

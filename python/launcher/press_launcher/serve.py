@@ -21,6 +21,7 @@ from .process import warm
 HANDLERS = {
     "probe": ("environment.probe", "probe"),
     "prove": ("environment.prove", "prove"),
+    "compare_with_cpu": ("environment.prove", "compare_with_cpu"),
     "download": ("models.download", "download"),
     "build": ("building.build", "build"),
     "verify": ("building.verify", "verify"),

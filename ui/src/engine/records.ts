@@ -16,6 +16,7 @@ export type {
   Overview_Serialize as Overview,
   Plan,
   Problem,
+  Proof,
   ProviderReport_Serialize as Provider,
   Queue,
   Retry_Serialize as Retry,

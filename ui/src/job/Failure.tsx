@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { Button } from "react-aria-components";
 import { commands } from "../bindings";
 import { RetryElsewhere } from "../cluster/RetryElsewhere";
 import type { Job, Problem } from "../engine/records";
 import type { Errand } from "../machine/MachineScreen";
+import { CopyButton } from "../parts/CopyButton";
 import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
 import type { Steering } from "../queue/useSteering";
@@ -59,17 +59,9 @@ function nextStep({ job: { id, remedy }, steering, onErrand }: Props): [string, 
 }
 
 function CopyReport({ job }: { job: Job }) {
-  const attempt = useAttempt();
-  const [copied, setCopied] = useState<string>();
-  // Fetched beforehand, because the clipboard can be written only during the click itself.
   const { data: report } = useQuery({
     queryKey: ["report", job.id, job.finished_at],
     queryFn: () => commands.report(job.id),
   });
-  const copy = () => navigator.clipboard.writeText(report ?? "").then(() => setCopied(report));
-  return (
-    <Button isDisabled={!report} onPress={() => attempt(copy)}>
-      {report && copied === report ? "Copied" : "Copy report"}
-    </Button>
-  );
+  return <CopyButton label="Copy report" text={report} />;
 }

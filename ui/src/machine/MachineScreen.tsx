@@ -5,7 +5,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { Button } from "react-aria-components";
 import { commands, events } from "../bindings";
 import { Workers } from "../cluster/Workers";
-import { asProblem, type Hardware, type Settings } from "../engine/records";
+import { asProblem, type Hardware, type Proof, type Settings } from "../engine/records";
 import { useEvent } from "../engine/useEvent";
 import { Facts } from "../job/Facts";
 import { Meter } from "../parts/Meter";
@@ -14,6 +14,7 @@ import { bytes } from "../parts/units";
 import { Disk } from "./Disk";
 import { Environments } from "./Environments";
 import { HubToken } from "./HubToken";
+import { ProofView } from "./ProofView";
 import { Providers } from "./Providers";
 
 export interface Operation {
@@ -45,6 +46,14 @@ export function MachineScreen({ shown, settings, errand }: { shown: boolean; set
     networkMode: "always",
   });
   useEvent(events.operationProgress, setProgress);
+  const [proof, setProof] = useState<Proof>();
+  const prove: Operation = {
+    title: "Proving the providers",
+    run: () => {
+      setProof(undefined);
+      return commands.prove().then(setProof);
+    },
+  };
   const found = diagnosis.data;
   const start = operation.isPending ? undefined : operation.mutate;
   const repair = (id: string): Operation => ({ title: `Repairing ${id}`, run: () => commands.repairEnvironment(id) });
@@ -103,6 +112,16 @@ export function MachineScreen({ shown, settings, errand }: { shown: boolean; set
             <Facts facts={describe(found.hardware, found.data_folder)} />
             <h2>Providers</h2>
             <Providers providers={found.providers} onOperation={start} />
+            <div className="proof-report">
+              <span className="quiet">
+                A proof runs a built-in model on each provider, from its environment to its timing and memory. It sets
+                up CUDA and TensorRT where there is an NVIDIA GPU.
+              </span>
+              <Button isDisabled={!start} onPress={() => start?.(prove)}>
+                Prove
+              </Button>
+            </div>
+            {proof && <ProofView proof={proof} />}
             <h2 id="environments">Environments</h2>
             <Environments environments={found.environments} repair={repair} onOperation={start} />
             <h2>Cluster</h2>

@@ -1,10 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { Button } from "react-aria-components";
 import { commands } from "../bindings";
 import { Facts } from "../job/Facts";
+import { CopyButton } from "../parts/CopyButton";
 import { Sheet } from "../parts/Sheet";
-import { useAttempt } from "../parts/trouble";
 import { useMenuEntries } from "./useMenu";
 
 const OTHER_KEYS = {
@@ -18,8 +17,6 @@ export function useAbout() {
 
 export function AboutSheet({ onClose }: { onClose(): void }) {
   const found = useAbout();
-  const attempt = useAttempt();
-  const [copied, setCopied] = useState(false);
   const facts = {
     "Olive Press": found?.about.version,
     Olive: found?.about.olive,
@@ -41,11 +38,7 @@ export function AboutSheet({ onClose }: { onClose(): void }) {
         THIRD-PARTY-NOTICES.txt, which every package holds.
       </p>
       <div className="buttons">
-        <Button
-          onPress={() => attempt(() => navigator.clipboard.writeText(text.join("\n")).then(() => setCopied(true)))}
-        >
-          {copied ? "Copied" : "Copy"}
-        </Button>
+        <CopyButton label="Copy" text={text.join("\n")} />
         <Button className="primary" autoFocus onPress={onClose}>
           Close
         </Button>

@@ -22,7 +22,7 @@ use schemars::JsonSchema;
 pub use searching::{Calibrate, Census, Describe, Described, FindCapacity, RankNodes};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
-pub use setting_up::{Download, Downloaded, Probe, Probed, Prove};
+pub use setting_up::{CompareWithCpu, Download, Downloaded, Probe, Probed, Prove};
 
 pub const VERSION: u32 = 1;
 
@@ -54,6 +54,7 @@ macro_rules! requests {
 requests! {
     "probe": Probe => Probed,
     "prove": Prove<'_> => (),
+    "compare_with_cpu": CompareWithCpu<'_> => f64,
     "download": Download<'_> => Downloaded,
     "build": Build<'_> => Built,
     "verify": Verify<'_> => Verified,

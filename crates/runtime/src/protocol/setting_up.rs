@@ -1,6 +1,6 @@
 //! The requests that come before a job's own work.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use press_records::Target;
 use schemars::JsonSchema;
@@ -28,6 +28,14 @@ pub struct Prove<'a> {
     pub target: &'a Target,
     /// Torch must be able to use the GPU too.
     pub torch_cuda: bool,
+}
+
+/// Runs one ONNX file on a provider and another on the CPU. Both take floats of a fixed shape, and give one output.
+#[derive(Serialize, JsonSchema)]
+pub struct CompareWithCpu<'a> {
+    pub original: &'a Path,
+    pub result: &'a Path,
+    pub target: &'a Target,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -9,7 +9,7 @@ from onnx import TensorProto, helper, numpy_helper
 from ..backends.providers import CPU, open_session
 from ..channel import Channel
 from ..failure import PressError, brief
-from ..messages import Prove, Target
+from ..messages import CompareWithCpu, Prove, Target
 from . import gpu_libraries
 
 SIDE = 8
@@ -34,6 +34,21 @@ def prove(request: Prove, channel: Channel) -> None:
             raise PressError("provider-broken", f"{target['provider']} does not work. {brief(error)}", hint) from error
         if request["torch_cuda"]:
             _require_torch_cuda()
+
+
+def compare_with_cpu(request: CompareWithCpu, _channel: Channel) -> float:
+    """The largest difference in an output, as a share of the largest output."""
+    cpu: Target = {"provider": CPU, "device": "cpu"}
+    original = open_session(request["original"], onnxruntime.SessionOptions(), cpu)
+    result = open_session(request["result"], onnxruntime.SessionOptions(), request["target"])
+    random = np.random.default_rng(0)
+    feed = {item.name: random.standard_normal(item.shape, np.float32) for item in original.get_inputs()}
+    (expected,), (actual,) = original.run(None, feed), result.run(None, feed)
+    if actual.shape != expected.shape or not np.isfinite(actual).all():
+        raise PressError(
+            "provider-broken", "Its answers have another shape than the CPU's, or are not numbers.", REPAIR
+        )
+    return float(np.abs(actual - expected).max() / np.abs(expected).max())
 
 
 def _require_libraries(provider: str) -> None:
