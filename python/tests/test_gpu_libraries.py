@@ -45,12 +45,13 @@ def test_only_the_dlls_that_a_file_imports_count():
     assert all(name.endswith(".dll") and "cudart" not in name for name in imported)
 
 
-def test_a_missing_cpp_runtime_is_named_with_its_fix(monkeypatch):
+@pytest.mark.parametrize("missing", ["msvcp140_1.dll", "vcruntime140_threads.dll"])
+def test_a_missing_or_old_cpp_runtime_is_named_with_its_fix(monkeypatch, missing):
     def load(name):
-        if name == "msvcp140_1.dll":
+        if name == missing:
             raise FileNotFoundError(name)
 
     monkeypatch.setattr(ctypes, "CDLL", load)
-    with pytest.raises(PressError, match=r"Visual C\+\+ runtime.*msvcp140_1") as raised:
+    with pytest.raises(PressError, match=rf"Visual C\+\+ runtime.*{missing}") as raised:
         windows_libraries.require_cpp_runtime.__wrapped__()
     assert "vc_redist.x64.exe" in raised.value.hint

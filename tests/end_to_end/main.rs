@@ -38,6 +38,8 @@ mod limits;
 mod optimize_window;
 mod optimizing;
 #[cfg(target_os = "linux")]
+mod proof;
+#[cfg(target_os = "linux")]
 mod public_recipes;
 mod queue;
 #[cfg(target_os = "linux")]
@@ -50,6 +52,8 @@ mod real_models;
 mod real_optimizing;
 mod real_tasks;
 mod real_verdicts;
+#[cfg(target_os = "linux")]
+mod real_wheels;
 mod recipe_kinds;
 #[cfg(target_os = "linux")]
 mod recipe_window;

@@ -66,6 +66,13 @@ fn a_gpu_gets_an_environment_that_has_kernels_for_it() {
         assert_eq!(Vec::from_iter(capabilities.into_iter().filter(|it| base(machine(*it)) == Base::Cuda13)), expected);
     }
 
+    for (capability, windows, lacks) in [((5, 2), false, true), ((7, 0), false, false), ((7, 0), true, true)] {
+        let reason = press_runtime::hardware::without_kernels(12, &[&machine(capability).gpus[0]], windows);
+        assert_eq!(reason.is_some(), lacks, "{capability:?}");
+    }
+    let (maxwell, cuda) = (machine((5, 0)), target_of(&json!({}), "CUDAExecutionProvider"));
+    assert!(press_runtime::hardware::absence(&cuda, &maxwell, &[&maxwell.gpus[0]]).unwrap().contains("5.0"));
+
     let planned = |pass: &str, capability| {
         let (recipe, hardware) = (json!({ "passes": { "p": { "type": pass } } }), machine(capability));
         let (needs, target) = (Needs::of(&recipe, ".".as_ref()), target_of(&recipe, "CUDAExecutionProvider"));

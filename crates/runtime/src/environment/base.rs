@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use press_records::{Driver, Gpu};
 use serde::{Deserialize, Serialize};
 
+use crate::hardware::cuda_for;
+
 macro_rules! lock_file {
     ($name:literal) => {
         include_str!(concat!("../../../../python/locks/", $name))
@@ -43,19 +45,8 @@ pub struct Entry {
 }
 
 impl Base {
-    /// CUDA 13 needs driver 580. Its ONNX Runtime has kernels for only some GPUs, where that for CUDA 12 has PTX for any
-    /// newer one.
     pub fn for_cuda(driver: Option<&Driver>, gpus: &[&Gpu], windows: bool) -> Self {
-        let has_kernels = |gpu: &&Gpu| match gpu.compute_capability {
-            Some((7, 5) | (8, _) | (12, 0)) => true,
-            Some((9, 0)) => !windows,
-            _ => false,
-        };
-        if driver.is_some_and(|it| it.major() >= 580) && gpus.iter().all(has_kernels) {
-            Self::Cuda13
-        } else {
-            Self::Cuda12
-        }
+        if cuda_for(driver, gpus, windows) == 13 { Self::Cuda13 } else { Self::Cuda12 }
     }
 
     pub fn name(self) -> &'static str {

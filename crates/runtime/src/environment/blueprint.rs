@@ -49,9 +49,11 @@ impl Blueprint {
         hardware: &Hardware,
         gpus: &[&Gpu],
     ) -> (Self, Vec<Need>) {
-        // The onnxruntime-genai that ModelBuilder works with is built for CUDA 12.
-        let has_genai = needs.packages.iter().any(|need| need.package == GENAI);
-        let cuda = if has_genai { Base::Cuda12 } else { Base::for_cuda(hardware.driver.as_ref(), gpus, cfg!(windows)) };
+        let cuda = if needs.is_for_cuda_12() {
+            Base::Cuda12
+        } else {
+            Base::for_cuda(hardware.driver.as_ref(), gpus, cfg!(windows))
+        };
         let cuda_target = Target { provider: "CUDAExecutionProvider".to_owned(), device: "gpu".to_owned() };
         let uses_gpu =
             (needs.gpu_pass.is_some() || needs.prefers_gpu) && absence(&cuda_target, hardware, gpus).is_none();

@@ -106,6 +106,11 @@ pub struct Needs {
 }
 
 impl Needs {
+    /// The onnxruntime-genai that ModelBuilder works with is built for no other.
+    pub fn is_for_cuda_12(&self) -> bool {
+        self.packages.iter().any(|need| need.package == GENAI)
+    }
+
     pub fn of(recipe: &Value, working_folder: &Path) -> Self {
         let mut needs = Self::default();
         for (name, pass) in recipe["passes"].as_object().into_iter().flatten() {

@@ -1,11 +1,13 @@
 //! What this machine has, and what a job uses of it.
 
+mod kernels;
 mod nvidia;
 mod presence;
 mod sampler;
 
 use std::path::Path;
 
+pub use kernels::{cuda_for, has_kernels, without_kernels};
 pub use nvidia::Nvidia;
 pub use presence::{NO_RUNTIME, absence, usable_gpus};
 use press_records::{Hardware, Machine};

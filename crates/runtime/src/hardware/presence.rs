@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use press_records::{Gpu, Hardware, Target};
 
+use super::kernels::{cuda_for, without_kernels};
 use crate::variables::Variables;
 
 pub const NO_RUNTIME: &str = "Olive Press has no runtime for that provider";
@@ -61,7 +62,7 @@ fn nvidia_absence(hardware: &Hardware, gpus: &[&Gpu]) -> Option<String> {
         Some(driver) if driver.major() < OLDEST_DRIVER => {
             format!("its NVIDIA driver is {}, and {OLDEST_DRIVER} or newer is needed", driver.version)
         }
-        Some(_) => return None,
+        driver => return without_kernels(cuda_for(driver.as_ref(), gpus, cfg!(windows)), gpus, cfg!(windows)),
     };
     Some(reason)
 }

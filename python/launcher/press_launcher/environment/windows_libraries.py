@@ -9,8 +9,8 @@ from functools import cache
 
 from ..failure import PressError
 
-# Every build of ONNX Runtime imports these, and neither its wheels nor Python bring them.
-CPP_RUNTIME = ("msvcp140.dll", "msvcp140_1.dll")
+# ONNX Runtime imports the first two, and torch the others, which an old runtime lacks. No wheel brings them.
+CPP_RUNTIME = ("msvcp140.dll", "msvcp140_1.dll", "msvcp140_atomic_wait.dll", "vcruntime140_threads.dll")
 REDISTRIBUTABLE = "https://aka.ms/vc14/vc_redist.x64.exe"
 
 
@@ -20,8 +20,8 @@ def require_cpp_runtime() -> None:
         try:
             ctypes.CDLL(name)
         except OSError:
-            message = f"ONNX Runtime needs Microsoft's Visual C++ runtime, and Windows cannot load its {name}."
-            hint = f"Install the Visual C++ Redistributable ({REDISTRIBUTABLE}), then retry."
+            message = f"Olive needs Microsoft's Visual C++ runtime, and Windows cannot load its {name}."
+            hint = f"Install the latest Visual C++ Redistributable ({REDISTRIBUTABLE}), then retry."
             raise PressError("cpp-runtime-missing", message, hint) from None
 
 
