@@ -21,7 +21,10 @@ def interface(model: Model) -> None:
 
 
 def load(model: Model, on: Placement, pinned: bool) -> TorchSession:
-    return TorchSession(model, on)
+    from olive.model import ModelConfig
+
+    with loadable(model["olive"]):
+        return TorchSession(ModelConfig(**model["olive"]).create_model().load_model(), on)
 
 
 class Written(list[greedy.Token]):
@@ -29,9 +32,8 @@ class Written(list[greedy.Token]):
 
 
 class TorchSession:
-    def __init__(self, model: Model, on: Placement) -> None:
+    def __init__(self, module: Any, on: Placement) -> None:
         import torch
-        from olive.model import ModelConfig
 
         self.threads: int = on["threads"]
         self._device = "cuda" if on["target"]["provider"] in NVIDIA_PROVIDERS else "cpu"
@@ -39,8 +41,7 @@ class TorchSession:
         torch.set_grad_enabled(False)
         # As ONNX Runtime has it on CUDA.
         torch.backends.cuda.matmul.allow_tf32 = self._device == "cuda"
-        with loadable(model["olive"]):
-            self._module = ModelConfig(**model["olive"]).create_model().load_model().eval().to(self._device)
+        self._module = module.eval().to(self._device)
         if self._device == "cpu":
             # Most CPUs emulate half precision, so a baseline left in it would flatter every result.
             self._module.float()
