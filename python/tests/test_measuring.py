@@ -112,9 +112,10 @@ def test_models_that_do_not_fit_together_are_never_in_memory_together(noting, ch
     assert "".join(name for name, *_ in calls[:8]) in ("aabbbbaa", "bbaaaabb")
 
 
-def test_a_model_that_fails_where_its_baseline_runs_is_broken(tmp_path, measured):
+@pytest.mark.parametrize("operator", ["MatMul", "NoSuchOperator"])
+def test_a_model_that_fails_or_does_not_load_where_its_baseline_runs_is_broken(tmp_path, measured, operator):
     inputs = {"x": (TensorProto.FLOAT, ["a", "b"])}
-    baseline, candidate = model(tmp_path / "a", inputs), model(tmp_path / "b", inputs, "MatMul")
+    baseline, candidate = model(tmp_path / "a", inputs), model(tmp_path / "b", inputs, operator)
     with pytest.raises(PressError) as failed:
         measured(baseline, candidate, x=np.ones((2, 3), np.float32))
     assert failed.value.code == "output-does-not-run"

@@ -56,6 +56,11 @@ with zipfile.ZipFile("packed.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) 
 np.lib.format.open_memmap("long.npy", "w+", np.float32, (50_000, 10_001))
 np.savez("rows.npz", x=np.zeros(100_001, np.int8))
 
+write("pairs/queries.tsv", "".join(f"q{number}\ta query\n" for number in range(101)))
+write("pairs/corpus.tsv", "".join(f"d{number}\ta passage\n" for number in range(1000)))
+write("pairs/qrels.txt", "".join(f"q{number} 0 d{number} 1\n" for number in range(101)))
+
+write("pictures.json", json.dumps({"a": {"inputs": ["good.json"], "data": "pictures"}}))
 Path("pictures").mkdir()
 Image.new("1", (9000, 9000)).save("pictures/large.png")
 Path("clips").mkdir()

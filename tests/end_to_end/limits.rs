@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// A command, and words of its refusal.
-const REFUSED_AT_ONCE: [(&str, &str); 20] = [
+const REFUSED_AT_ONCE: [(&str, &str); 21] = [
     ("add long.json", "4 MB"),
     ("add deep.json", "64"),
     ("add aliases.yaml", "200"),
@@ -28,6 +28,7 @@ const REFUSED_AT_ONCE: [(&str, &str); 20] = [
     ("add good.json --data many", "100000 rows"),
     ("add good.json --data columns.csv", "1000 columns"),
     ("add good.json --data long.npy", "2 GB"),
+    ("add good.json --data pairs --task reranking", "limit is 100000"),
     ("compare tiny.onnx --batch-size 65537", "65536"),
 ];
 
@@ -60,4 +61,9 @@ fn every_stated_limit_is_refused_before_the_work() {
         assert!(job["error"]["message"].as_str().unwrap().contains(words), "{}", job["error"]);
         assert_eq!(Vec::from_iter(began.iter().map(|it| it["name"].as_str().unwrap())), ["environment", "check data"]);
     }
+    let ran = sandbox.run(&[&["batch", "--file", "pictures.json", "a"], &*with_packages()].concat());
+    let (job, began) =
+        (sandbox.job(3), |stage: &serde_json::Value| stage["kind"] == "pass" && stage["status"] != "pending");
+    assert!(job["error"]["message"].as_str().unwrap().contains("80 million"), "{}", ran.stderr);
+    assert!(!job["stages"].as_array().unwrap().iter().any(began));
 }

@@ -59,6 +59,7 @@ pub fn read(path: &Path, choice: &Choice) -> Result<Data> {
         rows: rows as u32,
         text_columns: Vec::new(),
         label_column: label_array.clone(),
+        all_pairs: None,
     };
     let file = Some(std::path::absolute(path).doing("read", path)?.display().to_string());
     Ok(Data { file, label_array, ..Data::new(Vec::new(), summary) })

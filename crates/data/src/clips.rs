@@ -100,5 +100,15 @@ fn clip_row(line: usize, clip: &Path, label: Option<String>) -> Result<Row> {
 
 fn data(rows: Vec<Row>, path: &Path, label_column: Option<String>) -> Data {
     let (path, count) = (path.display().to_string(), rows.len() as u32);
-    Data::new(rows, DataSummary { path, kind: DataKind::Clips, rows: count, text_columns: Vec::new(), label_column })
+    Data::new(
+        rows,
+        DataSummary {
+            path,
+            kind: DataKind::Clips,
+            rows: count,
+            text_columns: Vec::new(),
+            label_column,
+            all_pairs: None,
+        },
+    )
 }

@@ -45,6 +45,13 @@ pub fn read(folder: &Path, choice: &Choice) -> Result<Data> {
     let (path, count) = (folder.display().to_string(), rows.len() as u32);
     Ok(Data::new(
         rows,
-        DataSummary { path, kind: DataKind::Images, rows: count, text_columns: Vec::new(), label_column },
+        DataSummary {
+            path,
+            kind: DataKind::Images,
+            rows: count,
+            text_columns: Vec::new(),
+            label_column,
+            all_pairs: None,
+        },
     ))
 }

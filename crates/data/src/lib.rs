@@ -114,6 +114,7 @@ fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> 
             rows: rows.len() as u32,
             text_columns: chosen.texts.iter().copied().map(name_of).collect(),
             label_column: chosen.label.filter(|_| rows[0].label.is_some()).map(name_of),
+            all_pairs: None,
         };
         let columns = chosen.texts.iter().chain(&chosen.label).filter(|_| is_parallel).map(|&it| name_of(it)).collect();
         Ok(Data { unused_column: chosen.unused.map(name_of), columns, ..Data::new(rows, summary) })

@@ -85,12 +85,14 @@ pub fn read(folder: &Path, files: &Files) -> Result<Data> {
         let (line, texts) = (queries[*query].line, vec![queries[*query].cell(1).to_owned()]);
         Row { line, file: None, texts, label: Some(json!(grades).to_string()) }
     };
+    let lists_only_relevant = grades.values().flat_map(BTreeMap::values).all(|&grade| grade > 0);
     let summary = DataSummary {
         path: folder.display().to_string(),
         kind: DataKind::Retrieval,
         rows: grades.len() as u32,
         text_columns: Vec::new(),
         label_column: Some("qrels".to_owned()),
+        all_pairs: lists_only_relevant.then_some(grades.len() as u64 * passages.len() as u64),
     };
     let passages = passages.iter().map(|passage| passage.cell(1).to_owned()).collect();
     Ok(Data { passages, ..Data::new(grades.iter().map(row).collect(), summary) })

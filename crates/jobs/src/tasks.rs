@@ -8,6 +8,9 @@ use press_runtime::environment::Needs;
 
 const PARALLEL: &str = "a text and its translation or summary in each row, under a header such as `en,de`";
 
+/// The launcher has the same limit, for a model whose task is not known before it is built.
+const MOST_RERANKED_PAIRS: u64 = 100_000;
+
 /// Arrays fit every task, and a task that is not listed takes any data.
 const TAKEN: [(&str, &[DataKind], &str); 12] = [
     (
@@ -51,6 +54,17 @@ const TAKEN: [(&str, &[DataKind], &str); 12] = [
 
 pub fn require_fitting_data(task: &str, data: &DataSummary) -> Result<()> {
     let Some((task, kinds, example)) = TAKEN.iter().find(|(name, ..)| task.starts_with(name)) else { return Ok(()) };
+    let reranks = ["reranking", "text-classification"].contains(task);
+    if let Some(pairs) = data.all_pairs.filter(|&pairs| reranks && pairs > MOST_RERANKED_PAIRS) {
+        let message = format!(
+            "The qrels of {} name only relevant passages, and ranking all passages for each query makes {pairs} pairs. \
+             The limit is {MOST_RERANKED_PAIRS}.",
+            data.path
+        );
+        return Err(
+            Error::new("too-large", message).hint("Add each query's other candidates to the qrels, with grade 0.")
+        );
+    }
     let has_wrong_texts = matches!(
         (*task, data.text_columns.len()),
         ("question-answering" | "reranking", 1) | ("token-classification", 2)

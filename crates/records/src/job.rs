@@ -215,6 +215,9 @@ pub struct DataSummary {
     pub rows: u32,
     pub text_columns: Vec<String>,
     pub label_column: Option<String>,
+    /// Of a retrieval set whose qrels list only relevant passages: its queries times its passages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub all_pairs: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]

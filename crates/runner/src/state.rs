@@ -2,7 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     time::Duration,
 };
 
@@ -28,6 +28,8 @@ pub struct RunnerState<'a> {
     pub warm_pool: WarmPool,
     /// Whether the hub was out of reach.
     pub downloads: RefCell<BTreeMap<Fetch, bool>>,
+    /// Each batch whose pictures or clips have been found sound, with the path of that data.
+    pub inspected: RefCell<BTreeSet<(String, String)>>,
     /// While a job waits for jobs of its own, only those may start.
     pub awaited: RefCell<Vec<JobId>>,
     pub clusters: Connections,
@@ -56,6 +58,7 @@ impl<'a> RunnerState<'a> {
             store,
             warm_pool: WarmPool::default(),
             downloads: RefCell::default(),
+            inspected: RefCell::default(),
             awaited: RefCell::default(),
             clusters: Connections::default(),
             file_cache: FileCache::of(home),

@@ -208,9 +208,10 @@ impl Engine {
     async fn done_already(&self, fingerprint: &str, remote: Option<&Remote>) -> Result<Option<Job>> {
         for id in self.store.with_fingerprint(fingerprint).await? {
             let job = self.store.job(id).await?;
-            let is_whole = press_jobs::integrity::is_up_to_date(&self.home, &self.store, &job).await;
+            let is_done = job.status == Status::Completed
+                && press_jobs::integrity::is_up_to_date(&self.home, &self.store, &job).await;
             let is_bound_there = job.options.remote.as_ref().map(|it| &it.cluster) == remote.map(|it| &it.cluster);
-            if (job.status == Status::Queued && is_bound_there) || (job.status == Status::Completed && is_whole) {
+            if (job.status == Status::Queued && is_bound_there) || is_done {
                 return Ok(Some(job));
             }
         }

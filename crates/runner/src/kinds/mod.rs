@@ -39,17 +39,21 @@ pub async fn run<'a>(attempt: &'a Attempt<'a>) -> Result<Vec<Measurement>> {
     }
 }
 
-/// So that no pass is built for pictures or clips that cannot be scored. A batch's runs would each look again.
+/// So that no pass is built for pictures or clips that cannot be scored. A batch looks at sound ones only once.
 async fn inspect_data(RunningJob { attempt, runtime, .. }: RunningJob<'_>) -> Result<()> {
-    let options = &attempt.job.options;
-    let is_in_files = |it: &DataSummary| matches!(it.kind, DataKind::Images | DataKind::Boxes | DataKind::Clips);
-    let builds = matches!(options.kind, Kind::Build | Kind::Search { .. }) && options.batch.is_none();
-    if !(builds && options.measure && options.data.as_ref().is_some_and(is_in_files)) {
+    let (options, inspected) = (&attempt.job.options, &attempt.runner.inspected);
+    let is_in_files = |it: &&DataSummary| matches!(it.kind, DataKind::Images | DataKind::Boxes | DataKind::Clips);
+    let builds = matches!(options.kind, Kind::Build | Kind::Search { .. }) && options.measure;
+    let Some(data) = options.data.as_ref().filter(is_in_files).filter(|_| builds) else { return Ok(()) };
+    let in_batch = attempt.job.batch.clone().map(|batch| (batch, data.path.clone()));
+    if in_batch.as_ref().is_some_and(|it| inspected.borrow().contains(it)) {
         return Ok(());
     }
     let request = InspectData { data: &attempt.folder.data() };
     let ask = async |worker: &mut Worker<'_>| worker.ask(&request, &attempt.tracker).await;
-    runtime.launcher.with_warm_worker((&attempt.runner.warm_pool, Preload::Runtime), &runtime.scope, ask).await
+    runtime.launcher.with_warm_worker((&attempt.runner.warm_pool, Preload::Runtime), &runtime.scope, ask).await?;
+    inspected.borrow_mut().extend(in_batch);
+    Ok(())
 }
 
 /// Those that the user named, which may have changed while the job waited. A batch passes over such a run.
