@@ -114,6 +114,9 @@ fn convolutions_are_calibrated_on_pictures_that_are_then_not_scored() {
     let operators = sandbox
         .python(&format!("import onnx\nprint({{it.op_type for it in onnx.load({}).graph.node}})", job["output"]));
     assert!(operators.contains("'QuantizeLinear'") && !operators.contains("ConvInteger"), "{operators}");
+    let largest = "max(abs(onnx.numpy_helper.to_array(it).astype(int)).max() for it in weights if len(it.dims) == 4)";
+    let weights = format!("import onnx\nweights = onnx.load({}).graph.initializer\nprint({largest})", job["output"]);
+    assert_eq!(sandbox.python(&weights).trim(), "64", "the weights have 7 bits");
 
     let without_data = sandbox.json(&[&["add", "recipe.json"], &*with_packages()].concat(), 0);
     assert_eq!(without_data[0]["notes"][0]["code"], "not-calibrated");

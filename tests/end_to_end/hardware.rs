@@ -64,6 +64,8 @@ fn a_gpu_cannot_be_chosen_for_directml_and_an_llm_is_not_built_for_tensorrt() {
     assert_eq!(sandbox.json(&["add", "dml.json", "--gpu", "1"], 1)["error"]["code"], "gpu-not-selectable");
     sandbox.recipe_for("llm.json", "gpu", "TensorrtExecutionProvider", "ModelBuilder");
     assert!(sandbox.run(&["check", "llm.json"]).stdout.contains("build this model for the CPU"));
+    sandbox.recipe_for("fused.json", "gpu", "TensorrtExecutionProvider", "OrtTransformersOptimization");
+    assert!(sandbox.run(&["check", "fused.json"]).stdout.contains("TensorRT fuses by itself"));
 }
 
 #[test]

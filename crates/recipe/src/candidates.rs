@@ -28,6 +28,8 @@ pub struct Weights {
 pub struct Ground {
     pub goal: SearchGoal,
     pub is_gpu: bool,
+    /// It fuses by itself, and Olive's fusion fails on it.
+    pub is_tensorrt: bool,
     pub int8_can_saturate: bool,
 }
 
@@ -75,7 +77,7 @@ pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Val
     if base["passes"]["build"]["type"] == "ModelBuilder" {
         return language_models(base);
     }
-    let Ground { goal, is_gpu, int8_can_saturate: narrow } = ground;
+    let Ground { goal, is_gpu, is_tensorrt, int8_can_saturate: narrow } = ground;
     let calibrates = can_calibrate(base);
     let convolves = calibrates && weights.convolutions > weights.matrices;
     let dynamic = |more: Value| merged(exporters::dynamic_quantization(&base["input_model"]), more);
@@ -92,8 +94,10 @@ pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Val
         "extra_options": { "MatMulConstBOnly": true, "OpTypesToExcludeOutputQuantization": ["MatMul", "Gemm"] },
     });
     let four_bits = |more: Value| merged(json!({ "type": "OnnxBlockWiseRtnQuantization", "bits": 4 }), more);
-    let (fuses, for_size) =
-        (weights.has_attention && !exporters::is_for_optimum(&base["input_model"]), goal == SearchGoal::Size);
+    let (fuses, for_size) = (
+        weights.has_attention && !is_tensorrt && !exporters::is_for_optimum(&base["input_model"]),
+        goal == SearchGoal::Size,
+    );
     // ONNX Runtime runs most integer operators on the CPU, whatever the provider.
     let (integers, layers) = (!is_gpu, !is_gpu && convolves);
     let products = integers && !convolves;
@@ -132,7 +136,8 @@ pub fn propose(base: &Value, weights: Weights, ground: Ground, calibration: &Val
         if is_fused {
             fuse(&mut recipe, is_gpu);
         }
-        if let Some(pass) = last {
+        if let Some(mut pass) = last {
+            exporters::honour_reduce_range(&mut pass);
             if pass["data_config"] == CALIBRATION {
                 recipe["data_configs"] =
                     json!([{ "name": CALIBRATION, "type": "RawDataContainer", "load_dataset_config": calibration }]);

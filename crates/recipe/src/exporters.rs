@@ -50,4 +50,14 @@ pub fn dynamic_quantization(model: &Value) -> Value {
 pub fn keep_to(pass: &mut Value, operators: &[&str]) {
     pass["op_types_to_quantize"] = json!(operators);
     (pass["per_channel"], pass["reduce_range"]) = (true.into(), true.into());
+    honour_reduce_range(pass);
+}
+
+/// Olive's static pass drops `reduce_range` while it prepares a QDQ config, which it does by default.
+pub(crate) fn honour_reduce_range(pass: &mut Value) {
+    if pass["type"] == "OnnxStaticQuantization" && pass["reduce_range"] == true {
+        pass["prepare_qdq_config"] = false.into();
+        // That config would have set it. Without it, a Relu or a pooling is left in float.
+        pass["extra_options"]["ForceQuantizeNoInputCheck"] = true.into();
+    }
 }

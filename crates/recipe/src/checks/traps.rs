@@ -114,6 +114,30 @@ impl Checks<'_> {
                     .hint("Target CUDA, or TensorRT for RTX.")
                     .fix("Target CUDA", [Edit::SetProvider { provider: CUDA.to_owned() }])
             }
+            "OrtTransformersOptimization"
+                if provider == TENSORRT
+                    && as_boolean(get("use_gpu").value) != Some(false)
+                    && as_number(get("opt_level").value) != Some(0.0) =>
+            {
+                let message =
+                    "Fusion saves the model through TensorRT, and ONNX Runtime cannot save what that has compiled.";
+                Finding::warning("wrong-target", &at, message)
+                    .hint("TensorRT fuses by itself, so remove the pass, or target CUDA.")
+                    .fix("Target CUDA", [Edit::SetProvider { provider: CUDA.to_owned() }])
+            }
+            "OnnxStaticQuantization"
+                if as_boolean(get("reduce_range").value) == Some(true)
+                    && as_boolean(get("prepare_qdq_config").value) != Some(false) =>
+            {
+                let message =
+                    "Olive ignores `reduce_range` here, so the weights keep 8 bits, which can overflow without VNNI.";
+                Finding::warning("quality-risk", &get("reduce_range").at, message)
+                    .hint("Set prepare_qdq_config to false.")
+                    .fix(
+                        "Turn prepare_qdq_config off",
+                        [Edit::Set { at: get("prepare_qdq_config").at, value: false.into() }],
+                    )
+            }
             "OnnxFloatToFloat16" if provider == CPU_PROVIDER && !self.is_half => {
                 Finding::warning("slow-on-target", &at, "On the CPU, FP16 halves the size but is seldom faster.")
                     .hint("Use INT8 for speed there, or target a GPU.")

@@ -7,7 +7,7 @@ use press_recipe::{
 use press_records::{NodeError, SearchGoal};
 use serde_json::{Value, json};
 
-const CPU: Ground = Ground { goal: SearchGoal::Speed, is_gpu: false, int8_can_saturate: true };
+const CPU: Ground = Ground { goal: SearchGoal::Speed, is_gpu: false, is_tensorrt: false, int8_can_saturate: true };
 const TRANSFORMER: Weights =
     Weights { matrices: 9, convolutions: 1, tables: 5, has_attention: true, full_precision: true };
 const CONVOLVING: Weights = Weights { convolutions: 90, has_attention: false, ..TRANSFORMER };
@@ -52,6 +52,7 @@ fn every_candidate_passes_the_checks_with_no_warning_and_differs_from_the_rest()
 fn candidates_follow_the_kind_of_model_and_the_hardware() {
     let names = |weights, ground| Vec::from_iter(proposed("XModel", weights, ground).into_iter().map(|it| it.name));
     assert_eq!(names(TRANSFORMER, Ground { is_gpu: true, ..CPU }), ["FP16", "fused FP16", "4 bits", "fused"]);
+    assert_eq!(names(TRANSFORMER, Ground { is_gpu: true, is_tensorrt: true, ..CPU }), ["FP16", "4 bits"]);
     assert!(names(CONVOLVING, CPU).iter().all(|name| name.starts_with("static INT8")));
     let range =
         |ground| proposed("XModel", TRANSFORMER, ground)[1].recipe["passes"]["quantize"]["reduce_range"].clone();

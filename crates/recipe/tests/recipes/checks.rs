@@ -60,6 +60,12 @@ fn each_mistake_is_named_and_its_fix_mends_it() {
             "dangling-reference",
             true,
         ),
+        (
+            data(json!({ "p": { "type": "OnnxStaticQuantization", "data_config": "rows", "reduce_range": true } })),
+            WARNING,
+            "quality-risk",
+            true,
+        ),
         (hub(json!({ "q": { "type": "OnnxDynamicQuantization" } })), ERROR, "wrong-input", true),
         (hub(json!({ "q": { "type": "AutoAWQQuantizer" } })), WARNING, "needs-gpu", false),
         (hub(json!({ "b": { "type": "ModelBuilder", "precision": "fp16" } })), ERROR, "wrong-target", false),

@@ -143,7 +143,13 @@ async fn propose(
         true => running.write_calibration(&reference.named).await?.0,
         false => running.prepare_calibration(&reference.named).await.map(|_| Value::Null)?,
     };
-    let ground = Ground { goal: asked.goal, is_gpu: is_gpu(running), int8_can_saturate: hardware::int8_can_saturate() };
+    let is_tensorrt = running.attempt.job.options.target.provider == "TensorrtExecutionProvider";
+    let ground = Ground {
+        goal: asked.goal,
+        is_gpu: is_gpu(running),
+        is_tensorrt,
+        int8_can_saturate: hardware::int8_can_saturate(),
+    };
     let named = |it: Proposal| Proposal { name: format!("{}: {}", model_name(&running.attempt.job), it.name), ..it };
     Ok(candidates::propose(base, weights, ground, &calibration).into_iter().map(named).collect())
 }
