@@ -78,6 +78,28 @@ def test_an_activation_that_the_quantiser_drops_is_not_blamed(tmp_path, channel)
     assert {node["name"]: node["error"] < 0.05 for node in found} == {"conv": True, "last": True}
 
 
+def test_the_products_of_a_4_bit_model_are_blamed_and_not_the_nodes_after_them(tmp_path, channel):
+    from olive.model import ONNXModelHandler
+    from olive.passes.olive_pass import create_pass_from_dict
+    from olive.passes.onnx.rtn_quantization import OnnxBlockWiseRtnQuantization
+
+    random = np.random.default_rng(0)
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["a"], "first"), helper.make_node("Tanh", ["a"], ["b"], "tanh")]
+    nodes.append(helper.make_node("MatMul", ["b", "v"], ["y"], "last"))
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 128])] for name in "xy"]
+    weights = [numpy_helper.from_array(random.standard_normal((128, 128), np.float32), name) for name in "wv"]
+    graph, original = helper.make_graph(nodes, "g", *ends, weights), str(tmp_path / "a.onnx")
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), original)
+    four_bits = create_pass_from_dict(OnnxBlockWiseRtnQuantization, {"bits": 4}, disable_search=True)
+    quantised = four_bits.run(ONNXModelHandler(original), str(tmp_path / "b")).model_path
+    examples = Examples("file", "d", one_call_each([{"x": random.standard_normal((1, 128))}]))
+    input_set.save({quantised: input_set.InputSet(None, examples)}, tmp_path / "inputs")
+
+    models = {"original": {"path": original}, "quantised": {"path": quantised}}
+    found = damage.node_errors({**models, "file": tmp_path / "inputs", "preprocessed": False}, channel)
+    assert {node["name"]: node["has_weights"] for node in found} == {"first": True, "last": True}
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no device that is always full")
 def test_calibration_data_that_a_full_disk_cuts_short_is_a_failure(tmp_path, channel, monkeypatch):
     model = linear(tmp_path / "model.onnx", [[1.0]])

@@ -20,7 +20,7 @@ from ..backends.session import Feed
 from ..channel import Channel
 from ..measuring import input_set
 from ..messages import NodeError, RankNodes
-from ..models.onnx_graph import read_graph
+from ..models.onnx_graph import original_name, read_graph
 
 MOST_INPUTS = 16
 OWN = "/own"
@@ -51,6 +51,7 @@ def node_errors(request: RankNodes, channel: Channel) -> list[NodeError]:
         }
         exact = _session(original, list(makers), Path(scratch, "float.onnx"))
         floats = {name for name, value in _run(exact, feeds[0]).items() if value.dtype.kind == "f" and name in makers}
+        _restore_names(quantised.graph, floats)
         watched = _cut_apart(quantised.graph, _run(exact, feeds[0]), floats)
         _blame_for_dropped_activations(quantised.graph, makers, watched)
         apart = _session(quantised, list(watched), Path(scratch, "apart.onnx"))
@@ -92,6 +93,12 @@ def _as_the_quantiser_saw_it(path: str, preprocessed: bool, scratch: Path) -> An
         except Exception:
             traceback.print_exc()
     return onnx.load(path, format="protobuf")
+
+
+def _restore_names(graph: Any, floats: set[str]) -> None:
+    """Olive's 4-bit passes rename the output of each node that they change."""
+    for names in (own for node in graph.node for own in (node.input, node.output)):
+        names[:] = [original_name(it) if it not in floats and original_name(it) in floats else it for it in names]
 
 
 def _cut_apart(graph: Any, right: Feed, floats: set[str]) -> dict[str, str]:
