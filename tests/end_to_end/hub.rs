@@ -49,6 +49,14 @@ fn a_gated_or_misspelt_model_is_refused_before_it_is_queued_and_the_users_login_
     std::fs::write(sandbox.scratch("hf/token"), format!("{TOKEN}\n")).unwrap();
     assert_eq!(sandbox.json(&["token"], 0)["source"], "login");
     assert_eq!(sandbox.json(&["add", "gated.json"], 0)[0]["stages"][1]["name"], "download");
+
+    // The hub's client renews an expired login, so the hub's word on the old token does not count.
+    std::fs::write(sandbox.scratch("hf/token"), "hf_old").unwrap();
+    for (expires_at, status) in [(u32::MAX, 1), (1, 0)] {
+        let stored = format!("[browser]\nhf_token = hf_old\nrefresh_token = r\nexpires_at = {expires_at}\n");
+        std::fs::write(sandbox.scratch("hf/stored_tokens"), stored).unwrap();
+        sandbox.json(&["add", "gated.json"], status);
+    }
 }
 
 #[test]

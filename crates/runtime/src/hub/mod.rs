@@ -66,7 +66,7 @@ impl HubModel {
             )
             .hint("A hub name looks like distilbert/distilgpt2."));
         }
-        if self.snapshot(variables).is_some() {
+        if self.snapshot(variables).is_some() || token::awaits_renewal(variables) {
             return Ok(());
         }
         let Some(response) = self.head(marker, variables) else { return Ok(()) };

@@ -1,6 +1,6 @@
 //! The user's Hugging Face token: from their variables or their login, or kept by us in the system keyring.
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::PathBuf, time::UNIX_EPOCH};
 
 use keyring::Entry;
 use press_records::{Error, Result};
@@ -20,8 +20,20 @@ pub fn from_variables(variables: &Variables) -> Option<String> {
 
 /// As `hf auth login` leaves it.
 pub fn from_login(variables: &Variables) -> Option<String> {
-    let file = variables.get("HF_TOKEN_PATH").map_or_else(|| home(variables).join("token"), PathBuf::from);
-    trimmed(&fs::read_to_string(file).ok()?)
+    trimmed(&fs::read_to_string(login_file(variables)).ok()?)
+}
+
+/// A login through the browser expires, and only the hub's client can renew it.
+pub fn awaits_renewal(variables: &Variables) -> bool {
+    let Some(token) = from_login(variables).filter(|_| from_variables(variables).is_none()) else { return false };
+    let stored = fs::read_to_string(login_file(variables).with_file_name("stored_tokens")).unwrap_or_default();
+    let own = stored.split("\n[").find(|section| section.contains(&token) && section.contains("refresh_token"));
+    let end = own.and_then(|it| it.lines().find_map(|line| line.strip_prefix("expires_at = ")?.trim().parse().ok()));
+    end.is_some_and(|seconds| UNIX_EPOCH.elapsed().is_ok_and(|now| now.as_secs() >= seconds))
+}
+
+fn login_file(variables: &Variables) -> PathBuf {
+    variables.get("HF_TOKEN_PATH").map_or_else(|| home(variables).join("token"), PathBuf::from)
 }
 
 /// `account` tells one data folder's token from another's.
