@@ -246,7 +246,7 @@ fn listening_hosts(process: &str) -> Vec<String> {
 
 #[test]
 fn settings_merge_into_the_job_script_and_bad_ones_are_refused() {
-    let sandbox = Sandbox::new();
+    let mut sandbox = Sandbox::new();
     sandbox.write("b.yaml", "b:\n  inputs: [good.json]\n  lsf: { queue: gpu, memory: 16GB, timeout: 5m }\n");
     let refusal = |words: &[&str]| sandbox.json(words, 1)["error"]["code"].take();
     assert_eq!(refusal(&["batch", "b", "--file", "b.yaml", "--queue", "gpu"]), "no-cluster");
@@ -282,6 +282,11 @@ fn settings_merge_into_the_job_script_and_bad_ones_are_refused() {
         (script.trim().rsplit_once('\n').unwrap(), theirs.trim().rsplit_once('\n').unwrap());
     assert!(head == their_head && head.contains("#BSUB -q saved\n"), "{script}\n{theirs}");
     assert_eq!(command, "exec '/opt/my tools/olive-press' worker SCHEDULER --name NAME --slots 1 --leave-after 1m");
+
+    sandbox.set("DASK_JOBQUEUE__SLURM__JOB_CPU", 1);
+    sandbox.set("DASK_JOBQUEUE__SLURM__JOB_MEM", "4G");
+    let script = sandbox.run(&["cluster", "script", "--manager", "slurm", "--cores", "8", "--memory", "32GB"]).stdout;
+    assert!(script.contains("--cpus-per-task=8\n") && script.contains("--mem=30G\n"), "{script}");
 }
 
 #[test]

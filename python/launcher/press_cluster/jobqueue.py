@@ -11,7 +11,7 @@ from typing import Any
 import dask
 from dask_jobqueue import JobQueueCluster
 from dask_jobqueue.lsf import LSFJob
-from dask_jobqueue.slurm import SLURMJob
+from dask_jobqueue.slurm import SLURMJob, slurm_format_bytes_ceil
 from distributed import Security
 
 from .line import Json, Line, RefusalError
@@ -67,6 +67,11 @@ def job_options(order: Json) -> Json:
         "queue": cluster.get("queue"),
         "account" if is_slurm else "project": cluster.get("account"),
     }
+    # Where its configuration has these, they would win over the cores and the memory.
+    if cores := cluster.get("cores"):
+        options["job_cpu" if is_slurm else "ncpus"] = cores
+    if memory := cluster.get("memory_bytes"):
+        options |= {"job_mem": slurm_format_bytes_ceil(memory)} if is_slurm else {"mem": memory}
     if "walltime_seconds" in cluster or configured("walltime") in ("00:30:00", "00:30"):
         hours, minutes = divmod(-(-cluster.get("walltime_seconds", WALLTIME_SECONDS) // 60), 60)
         options["walltime"] = f"{hours:02}:{minutes:02}" + (":00" if is_slurm else "")
