@@ -43,6 +43,8 @@ class OpenVinoSession:
         device = on["target"]["device"].upper() if is_target else "CPU"
         settings = {"INFERENCE_NUM_THREADS": self.threads} if device == "CPU" else {}
         self._model = openvino.Core().compile_model(_file(Path(model["path"])), device, settings)
+        # It chooses bfloat16 or float16 by itself where the hardware has them.
+        self.precision: str = self._model.get_property("INFERENCE_PRECISION_HINT").get_type_name()
         self._request = self._model.create_infer_request()
 
     def bind(self, feed: Feed) -> Callable[[], Any]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .. import backends
 from ..backends import pinning, tensorrt
+from ..backends.openvino import OpenVinoSession
 from ..backends.providers import CPU
 from ..channel import Channel
 from ..failure import PressError, brief
@@ -30,6 +31,7 @@ def measure(request: Measure, channel: Channel) -> Measured:
     with channel.stage("measurement", "compare outputs"):
         models = _load(request, pinned, channel)
         has_baseline = len(models) > len(candidates)
+        _note_precision(models, channel)
         digests = [_unchanged_digest(model, Digests(Path(request["digests"]))) for model in models.models]
         scorers, count = scoring.score(models, has_baseline, request, channel)
     with channel.stage("measurement", "time", alone=True), pinning.caller(pinned):
@@ -81,6 +83,14 @@ def _load(request: Measure, pinned: bool, channel: Channel) -> LoadedModels:
         else:
             return models
     return LoadedModels(request["candidates"], inputs, request["on"], request["together"], pinned)
+
+
+def _note_precision(models: LoadedModels, channel: Channel) -> None:
+    if any(it["format"] == "openvino" for it in models.models):
+        first = models.session(0)
+        if isinstance(first, OpenVinoSession) and first.precision != "f32":
+            message = f"On this hardware OpenVINO computes float32 as {first.precision}, in the baseline too."
+            channel.note("reduced-precision", message, "That is its default, and so what a deployment here would do.")
 
 
 def _unchanged_digest(model: ModelToMeasure, digests: Digests) -> str | None:
