@@ -10,11 +10,13 @@ import onnxruntime
 import pytest
 from conftest import linear, model
 from press_launcher import backends
-from press_launcher.backends import tensorrt
+from press_launcher.backends import greedy, tensorrt
+from press_launcher.backends.onnx_cache import CachedStep
 from press_launcher.inputs.examples import Examples, one_call_each
 from press_launcher.measuring import timing
 from press_launcher.measuring.input_set import InputSet
 from press_launcher.measuring.loaded_models import LoadedModels
+from press_launcher.models.generation import Decoding
 
 TENSORRT = "TensorrtExecutionProvider"
 ON = {"target": {"provider": TENSORRT, "device": "gpu"}, "threads": 1, "through_openvino": False}
@@ -24,7 +26,7 @@ BUILD_SECONDS = 60
 @pytest.fixture
 def provider(monkeypatch, tmp_path):
     """Its clock moves by a minute for each build, and by a nanosecond for each call."""
-    state = SimpleNamespace(options=[], builds=0, clock=0, is_partitioned=False, engines={})
+    state = SimpleNamespace(options=[], builds=0, clock=0, is_partitioned=False, forgets=False, engines={})
     real = onnxruntime.InferenceSession
 
     def build(folder, rows):
@@ -38,7 +40,7 @@ def provider(monkeypatch, tmp_path):
         profile = all(bounds) and tuple(int(it.split(":")[1].split("x")[0]) for it in bounds)
         if profile and state.is_partitioned:
             raise RuntimeError("Following input(s) has no associated shape profiles provided: /Range_output_0")
-        if profile and state.engines.get(folder) != profile:
+        if profile and (state.forgets or state.engines.get(folder) != profile):
             build(folder, profile)
 
         def run(names, feed):
@@ -104,3 +106,26 @@ def test_where_no_profile_can_be_given_no_timed_call_builds_either(provider, tmp
 def test_a_call_that_meets_a_new_shape_by_itself_is_timed_again(provider, tmp_path):
     session = backends.load(linear(tmp_path / "model.onnx", [[1], [1]]), ON)
     assert timing._round([lambda: [session.bind(rows(count))() for count in (1, 2, 3)]]) == [3]
+
+
+def test_a_profile_whose_engine_is_never_found_again_is_given_up(provider, tmp_path):
+    provider.forgets, one = True, linear(tmp_path / "model.onnx", [[1], [1]])
+    for _ in range(5):
+        loaded([one], [rows(2), rows(5)]).session(0).bind(rows(5))()
+    assert provider.builds == 2
+
+
+def test_a_growing_cache_is_built_for_once_and_not_for_each_token():
+    widths = []
+
+    def bind(feed):
+        past, new = feed["past_key_values.0.key"].shape[2], feed["input_ids"].shape[1]
+        assert feed["attention_mask"].shape == (1, past + new)
+        widths.append(past)
+        return lambda: {"logits": np.zeros((1, new, 4)), "present.0.key": np.zeros((1, 2, past + new, 8))}
+
+    shapes = {"past_key_values.0.key": ["b", 2, "past", 8]}
+    decoder = SimpleNamespace(shapes=shapes, longest_cache=0, bind=bind, outputs=dict)
+    assert len(list(greedy.generate(CachedStep(decoder, decoder, {}, 51), Decoding([1, 2, 3], 51)))) == 48
+    assert sorted(set(np.maximum.accumulate(widths))) == [0, 3, 49]
+    assert widths[-1] == 49

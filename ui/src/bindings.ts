@@ -412,6 +412,12 @@ export type Capacity_Deserialize = {
 	inputs: Inputs_Deserialize,
 	/**  Set for a model that takes no other batch size. */
 	fixed_batch?: number | null,
+	/**  The model's, as `ModelFormat` spells it. */
+	format?: string | null,
+	/**  Whether every input and output of an ONNX model starts with a free axis. */
+	has_batch_axis?: boolean | null,
+	/**  Those that the sessions had, apart from their threads and caches. */
+	provider_options?: { [key in string]: string },
 	/**  The 99th percentile of single requests, on the layout where it is least. */
 	alone_ms?: number | null,
 	grid: GridPoint[],
@@ -429,6 +435,12 @@ export type Capacity_Serialize = {
 	inputs: Inputs_Serialize,
 	/**  Set for a model that takes no other batch size. */
 	fixed_batch: number | null,
+	/**  The model's, as `ModelFormat` spells it. */
+	format: string | null,
+	/**  Whether every input and output of an ONNX model starts with a free axis. */
+	has_batch_axis: boolean | null,
+	/**  Those that the sessions had, apart from their threads and caches. */
+	provider_options: { [key in string]: string },
 	/**  The 99th percentile of single requests, on the layout where it is least. */
 	alone_ms: number | null,
 	grid: GridPoint[],
@@ -907,6 +919,8 @@ export type DataSummary_Deserialize = {
 	rows: number,
 	text_columns: string[],
 	label_column?: string | null,
+	/**  Of a retrieval set whose qrels list only relevant passages: its queries times its passages. */
+	all_pairs?: number | null,
 };
 
 /**  How an evaluation data file was read. */
@@ -916,6 +930,8 @@ export type DataSummary_Serialize = {
 	rows: number,
 	text_columns: string[],
 	label_column: string | null,
+	/**  Of a retrieval set whose qrels list only relevant passages: its queries times its passages. */
+	all_pairs?: number,
 };
 
 export type Destination = "first" | "last" | { before: number };

@@ -56,9 +56,11 @@ impl CapacityReport {
         let serving = self.answer.at.as_ref().map(|trial| trial.serving);
         let text = match what {
             CapacityExport::Triton => {
-                serving.map(|it| triton(it, self.measured.fixed_batch, &self.load, &self.target)).transpose()?
+                serving.map(|it| triton(it, &self.measured, &self.load, &self.target)).transpose()?
             }
-            CapacityExport::SessionOptions => serving.map(|it| session_options(it, &self.load, &self.target)),
+            CapacityExport::SessionOptions => {
+                serving.map(|it| session_options(it, &self.measured, &self.load, &self.target))
+            }
             CapacityExport::Chart => self.chart(),
         };
         let nothing = || Error::new("no-capacity", "No rate keeps the objective, so there is nothing to export.");

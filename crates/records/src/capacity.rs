@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -35,6 +37,15 @@ pub struct Capacity {
     pub inputs: Inputs,
     /// Set for a model that takes no other batch size.
     pub fixed_batch: Option<u32>,
+    /// The model's, as `ModelFormat` spells it.
+    #[serde(default)]
+    pub format: Option<String>,
+    /// Whether every input and output of an ONNX model starts with a free axis.
+    #[serde(default)]
+    pub has_batch_axis: Option<bool>,
+    /// Those that the sessions had, apart from their threads and caches.
+    #[serde(default)]
+    pub provider_options: BTreeMap<String, String>,
     /// The 99th percentile of single requests, on the layout where it is least.
     pub alone_ms: Option<f64>,
     pub grid: Vec<GridPoint>,

@@ -403,6 +403,9 @@ class Serving(TypedDict):
 class Capacity(TypedDict):
     inputs: Inputs
     fixed_batch: NotRequired[int | None]
+    format: NotRequired[str | None]
+    has_batch_axis: NotRequired[bool | None]
+    provider_options: NotRequired[dict[str, str]]
     alone_ms: NotRequired[float | None]
     grid: list[GridPoint]
     trials: list[LoadTrial]

@@ -17,6 +17,8 @@ _FROM_TOKENS = {"input_ids", "attention_mask", "position_ids", "cache_position"}
 class Decoder(Session, Protocol):
     # Of its inputs. A size that is no number is free.
     shapes: Mapping[str, Sequence[Any]]
+    # The longest cache that it is ready for. Nothing, unless another length means another engine.
+    longest_cache: int | None
 
 
 def has_cache(decoder: Decoder) -> bool:
@@ -33,8 +35,8 @@ def is_language_model(decoder: Decoder) -> bool:
 class CachedStep:
     """For one text. `first` takes the prompt, and `later` each token after it. They may be the same decoder."""
 
-    def __init__(self, first: Decoder, later: Decoder, encoded: Feed) -> None:
-        self._first, self._later, self._seen = first, later, 0
+    def __init__(self, first: Decoder, later: Decoder, encoded: Feed, longest: int) -> None:
+        self._first, self._later, self._seen, self._longest = first, later, 0, longest
         self._feed = encoded | {name: _empty(shape) for name, shape in first.shapes.items() if name.startswith(PAST)}
         self._has_cache = has_cache(later)
 
@@ -55,6 +57,8 @@ class CachedStep:
             "cache_position": places,
             "use_cache_branch": np.array([start > 0]),
         }
+        if start and decoder.longest_cache is not None and decoder.longest_cache < self._longest - 2:
+            self._build_for_longest(decoder, start)
         outputs = decoder.outputs(decoder.bind(self._feed)())
         for name, value in outputs.items():
             # What attends to the encoder is worked out once.
@@ -62,6 +66,16 @@ class CachedStep:
                 self._feed[PAST + name.removeprefix(PRESENT)] = value
         self._seen = len(tokens)
         return np.asarray(outputs["logits"][0, -1])
+
+    def _build_for_longest(self, decoder: Decoder, start: int) -> None:
+        """Or TensorRT would build another engine for each token."""
+        decoder.longest_cache = length = self._longest - 2
+        own = {name: array for name, array in self._feed.items() if name.startswith(PAST) and ".encoder." not in name}
+        padded = {
+            name: np.pad(it, [(0, 0)] * (it.ndim - 2) + [(0, length - start), (0, 0)]) for name, it in own.items()
+        }
+        decoder.bind(self._feed)
+        decoder.bind(self._feed | padded | {"attention_mask": np.ones((1, length + 1), np.int64)})
 
 
 def _empty(shape: Sequence[Any]) -> NDArray[Any]:

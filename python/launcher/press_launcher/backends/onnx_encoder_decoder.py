@@ -46,7 +46,7 @@ class EncoderDecoderSession:
         def tokens() -> Iterator[greedy.Token]:
             # An encoder that shortens its input gives a mask of its own.
             encoded = mask | self._encoder.outputs(result := encode()) | {"encoder_hidden_states": result[0]}
-            yield from greedy.generate(CachedStep(self._decoders[0], self._decoders[-1], encoded), how)
+            yield from greedy.generate(CachedStep(self._decoders[0], self._decoders[-1], encoded, how.longest), how)
 
         return tokens
 

@@ -55,9 +55,14 @@ class OnnxSession:
         self._constants = _arrays(folder, settings.get("constant_inputs_file_name"))
 
         wanted, threads = tuned_options(settings.get("inference_settings"), on["target"]["provider"]), self.threads
-        self._open = lambda more: open_session(model["path"], options, on["target"], threads, wanted | more)
+
+        def open_with(more: dict[str, str]) -> Any:
+            return open_session(model["path"], options, on["target"], threads, wanted | more)
+
+        self._open = open_with
         self._engines = tensorrt.Engines(model) if on["target"]["provider"] == TENSORRT else None
         self._session = self._engines.open(self._open) if self._engines else self._open({})
+        self.longest_cache = 0 if self._engines else None
         self.nodes = nodes_by_provider(self._session)
         self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
         self.shapes: Mapping[str, Sequence[Any]] = {item.name: item.shape for item in self._session.get_inputs()}
@@ -109,7 +114,7 @@ class LanguageModelSession:
 
     def bind_generation(self, feed: Feed) -> Callable[[], Iterator[greedy.Token]]:
         how = greedy.continuation_of(feed["input_ids"])
-        return lambda: greedy.generate(CachedStep(self._session, self._session, {}), how)
+        return lambda: greedy.generate(CachedStep(self._session, self._session, {}, how.longest), how)
 
 
 def _session_options(tuned: Json, threads: int, is_pinned: bool) -> Any:

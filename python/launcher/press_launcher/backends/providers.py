@@ -15,7 +15,7 @@ from ..environment.gpu_libraries import CUDA, TENSORRT
 from ..failure import PressError
 from ..messages import Target
 
-CPU = "CPUExecutionProvider"
+CPU, OPENVINO = "CPUExecutionProvider", "OpenVINOExecutionProvider"
 # These leave to CUDA what they cannot take, which is still the GPU.
 BACKED_BY = {TENSORRT: [CUDA]}
 CUDA_GRAPHS = ("enable_cuda_graph", "trt_cuda_graph_enable")
@@ -28,13 +28,10 @@ def open_session(
     """`wanted` are the provider's options."""
     onnxruntime.disable_telemetry_events()
     provider = target["provider"]
-    # A CUDA graph replays fixed buffers, which these calls do not have, and the job's GPU is always the first.
-    settings = {key: value for key, value in (wanted or {}).items() if key not in LEFT_OUT}
-    if provider == "OpenVINOExecutionProvider":
-        # On Windows the provider needs that package's DLLs. On Linux it has its own, which clash with the package's.
-        if sys.platform == "win32":
-            importlib.import_module("openvino")
-        settings |= {"device_type": target["device"].upper()} | ({"num_of_threads": str(threads)} if threads else {})
+    settings = provider_options(target, threads, wanted or {})
+    # On Windows the provider needs that package's DLLs. On Linux it has its own, which clash with the package's.
+    if provider == OPENVINO and sys.platform == "win32":
+        importlib.import_module("openvino")
     if provider == "DmlExecutionProvider":
         options.enable_mem_pattern = False
     if provider != CPU:
@@ -56,6 +53,14 @@ def open_session(
             "`olive-press doctor` tests the provider, and the job's log has ONNX Runtime's own words.",
         )
     return session
+
+
+def provider_options(target: Target, threads: int | None, wanted: Json) -> dict[str, str]:
+    # A CUDA graph replays fixed buffers, which these calls do not have, and the job's GPU is always the first.
+    settings = {key: value for key, value in wanted.items() if key not in LEFT_OUT}
+    if target["provider"] == OPENVINO:
+        settings |= {"device_type": target["device"].upper()} | ({"num_of_threads": str(threads)} if threads else {})
+    return settings
 
 
 def tuned_options(tuned: Json | None, provider: str) -> dict[str, str]:

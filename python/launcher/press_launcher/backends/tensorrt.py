@@ -81,14 +81,21 @@ class Engines:
         self._save()
 
     def open(self, session_with: Callable[[dict[str, str]], Result]) -> Result:
-        self._opened_with = self._options()
+        self._opened_with, before = self._options(), self._written()
+        mark = self._folder / f"{digest_of(self._opened_with)[:16]}.built"
         try:
             with self.building():
-                return session_with(self._opened_with)
+                session = session_with(self._opened_with)
+            # ONNX Runtime never finds its cache again if the profile names an input that TensorRT's part lacks.
+            if not (self._profile.get("opt") and mark.exists() and self._written() != before):
+                mark.touch()
+                return session
+            del session
+            self._profile.pop("opt")
         except Exception as error:
             if INCOMPLETE_PROFILE not in str(error) or not self._profile.get("opt"):
                 raise
-        self._profile = {}
+            self._profile = {}
         self._save()
         return self.open(session_with)
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from .. import backends
 from ..backends import tensorrt
+from ..backends.providers import provider_options, tuned_options
 from ..channel import Channel
 from ..failure import brief
 from ..measuring import input_set
 from ..measuring.other_load import OtherLoad
-from ..messages import Capacity, FindCapacity, Serving
+from ..messages import Capacity, FindCapacity, Model, Serving
 from .batcher import Line
 from .grid import Curve, layouts
 from .load import ALLOWED
@@ -30,6 +31,9 @@ def find_capacity(request: FindCapacity, channel: Channel) -> Capacity:
     plan = Plan(asked["slo_ms"] / 1000, asked["wait_ms"] / 1000, asked["bursty"], asked["seed"], asked["seconds"])
     requests, others = _requests(request, channel), OtherLoad()
     found: Capacity = {"inputs": request["inputs"], "fixed_batch": requests.fixed, "grid": [], "trials": []}
+    tuned = tuned_options(model["olive"]["config"].get("inference_settings"), on["target"]["provider"])
+    found["provider_options"] = provider_options(on["target"], None, tuned)
+    found["format"], found["has_batch_axis"] = model["format"], _has_batch_axis(model)
     server = lru_cache(1)(lambda count, threads: Server(model, on, count, threads, requests))
 
     def attempt(serving: Serving, rate: float) -> bool:
@@ -80,6 +84,13 @@ def _search(plan: Plan, choices: list[tuple[Curve, int]], attempt: Callable[[Ser
     return highest_rate(guess or ceiling * LOW_RATE, ceiling, lambda rate: attempt(curve.serving(most), rate)) > 0
 
 
+def _has_batch_axis(model: Model) -> bool | None:
+    """As Triton decides it: every input and output has a first axis, and it is free."""
+    if model["format"] != "onnx" or not (declared := backends.of(model).interface(model)):
+        return None
+    return all(it.shape and not isinstance(it.shape[0], int) for it in [*declared.inputs, *declared.outputs])
+
+
 def _requests(request: FindCapacity, channel: Channel) -> Requests:
     model = request["model"]
     feeds = input_set.load(request["file"])[model["path"]].examples.feeds
@@ -89,6 +100,8 @@ def _requests(request: FindCapacity, channel: Channel) -> Requests:
         item.shape[0] if len(item.shape) > 1 else 1 for item in inputs if item.shape and isinstance(item.shape[0], int)
     }
     requests = Requests(feeds, None if not fixed else int(fixed.pop()) if len(fixed) == 1 else 1)
+    # So that every engine is fastest at a single request, and not at the largest batch that has been tried.
+    tensorrt.expect(model, request["on"], lambda: [requests.batch(at, 1) for at in range(len(feeds))])
     if requests.fixed != 1:
         server = Server(model, request["on"], 1, request["on"]["threads"], requests)
         try:
