@@ -1,4 +1,4 @@
-"""Gathers what the packages hold beside the programs, and writes Tauri's configuration for bundling them.
+"""Gathers what the packages hold beside the programs, and writes what Tauri's bundler or NSIS needs for them.
 
 Usage: stage.py TARGET PROGRAMS STAGE, for a Rust target whose built programs are in the folder PROGRAMS.
 """
@@ -11,7 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from notices import Part, crates, notices, npm_packages
@@ -90,8 +90,8 @@ def for_linux(programs: Path, stage: Path) -> dict[str, Any]:
     }
 
 
-def for_windows(programs: Path, stage: Path) -> dict[str, Any]:
-    """Also lays out the portable folder, which holds what the installer installs."""
+def for_windows(programs: Path, stage: Path) -> None:
+    """Lays out the portable folder, which is also what the installer installs."""
     resources = {"uv.exe": "tools/uv.exe", "examples": "examples", "docs": "docs", NOTICES: NOTICES}
     portable = stage / "Olive Press"
     (portable / "tools").mkdir(parents=True)
@@ -101,17 +101,11 @@ def for_windows(programs: Path, stage: Path) -> dict[str, Any]:
     for program in [*programs.glob("olive-press*.exe"), *programs.glob("WebView2Loader.dll")]:
         shutil.copy(program, portable)
     shutil.make_archive(str(stage / "portable"), "zip", stage, portable.name)
-    return {
-        "resources": {str(stage / name): place for name, place in resources.items()},
-        "windows": {
-            "webviewInstallMode": {"type": "embedBootstrapper"},
-            "nsis": {
-                "installMode": "currentUser",
-                "installerIcon": str(REPOSITORY / "src-tauri/icons/icon.ico"),
-                "installerHooks": str(PACKAGING / "installer-hooks.nsh"),
-            },
-        },
-    }
+    removals = [
+        f'{"RMDir" if path.is_dir() else "Delete"} "$INSTDIR\\{PureWindowsPath(path.relative_to(portable))}"\n'
+        for path in sorted(portable.rglob("*"), reverse=True)
+    ]
+    (stage / "remove-files.nsh").write_text("".join(removals), encoding="utf-8")
 
 
 def main(target: str, programs: Path, stage: Path) -> None:
@@ -120,8 +114,10 @@ def main(target: str, programs: Path, stage: Path) -> None:
         shutil.copytree(REPOSITORY / folder, stage / folder, ignore=shutil.ignore_patterns("__pycache__"))
     parts = [*crates(REPOSITORY, target), *npm_packages(REPOSITORY / "ui"), fetch_uv(target, stage)]
     (stage / NOTICES).write_text(notices(parts), encoding="utf-8")
-    suffix = ".exe" if "windows" in target else ""
-    shutil.copy(programs / f"olive-press{suffix}", stage / f"olive-press-{target}{suffix}")
+    if "windows" in target:
+        for_windows(programs, stage)
+        return
+    shutil.copy(programs / "olive-press", stage / f"olive-press-{target}")
     bundle = {
         "active": True,
         "publisher": "Olive Press",
@@ -129,7 +125,7 @@ def main(target: str, programs: Path, stage: Path) -> None:
         "shortDescription": SUMMARY,
         "longDescription": DESCRIPTION,
         "externalBin": [str(stage / "olive-press")],
-        **(for_windows(programs, stage) if suffix else {"linux": for_linux(programs, stage)}),
+        "linux": for_linux(programs, stage),
     }
     (stage / "tauri.json").write_text(json.dumps({"bundle": bundle}, indent=2), encoding="utf-8")
 
