@@ -123,6 +123,16 @@ fn convolutions_are_calibrated_on_pictures_that_are_then_not_scored() {
 }
 
 #[test]
+fn a_part_of_imagenets_folders_is_known_by_its_wordnet_ids() {
+    let (sandbox, launcher) = (Sandbox::new(), json!(repository().join("python/launcher")));
+    let script = format!(
+        "import sys\nsys.path.insert(0, {launcher})\nfrom press_launcher.inputs.labels import Label, class_numbers\n\
+         print(class_numbers([Label('n15075141', 0), Label('n01443537', 0)], dict.fromkeys(range(1000), 'name')))"
+    );
+    assert_eq!(sandbox.python_of(&python_with_packages(&sandbox), &script).trim(), "[999, 1]");
+}
+
+#[test]
 fn a_detector_of_transformers_has_cocos_map() {
     agrees_with_pytorch("detector", "model", "object-detection");
 }

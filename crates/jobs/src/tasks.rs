@@ -99,6 +99,9 @@ pub fn add_needs(needs: &mut Needs, task: Option<&str>, data: Option<DataKind>) 
         needs.add(&["sacrebleu", "py3langid"], "scoring translations and summaries");
     }
     let Some(data) = data else { return };
+    if data == DataKind::Images && task.is_none_or(|it| it == "image-classification") {
+        needs.add(&["timm"], "ImageNet's class ids");
+    }
     match (data, task) {
         // A model that says nothing of itself may turn out to be a detector.
         (DataKind::Boxes, _) | (DataKind::Images, None | Some("object-detection")) => {

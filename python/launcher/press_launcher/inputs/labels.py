@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import math
 import re
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ SEPARATORS = re.compile(r"[,;|]")
 YES_OR_NO = {"-1": 0, "-1.0": 0, "false": 0, "true": 1, "no": 0, "yes": 1, "negative": 0, "positive": 1}
 # A wider label is a picture or the like.
 MOST_CLASSES = 30_000
+IMAGENET_CLASSES = 1000
 WORDNET_ID = re.compile(r"n\d{8}")
 
 
@@ -110,9 +112,8 @@ def class_numbers(rows: list[Label], classes: dict[int, str]) -> list[int]:
     """A label is one of the model's class names or their synonyms, in any case, or else a class number."""
     by_name = _numbers_by_name(classes)
     given = sorted({row.text for row in rows})
-    # ImageNet numbers its classes in the order of these ids, which only a full set can show.
-    if len(given) == len(classes) and all(WORDNET_ID.fullmatch(label) for label in given):
-        by_name = {label: {number} for number, label in enumerate(given)}
+    if all(WORDNET_ID.fullmatch(label) and label not in by_name for label in given):
+        by_name = {label: {number} for number, label in enumerate(_wordnet_ids(given, len(classes)))}
     numbers: list[int] = []
     for row in rows:
         label = _plain(row.text)
@@ -131,6 +132,17 @@ def class_numbers(rows: list[Label], classes: dict[int, str]) -> list[int]:
                 f"Use these numbers or names: {known}." if known else "Use class numbers, counted from 0.",
             )
     return numbers
+
+
+def _wordnet_ids(given: list[str], classes: int) -> list[str]:
+    """ImageNet numbers its classes in the order of their ids. Of a part of them, only timm's list tells the places."""
+    if len(given) == classes:
+        return given
+    if classes != IMAGENET_CLASSES or not importlib.util.find_spec("timm"):
+        return []
+    from timm.data import ImageNetInfo
+
+    return list(ImageNetInfo().label_names())
 
 
 def _numbers_by_name(classes: dict[int, str]) -> dict[str, set[int]]:
