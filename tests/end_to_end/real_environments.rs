@@ -40,6 +40,9 @@ fn openvino_runs_on_the_cpu() {
         );
         assert_eq!(package(&job, "onnxruntime"), "");
     }
+    let has_bfloat16 = sandbox.json(&["doctor"], 0)["hardware"]["cpu_features"].to_string().contains("avx512bf16");
+    assert_eq!(sandbox.job(2)["notes"].to_string().contains("reduced-precision"), has_bfloat16);
+    assert_eq!(sandbox.json(&["doctor", "--prove", "--provider", "openvino"], 0)["steps"][6]["name"], "memory");
 }
 
 #[test]
@@ -126,5 +129,7 @@ fn with_the_real_cuda_wheels_the_loader_finds_every_library_but_the_drivers() {
             files.map(walkdir::DirEntry::into_path).find(|path| path.to_string_lossy().contains("/libcublas.so."));
         std::fs::remove_file(cublas.unwrap()).unwrap();
         assert!(missing(&sandbox).contains("libcublas.so."));
+        let steps = sandbox.json(&["doctor", "--prove", "--provider", "cuda"], 1)["steps"].take();
+        assert_eq!((&steps[1]["problem"]["code"], &steps[2]), (&json!("library-missing"), &Value::Null));
     }
 }
