@@ -11,6 +11,7 @@ use press_runtime::{
 };
 use serde::Serialize;
 use specta::Type;
+pub use steps::ProofStep;
 use steps::Steps;
 
 use crate::{Engine, JobFilter, Operation, PROVIDERS, doctor::ALWAYS_SHOWN, target_named};
@@ -24,15 +25,6 @@ pub struct Proof {
     /// In Markdown, with nothing that is secret or names the user.
     pub report: String,
     pub report_file: String,
-}
-
-#[derive(Debug, Clone, Serialize, Type)]
-pub struct ProofStep {
-    pub provider: &'static str,
-    pub name: &'static str,
-    /// What was seen. Empty where it failed.
-    pub detail: String,
-    pub problem: Option<Error>,
 }
 
 #[derive(Debug, Clone, Serialize, Type)]

@@ -7,9 +7,10 @@ use press_jobs::planning::is_nvidia;
 use press_recipe::CPU_PROVIDER;
 use press_records::{Context, Error, Job, JobId, Result, StageKind, StageStatus, Target};
 use press_runtime::protocol::{CompareWithCpu, Observer, Prove};
+use serde::Serialize;
 use serde_json::json;
+use specta::Type;
 
-use super::ProofStep;
 use crate::{Engine, Operation, Setup, Submission, target_named};
 
 /// Every provider runs half precision, and this pass needs no package beside ONNX Runtime.
@@ -17,6 +18,15 @@ const PASS: &str = "OnnxFloatToFloat16";
 /// Of the largest output. Half precision by itself moves the built-in model's by about a twentieth of this.
 const MOST_DIFFERENCE: f64 = 0.01;
 const TICK: Duration = Duration::from_millis(100);
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct ProofStep {
+    pub provider: &'static str,
+    pub name: &'static str,
+    /// What was seen. Empty where it failed.
+    pub detail: String,
+    pub problem: Option<Error>,
+}
 
 pub(super) struct Steps<'a> {
     /// That of the proof's own data folder.
