@@ -209,8 +209,8 @@ impl<'a> Work<'a> {
                 .hint("Name it and their index in a requirements.txt beside the recipe, or use your own interpreter (--python)."));
         }
 
-        // The user's own interpreter may hold a provider that we do not know.
         let is_on_cuda_12 = needs.is_for_cuda_12() && is_nvidia(target);
+        // The user's own interpreter may hold a provider that we do not know.
         let absent = absence(target, hardware, &gpus)
             .or_else(|| hardware::without_kernels(12, &gpus, cfg!(windows)).filter(|_| is_on_cuda_12))
             .filter(|reason| self.python.is_none() || reason != NO_RUNTIME)

@@ -54,7 +54,7 @@ class OnnxSession:
             options.add_external_initializers(list(self._weights), list(self._weights.values()))
         self._constants = _arrays(folder, settings.get("constant_inputs_file_name"))
 
-        wanted, threads = tuned_options(settings.get("inference_settings"), on["target"]["provider"]), self.threads
+        wanted, threads = tuned_options(model, on["target"]["provider"]), self.threads
 
         def open_with(more: dict[str, str]) -> Any:
             return open_session(model["path"], options, on["target"], threads, wanted | more)

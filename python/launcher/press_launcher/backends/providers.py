@@ -13,7 +13,7 @@ import onnxruntime
 from ..channel import Json
 from ..environment.gpu_libraries import CUDA, TENSORRT
 from ..failure import PressError
-from ..messages import Target
+from ..messages import Model, Target
 
 CPU, OPENVINO = "CPUExecutionProvider", "OpenVINOExecutionProvider"
 # These leave to CUDA what they cannot take, which is still the GPU.
@@ -63,9 +63,10 @@ def provider_options(target: Target, threads: int | None, wanted: Json) -> dict[
     return settings
 
 
-def tuned_options(tuned: Json | None, provider: str) -> dict[str, str]:
+def tuned_options(model: Model, provider: str) -> dict[str, str]:
     """Olive lists the providers, each with its options or with those in a list of their own."""
-    named, apart = ((tuned or {}).get(key) or [] for key in ("execution_provider", "provider_options"))
+    tuned = model["olive"]["config"].get("inference_settings") or {}
+    named, apart = (tuned.get(key) or [] for key in ("execution_provider", "provider_options"))
     for one, options in zip_longest([named] if isinstance(named, str) else named, apart):
         name, own = one if isinstance(one, list | tuple) else (one, options)
         if name == provider:

@@ -39,10 +39,10 @@ _builds = 0
 
 class Engines:
     def __init__(self, model: Model) -> None:
-        self._path, tuned = Path(model["path"]), model["olive"]["config"].get("inference_settings")
-        self._is_tuned = "trt_profile_min_shapes" in tuned_options(tuned, TENSORRT)
+        self._path, tuned = Path(model["path"]), tuned_options(model, TENSORRT)
+        self._is_tuned = "trt_profile_min_shapes" in tuned
         # ONNX Runtime names an engine after its nodes and not its weights, so each model has a folder of its own.
-        name = digest_of([model["path"], self._path.stat().st_mtime_ns, tuned_options(tuned, TENSORRT)])[:16]
+        name = digest_of([model["path"], self._path.stat().st_mtime_ns, tuned])[:16]
         self._folder = Path(tempfile.gettempdir(), "tensorrt", name)
         self._folder.mkdir(parents=True, exist_ok=True)
         self._file, self._seconds = self._folder / "profile.json", self._folder / "seconds.txt"

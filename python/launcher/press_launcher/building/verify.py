@@ -33,7 +33,7 @@ def _verify(model: Model, on: Placement | None, channel: Channel) -> bool:
             return False
         if isinstance(session := backends.load(model, on), OnnxSession | LanguageModelSession):
             check_placement(session.nodes, on["target"]["provider"], channel)
-            tuned = tuned_options(model["olive"]["config"].get("inference_settings"), on["target"]["provider"])
+            tuned = tuned_options(model, on["target"]["provider"])
             if any(tuned.get(key) in ("1", "True") for key in CUDA_GRAPHS):
                 message = "The model was tuned with a CUDA graph, and is measured without one."
                 channel.note("no-cuda-graph", message, "With a graph and bound buffers, it may be faster than that.")

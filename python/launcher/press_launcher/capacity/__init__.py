@@ -15,7 +15,8 @@ from ..channel import Channel
 from ..failure import brief
 from ..measuring import input_set
 from ..measuring.other_load import OtherLoad
-from ..messages import Capacity, FindCapacity, Model, Serving
+from ..messages import Capacity, FindCapacity, Serving
+from ..models.onnx_graph import Interface
 from .batcher import Line
 from .grid import Curve, layouts
 from .load import ALLOWED
@@ -29,11 +30,13 @@ LOW_RATE = 0.1
 def find_capacity(request: FindCapacity, channel: Channel) -> Capacity:
     asked, model, on = request["load"], request["model"], request["on"]
     plan = Plan(asked["slo_ms"] / 1000, asked["wait_ms"] / 1000, asked["bursty"], asked["seed"], asked["seconds"])
-    requests, others = _requests(request, channel), OtherLoad()
+    declared = backends.of(model).interface(model) if model["format"].startswith("onnx") else None
+    requests, others = _requests(request, declared, channel), OtherLoad()
     found: Capacity = {"inputs": request["inputs"], "fixed_batch": requests.fixed, "grid": [], "trials": []}
-    tuned = tuned_options(model["olive"]["config"].get("inference_settings"), on["target"]["provider"])
+    tuned = tuned_options(model, on["target"]["provider"])
     found["provider_options"] = provider_options(on["target"], None, tuned)
-    found["format"], found["has_batch_axis"] = model["format"], _has_batch_axis(model)
+    found["format"] = model["format"]
+    found["has_batch_axis"] = _has_batch_axis(declared) if declared and model["format"] == "onnx" else None
     server = lru_cache(1)(lambda count, threads: Server(model, on, count, threads, requests))
 
     def attempt(serving: Serving, rate: float) -> bool:
@@ -84,17 +87,14 @@ def _search(plan: Plan, choices: list[tuple[Curve, int]], attempt: Callable[[Ser
     return highest_rate(guess or ceiling * LOW_RATE, ceiling, lambda rate: attempt(curve.serving(most), rate)) > 0
 
 
-def _has_batch_axis(model: Model) -> bool | None:
+def _has_batch_axis(declared: Interface) -> bool:
     """As Triton decides it: every input and output has a first axis, and it is free."""
-    if model["format"] != "onnx" or not (declared := backends.of(model).interface(model)):
-        return None
     return all(it.shape and not isinstance(it.shape[0], int) for it in [*declared.inputs, *declared.outputs])
 
 
-def _requests(request: FindCapacity, channel: Channel) -> Requests:
+def _requests(request: FindCapacity, declared: Interface | None, channel: Channel) -> Requests:
     model = request["model"]
     feeds = input_set.load(request["file"])[model["path"]].examples.feeds
-    declared = backends.of(model).interface(model) if model["format"].startswith("onnx") else None
     inputs = declared.inputs if declared else []
     fixed = {
         item.shape[0] if len(item.shape) > 1 else 1 for item in inputs if item.shape and isinstance(item.shape[0], int)

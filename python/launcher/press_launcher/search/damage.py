@@ -50,9 +50,11 @@ def node_errors(request: RankNodes, channel: Channel) -> list[NodeError]:
             if name and node.name
         }
         exact = _session(original, list(makers), Path(scratch, "float.onnx"))
-        floats = {name for name, value in _run(exact, feeds[0]).items() if value.dtype.kind == "f" and name in makers}
+        first = _run(exact, feeds[0])
+        floats = {name for name, value in first.items() if value.dtype.kind == "f" and name in makers}
         _restore_names(quantised.graph, floats)
-        watched = _cut_apart(quantised.graph, _run(exact, feeds[0]), floats)
+        watched = _cut_apart(quantised.graph, first, floats)
+        del first
         _blame_for_dropped_activations(quantised.graph, makers, watched)
         apart = _session(quantised, list(watched), Path(scratch, "apart.onnx"))
         errors: dict[str, list[float]] = defaultdict(list)
