@@ -58,6 +58,10 @@ impl Blueprint {
         let uses_gpu =
             (needs.gpu_pass.is_some() || needs.prefers_gpu) && absence(&cuda_target, hardware, gpus).is_none();
         let provider = target.map_or("CPU", |target| target.provider.trim_end_matches("ExecutionProvider"));
+        let has = |package: &str| needs.packages.iter().any(|need| need.package == package);
+        // A model for OpenVINO's own runtime on the CPU is measured against the ONNX Runtime that other jobs have.
+        let is_beside_onnx_runtime =
+            target.is_some() && provider == "CPU" && requirements.is_none() && !uses_gpu && !has("optimum-intel");
         let (base, runtime) = match provider {
             "CUDA" | "Tensorrt" => (cuda, None),
             "OpenVINO" => (Base::Openvino, None),
@@ -65,7 +69,7 @@ impl Blueprint {
             "NvTensorRTRTX" => (Base::Cpu, Some("onnxruntime-trt-rtx")),
             "WebGpu" => (Base::Cpu, Some("onnxruntime-webgpu")),
             "MIGraphX" | "ROCM" => (Base::Cpu, Some("onnxruntime-migraphx")),
-            _ if needs.packages.iter().any(|need| need.package == "openvino") => (Base::Openvino, None),
+            _ if has("openvino") && !is_beside_onnx_runtime => (Base::Openvino, None),
             _ if uses_gpu => (cuda, None),
             _ => (Base::Cpu, None),
         };
