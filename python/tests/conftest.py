@@ -16,6 +16,7 @@ from press_launcher.serve import NO_TELEMETRY
 os.environ.update(NO_TELEMETRY)
 
 ON = {"target": {"provider": "CPUExecutionProvider", "device": "cpu"}, "threads": 1, "through_openvino": False}
+ON["spins"] = True
 
 
 def model(path, inputs, operator="Identity"):
@@ -54,6 +55,9 @@ class Recorder(Channel):
         self.written = io.StringIO()
         super().__init__(io.StringIO("{}\n" * 1000), self.written)
 
+    def have_enough(self, latency_ns, calls_per_visit):
+        return [False] * len(latency_ns)
+
     def notes(self):
         return [event["note"]["message"] for event in self.events("note")]
 
@@ -70,8 +74,9 @@ def channel():
 def measured(tmp_path, channel, monkeypatch):
     """Takes a model and its baseline down the whole road. Gives the task, and each one's scores by their keys."""
     monkeypatch.setattr(timing, "MOST_ROUNDS", 12)
+    monkeypatch.setattr(timing, "PAUSE_SECONDS", 0)
 
-    def measured(baseline, candidate, task=None, metric=None, **arrays):
+    def measured(baseline, candidate, task=None, metric=None, how=None, **arrays):
         np.savez(tmp_path / "data.npz", **arrays)
         data = {"name": "data", "kind": "arrays", "rows": [], "file": str(tmp_path / "data.npz")}
         (tmp_path / "data.json").write_text(json.dumps({**data, "label_array": "labels" * ("labels" in arrays)}))
@@ -84,11 +89,12 @@ def measured(tmp_path, channel, monkeypatch):
             "together": True,
             "seconds": 1,
             "digests": tmp_path / "digests",
-            "predictions": None,
+            "outputs": None,
+            "scoring_seconds": None,
             "generates": True,
         }
         timed["metric"] = metric and {"path": "own.py", "source": metric}
-        found = measure.measure(both | timed, channel)
+        found = measure.measure(both | timed | (how or {}), channel)
         both = found["baseline"], *found["candidates"]
         return prepared["task"], *({score["key"]: score for score in own["scores"]} for own in both)
 

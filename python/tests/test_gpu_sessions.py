@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from conftest import linear
+from conftest import ON, linear
 from press_launcher import backends
 from press_launcher.backends.pytorch import TorchSession
 from press_launcher.failure import explain
@@ -29,7 +29,7 @@ def options_for(monkeypatch, tmp_path):
         return session
 
     def options_for(model, provider):
-        backends.load(model, {"target": {"provider": provider, "device": "gpu"}, "threads": 1, "through_openvino": 0})
+        backends.load(model, ON | {"target": {"provider": provider, "device": "gpu"}})
         return given[-1]
 
     monkeypatch.setattr(onnxruntime, "InferenceSession", open_on_the_cpu)
@@ -65,8 +65,13 @@ def test_no_timed_call_on_a_gpu_meets_a_new_shape(channel, monkeypatch):
 
     monkeypatch.setattr(time, "perf_counter_ns", lambda: clock[0])
     monkeypatch.setattr(timing, "MOST_ROUNDS", 48)
-    models = Models(inputs=[SimpleNamespace(timed=feeds)], is_on_cpu=False, load_seconds={})
-    assert set(timing.time_interleaved(models, 100, channel)[0]) == {1}
+    models = Models(
+        inputs=[SimpleNamespace(timed=feeds, timing_order=range(len(feeds)))],
+        is_on_cpu=False,
+        spins=True,
+        load_seconds={},
+    )
+    assert set(timing.time_together(models, 100, channel).latency_ns[0]) == {1}
 
 
 def test_pytorch_pays_for_both_copies_as_onnx_runtime_does(monkeypatch):

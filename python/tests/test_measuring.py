@@ -75,38 +75,62 @@ def noting(monkeypatch):
             alive.discard(self.name)
 
         def bind(self, feed):
-            return lambda: calls.append((self.name, feed, len(alive)))
+            return lambda: calls.append((self.name, feed["x"].size, len(alive)))
 
     def models(names, together):
-        inputs = dict.fromkeys(names, InputSet(None, Examples("file", "", one_call_each(range(12)))))
-        return LoadedModels([{"path": name} for name in names], inputs, ON, together, False), calls
+        feeds = ({"x": np.zeros(size)} for size in range(12))
+        inputs = dict.fromkeys(names, InputSet(None, Examples("file", "", one_call_each(feeds))))
+        return LoadedModels([{"path": name, "format": "onnx"} for name in names], inputs, ON, together, False), calls
 
     monkeypatch.setattr(backends, "load", Noting)
-    monkeypatch.setattr(timing, "_warm_up", lambda *_: 1.0)
+    monkeypatch.setattr(timing, "_warm_up", lambda *_: timing.VISIT_SECONDS / 3.5)
+    for name in ("PAUSE_SECONDS", "WAKING_SECONDS", "ASKING_SECONDS", "SETTLED_SECONDS"):
+        monkeypatch.setattr(timing, name, 0)
+    monkeypatch.setattr(timing.OtherLoad, "cores", lambda _: 0)
     return models
 
 
-def test_each_round_gives_every_model_one_input_and_none_is_earlier_on_average(noting, channel, monkeypatch):
-    monkeypatch.setattr(timing, "MOST_ROUNDS", 12)
+def test_each_visit_gives_every_model_the_same_inputs_and_none_is_earlier_on_average(noting, channel, monkeypatch):
+    monkeypatch.setattr(timing, "MOST_ROUNDS", 36)
     models, calls = noting("abc", together=True)
-    assert [len(own) for own in timing.time_interleaved(models, 60, channel)] == [12, 12, 12]
-    rounds = [calls[at : at + 3] for at in range(0, 36, 3)]
-    assert sorted(feed for own in rounds for feed in {feed for _, feed, _ in own}) == list(range(12))
-    orders = ["".join(name for name, *_ in own) for own in rounds]
+    timings = timing.time_together(models, 600, channel)
+    assert (timings.calls_per_visit, [len(own) for own in timings.latency_ns]) == (3, [36, 36, 36])
+    sizes = [[size for own, size, _ in calls if own == name] for name in "abc"]
+    assert sizes[0] == sizes[1] == sizes[2]
+    assert sorted(sizes[0][:12]) == list(range(12))
+    orders = ["".join(name for name, *_ in calls[at : at + 9 : 3]) for at in range(0, len(calls), 9)]
     assert [order[::-1] for order in orders[::2]] == orders[1::2]
     assert len(set(orders)) > 2
 
 
-def test_sampling_ends_when_the_runner_says_that_it_is_enough(noting, channel, monkeypatch):
-    monkeypatch.setattr(timing, "SETTLED_SECONDS", 0)
-    monkeypatch.setattr(timing, "ASKING_SECONDS", 0)
-    monkeypatch.setattr(channel, "is_enough", lambda samples: len(samples[0]) >= 110)
-    assert len(timing.time_interleaved(noting("ab", together=True)[0], 600, channel)[0]) == 110
+def test_on_a_busy_machine_the_models_do_not_spin_and_take_turns_at_every_call(noting, channel, monkeypatch):
+    monkeypatch.setattr(timing, "MOST_ROUNDS", 36)
+    monkeypatch.setattr(timing.OtherLoad, "cores", lambda _: 10_000)
+    models, calls = noting("ab", together=True)
+    timings = timing.time_together(models, 600, channel)
+    assert (timings.calls_per_visit, models.spins, len(timings.latency_ns[1])) == (1, False, 36)
+    assert "".join(name for name, *_ in calls[-4:]) in ("abba", "baab")
+
+
+def test_a_short_timing_has_the_lengths_of_the_whole_data():
+    sizes = np.random.default_rng(0).lognormal(3, 0.6, 872).astype(int)
+    inputs = InputSet(None, Examples("file", "", one_call_each({"x": np.zeros(size)} for size in sizes)))
+    for rounds in (24, 50, 100):
+        assert np.median(sizes[inputs.timing_order[:rounds]]) == pytest.approx(np.median(sizes), rel=0.06)
+
+
+def test_a_model_leaves_the_timing_when_the_runner_says_that_it_has_enough(noting, channel, monkeypatch):
+    def have_enough(samples, _calls):
+        return [len(samples[0]) >= most for most in (120, 60, 120)]
+
+    monkeypatch.setattr(channel, "have_enough", have_enough)
+    timings = timing.time_together(noting("abc", together=True)[0], 600, channel)
+    assert [len(own) for own in timings.latency_ns] == [120, 60, 120]
 
 
 def test_models_that_do_not_fit_together_are_never_in_memory_together(noting, channel):
     models, calls = noting("ab", together=False)
-    assert [len(own) for own in timing.time_in_visits(models, 1, channel)] == [24, 24]
+    assert [len(own) for own in timing.time_apart(models, 0.1, channel).latency_ns] == [24, 24]
     assert {in_memory for *_, in_memory in calls} == {1}
     assert [feed for name, feed, _ in calls if name == "a"] == [feed for name, feed, _ in calls if name == "b"]
     assert "".join(name for name, *_ in calls[:8]) in ("aabbbbaa", "bbaaaabb")

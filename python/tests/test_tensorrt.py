@@ -19,7 +19,7 @@ from press_launcher.measuring.loaded_models import LoadedModels
 from press_launcher.models.generation import Decoding
 
 TENSORRT = "TensorrtExecutionProvider"
-ON = {"target": {"provider": TENSORRT, "device": "gpu"}, "threads": 1, "through_openvino": False}
+ON = {"target": {"provider": TENSORRT, "device": "gpu"}, "threads": 1, "through_openvino": False, "spins": True}
 BUILD_SECONDS = 60
 
 
@@ -75,8 +75,8 @@ def loaded(models, feeds, together=True):
 @pytest.mark.parametrize("together", [True, False])
 def test_each_model_is_built_once_for_all_shapes_and_its_build_is_in_no_timing(provider, tmp_path, channel, together):
     both = [linear(tmp_path / f"{weight}.onnx", [[weight], [1]]) for weight in (1, 2)]
-    timer = timing.time_interleaved if together else timing.time_in_visits
-    samples = timer(loaded(both, [rows(count) for count in (3, 9, 4, 2, 5)], together), 1, channel)
+    timer = timing.time_together if together else timing.time_apart
+    samples = timer(loaded(both, [rows(count) for count in (3, 9, 4, 2, 5)], together), 1, channel).latency_ns
     assert {sample for own in samples for sample in own} == {1}
     assert [provider.options[0][f"trt_profile_{it}_shapes"] for it in tensorrt.BOUNDS] == ["x:2x2", "x:4x2", "x:9x2"]
     assert provider.builds == 2
@@ -98,14 +98,14 @@ def test_where_no_profile_can_be_given_no_timed_call_builds_either(provider, tmp
     provider.is_partitioned = name == "x"
     one = model(tmp_path / "model.onnx", {name: (onnx.TensorProto.FLOAT, ["b", 2])})
     models = loaded([one], [rows(count, name) for count in range(1, 30)], together=False)
-    assert set(timing.time_in_visits(models, 1, channel)[0]) == {1}
+    assert set(timing.time_apart(models, 1, channel).latency_ns[0]) == {1}
     assert "trt_profile_min_shapes" not in provider.options[-1]
     assert provider.builds == 2
 
 
 def test_a_call_that_meets_a_new_shape_by_itself_is_timed_again(provider, tmp_path):
     session = backends.load(linear(tmp_path / "model.onnx", [[1], [1]]), ON)
-    assert timing._round([lambda: [session.bind(rows(count))() for count in (1, 2, 3)]]) == [3]
+    assert timing._timed([lambda: [session.bind(rows(count))() for count in (1, 2, 3)]]) == [3]
 
 
 def test_a_profile_whose_engine_is_never_found_again_is_given_up(provider, tmp_path):

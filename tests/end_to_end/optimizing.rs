@@ -79,6 +79,7 @@ fn a_search_chooses_on_some_rows_checks_on_others_and_repairs_what_is_worth_it()
         "cpu",
         "--max-quality-drop",
         "2",
+        "--all-candidates",
     ];
     let jobs = sandbox.json(&asked, 0);
     let (choice, search) = (&jobs[0], jobs.as_array().unwrap().last().unwrap());
@@ -203,4 +204,58 @@ fn a_capacity_is_found_exported_and_compared_and_an_impossible_objective_is_name
     assert!(few["is_proven"] == false && few["remarks"][0].as_str().unwrap().starts_with("This rests on 20 requests"));
     assert_eq!(sandbox.json(&["capacity", "1", "--slo-ms", "0.001", "--rate", "500"], 1)["keeps_objective"], false);
     assert_eq!(sandbox.json(&["compare", "1"], 0)["rows"][1]["metrics"]["capacity"], found["requests_per_second"]);
+}
+
+/// A BERT of two layers that reads its first token, with a tokenizer for the numbers under 50, and 400 texts.
+const CLASSIFIER: &str = r#"
+import numpy as np, torch, transformers
+torch.manual_seed(0)
+words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *map(str, range(50))]
+config = transformers.BertConfig(vocab_size=len(words), hidden_size=256, num_hidden_layers=2, num_attention_heads=4, intermediate_size=1024, initializer_range=0.05)
+transformers.BertForSequenceClassification(config).save_pretrained("bert")
+transformers.BertTokenizer(vocab={word: at for at, word in enumerate(words)}).save_pretrained("bert")
+random = np.random.default_rng(0)
+open("texts.csv", "w").write("text\n" + "".join(" ".join(map(str, random.integers(50, size=random.integers(5, 40)))) + "\n" for _ in range(400)))
+"#;
+
+#[test]
+fn a_classifier_is_rewritten_by_a_plain_recipe_and_only_the_likeliest_candidates_are_built() {
+    let sandbox = Sandbox::new();
+    sandbox.python(CLASSIFIER);
+    let asked = ["optimize", "bert", "--data", "texts.csv", "--runtime", "onnxruntime", "--goal", "size"];
+    let jobs = sandbox.json(&[&asked[..], &["--max-quality-drop", "100", "--max-time", "1h"]].concat(), 0);
+    let (jobs, search) = (jobs.as_array().unwrap(), sandbox.job(1));
+    assert!(jobs.iter().all(|job| job["status"] == "completed"), "{search}");
+    let not_tried = search["findings"]["not_tried"].as_array().unwrap();
+    assert!(not_tried.contains(&json!("static INT8 of the matrices")) && !search.to_string().contains("OpenVINO"));
+    let stages = search["stages"].as_array().unwrap();
+    assert!(stages.iter().any(|it| it["detail"].as_str().unwrap().starts_with("The best so far is job")), "{search}");
+
+    let rewritten =
+        jobs.iter().find(|job| job["name"].as_str().unwrap().ends_with("first token, SmoothQuant")).unwrap();
+    assert!(
+        rewritten["options"]["code"].is_null() && rewritten["metrics"]["agreement"].as_f64() > Some(0.8),
+        "{rewritten}"
+    );
+    let found = sandbox.python(&format!(
+        "import json, numpy as np, onnx, onnxruntime, olive.workflows\n\
+         olive.workflows.run(json.loads({:?}) | {{'output_dir': 'plain', 'log_severity_level': 4}})\n\
+         sessions = [onnxruntime.InferenceSession(it) for it in ('plain/model.onnx', {})]\n\
+         feed = {{it.name: np.array([[2, 9, 30, 3]]) ** (it.name == 'input_ids') for it in sessions[0].get_inputs()}}\n\
+         sliced = [it.op_type for it in onnx.load('plain/model.onnx').graph.node if it.name.endswith('/first_token')]\n\
+         print(*sliced, np.array_equal(*(it.run(None, feed) for it in sessions)))",
+        rewritten["recipe"].to_string(),
+        rewritten["output"]
+    ));
+    assert_eq!(found.lines().last(), Some("Slice Slice True"));
+}
+
+#[test]
+fn a_search_whose_time_runs_out_says_so_and_leaves_no_job_at_work() {
+    let sandbox = Sandbox::new();
+    let jobs = sandbox.json(&["optimize", "tiny.onnx", "--provider", "cpu", "--max-time", "1s"], 1);
+    assert_eq!(jobs[0]["error"]["code"], "out-of-time");
+    assert!(statuses(&sandbox.json(&["jobs"], 0)).iter().all(|it| ["failed", "cancelled"].contains(it)));
+    let both = ["optimize", "tiny.onnx", "--provider", "cuda", "--runtime", "openvino"];
+    assert_eq!(code(&sandbox, &both), "invalid-setting");
 }

@@ -29,9 +29,26 @@ fn minilm_is_optimized_by_its_cosine() {
 #[ignore = "slow suite"]
 fn resnet_50_is_optimized_with_calibrated_candidates() {
     let sandbox = Sandbox::new();
-    let (_, search) = optimized(&sandbox, "hf:microsoft/resnet-50", &pictures(&sandbox), &["--max-quality-drop", "5"]);
+    let (_, search) = optimized(
+        &sandbox,
+        "hf:microsoft/resnet-50",
+        &pictures(&sandbox),
+        &["--max-quality-drop", "5", "--runtime", "onnxruntime"],
+    );
     let candidates = search["findings"]["candidates"].as_array().unwrap();
     assert!(candidates.iter().all(|it| it["name"].as_str().unwrap().starts_with("static INT8") && it["rows"] != 0));
+}
+
+#[test]
+#[ignore = "slow suite"]
+fn a_search_for_openvino_gives_its_format_which_can_be_measured_again() {
+    let sandbox = Sandbox::new();
+    let more = ["--runtime", "openvino", "--goal", "size", "--max-quality-drop", "100"];
+    let (_, search) = optimized(&sandbox, "hf:timm/resnet18.a1_in1k", &pictures(&sandbox), &more);
+    let candidates = search["findings"]["candidates"].as_array().unwrap();
+    assert!(candidates.iter().all(|it| it["name"].as_str().unwrap().starts_with("OpenVINO") && it["rows"] != 0));
+    let again = sandbox.json(&["compare", "1", "--measure"], 0);
+    assert!(again["sessions"].to_string().contains("OpenVINO 20"), "{again}");
 }
 
 #[test]

@@ -41,7 +41,7 @@ def torch_with_cuda():
 
 def placed_on(provider):
     target = {"provider": provider, "device": "cpu" if provider == CPU else "gpu"}
-    return {"target": target, "threads": 2, "threads_chosen": False, "through_openvino": False}
+    return {"target": target, "threads": 2, "threads_chosen": False, "through_openvino": False, "spins": True}
 
 
 def in_onnx_runtime(provider):
@@ -53,7 +53,7 @@ def in_onnx_runtime(provider):
         raise SkipError(f"ONNX Runtime {onnxruntime.__version__} is built without this provider.")
     if provider == TENSORRT and (lacking := [it for it in missing(provider) if "nvinfer" in it]):
         raise SkipError(f"TensorRT is not installed: there is no {lacking[0]}.")
-    return placed_on(provider), Channel(io.StringIO('{"enough": false}\n' * 1000), io.StringIO())
+    return placed_on(provider), Channel(io.StringIO('{"enough": [false, false]}\n' * 1000), io.StringIO())
 
 
 def missing(provider):
@@ -190,7 +190,8 @@ def measurement(provider):
     both = {"baseline": network("full"), "candidates": [half], "file": Path("inputs")}
     asked = {"recipe": {}, "batch_size": 16, "shapes": {}, "strict": True, "part": None, "task": None}
     prepare.prepare(both | asked | {"data": "data.json"}, channel)
-    how = {"together": True, "seconds": 3, "digests": "digests", "predictions": None, "generates": False}
+    how = {"together": True, "seconds": 3, "digests": "digests", "generates": False}
+    how |= {"outputs": None, "scoring_seconds": None}
     found = measure.measure(both | how | {"on": on, "metric": None}, channel)["candidates"][0]
     median, longest, build = np.median(found["latency_ns"]), max(found["latency_ns"]), found["engine_build_seconds"]
     assert (build is not None) == (provider == TENSORRT), build

@@ -827,6 +827,13 @@ export type Conditions_Deserialize = {
 	other_load?: number | null,
 	/**  Set where the models did not fit in memory together, and took turns in this many blocks. */
 	blocks?: number | null,
+	/**
+	 *  The calls that a model made in a row, with its runtime's default settings. Without it, the models took turns at
+	 *  every call, and their threads did not spin.
+	 */
+	calls_per_visit?: number | null,
+	/**  Speed-ups are those of the tokens that the models generate, and not of one call. */
+	by_generation?: boolean,
 };
 
 export type Conditions_Serialize = {
@@ -846,6 +853,13 @@ export type Conditions_Serialize = {
 	other_load: number | null,
 	/**  Set where the models did not fit in memory together, and took turns in this many blocks. */
 	blocks: number | null,
+	/**
+	 *  The calls that a model made in a row, with its runtime's default settings. Without it, the models took turns at
+	 *  every call, and their threads did not spin.
+	 */
+	calls_per_visit?: number,
+	/**  Speed-ups are those of the tokens that the models generate, and not of one call. */
+	by_generation?: boolean,
 };
 
 /**  Evaluation data, in a file, a folder or on the hub, and which of its columns to read where that is not plain. */
@@ -1157,6 +1171,8 @@ export type Evidence_Deserialize = {
 	damage?: Problem[],
 	/**  Any of them keeps the model from being called intact. */
 	doubts?: Problem[],
+	/**  An estimate of the main score's drop, from the distance between the two models' probabilities. No verdict uses it. */
+	expected_drop?: number | null,
 };
 
 /**  What was found against the baseline that the score's value does not show. Each message is a clause. */
@@ -1167,6 +1183,8 @@ export type Evidence_Serialize = {
 	damage: Problem[],
 	/**  Any of them keeps the model from being called intact. */
 	doubts: Problem[],
+	/**  An estimate of the main score's drop, from the distance between the two models' probabilities. No verdict uses it. */
+	expected_drop?: number | null,
 };
 
 export type Example = {
@@ -1240,6 +1258,8 @@ export type Findings_Deserialize = {
 	/**  The choice first, then the rest of the Pareto front, then the others. */
 	candidates: Candidate_Deserialize[],
 	repair?: Repair_Deserialize | null,
+	/**  The names of the candidates that suit the model, and were not needed or had no time. */
+	not_tried?: string[],
 };
 
 /**  What a search or a repair has found. */
@@ -1250,6 +1270,8 @@ export type Findings_Serialize = {
 	/**  The choice first, then the rest of the Pareto front, then the others. */
 	candidates: Candidate_Serialize[],
 	repair: Repair_Serialize | null,
+	/**  The names of the candidates that suit the model, and were not needed or had no time. */
+	not_tried: string[],
 };
 
 export type Fix = Fix_Serialize | Fix_Deserialize;
@@ -2617,6 +2639,8 @@ export type Runner = "local" |
 /**  A scheduler's address or a manager, whichever is given last. */
 "dask" | "slurm" | "lsf";
 
+export type Runtime = "onnxruntime" | "openvino";
+
 export type Score = Score_Serialize | Score_Deserialize;
 
 export type ScoreFormat = 
@@ -2724,8 +2748,12 @@ export type Search_Deserialize = {
 	max_quality_drop: number | null,
 	max_size_bytes?: number | null,
 	max_latency_ms?: number | null,
-	/**  It leaves out candidates and the repair, so as to end at about this time. */
+	/**  It ends within this time, counted from when its environment and its model are there. */
 	seconds?: number | null,
+	/**  Only candidates that run on this. */
+	runtime?: Runtime | null,
+	/**  Also those that seldom win, and those that the first ones have made needless. */
+	all_candidates?: boolean,
 };
 
 export type Search_Serialize = {
@@ -2734,8 +2762,12 @@ export type Search_Serialize = {
 	max_quality_drop: number | null,
 	max_size_bytes: number | null,
 	max_latency_ms: number | null,
-	/**  It leaves out candidates and the repair, so as to end at about this time. */
+	/**  It ends within this time, counted from when its environment and its model are there. */
 	seconds: number | null,
+	/**  Only candidates that run on this. */
+	runtime?: Runtime,
+	/**  Also those that seldom win, and those that the first ones have made needless. */
+	all_candidates?: boolean,
 };
 
 export type Serving = {

@@ -7,7 +7,7 @@ use crate::{
 
 /// The figures of speed that one model's samples support. Size, memory and scores are left to the caller.
 pub fn metrics(samples: &Samples, baseline: Option<&Samples>, conditions: &Conditions) -> Metrics {
-    let faster = baseline.and_then(|baseline| speedup(&baseline.latency_ns, &samples.latency_ns, conditions.blocks));
+    let faster = baseline.and_then(|baseline| speedup(baseline, samples, conditions));
     with_speedup(alone(samples, conditions.inputs.batch_size), faster)
 }
 

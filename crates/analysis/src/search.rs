@@ -4,7 +4,9 @@ use press_records::{Metrics, Quality, Scores, Search, SearchGoal, Settings, Spee
 
 use crate::{
     Judgement,
+    interval::{Interval, Z},
     quality::ROUNDING,
+    scores::main_drop,
     units::{self, signed},
     verdict::speed,
 };
@@ -12,9 +14,12 @@ use crate::{
 /// Screening times a model briefly, so only a lead as large as this counts there.
 const CLEARLY_FASTER: f64 = 1.15;
 /// Closer than this on the goal, the one that agrees best with the baseline is chosen.
-const TIE: f64 = 1.03;
+pub const TIE: f64 = 1.03;
 /// A repair gives some of the gain back, so it needs this lead over the choice to be worth its time.
 const WORTH_REPAIRING: f64 = 1.25;
+/// How far an expected drop may be off: as a standard deviation, this share of itself and this many points.
+const EXPECTED_WITHIN: (f64, f64) = (0.5, 0.1);
+const FEWEST_ANSWERS: f64 = 5.0;
 /// A search for the fewest nodes ends when it is within this share of them.
 const NEAR_ENOUGH: usize = 8;
 
@@ -68,12 +73,46 @@ impl Assessment {
         Self { standing, judgement, passes, sentence }
     }
 
+    /// Of figures from the rows that made it the choice, which flatter it.
+    #[must_use]
+    pub fn unchecked(self) -> Self {
+        let loss = self.sentence.split(" The budget").next().unwrap_or_default();
+        let sentence = format!("{loss} The budget: cannot tell, since no time was left to check it on other rows.");
+        Self { standing: Some(Standing::CannotTell), sentence, ..self }
+    }
+
     /// What must be said before it is offered, with what would settle it. It ends in a space, or is empty.
     pub fn warning(&self, subject: &str) -> String {
         let hint = self.judgement.reasons.first().map_or("", |it| it.hint.as_str());
         let warning = self.judgement.with_reason().map(|it| format!("The quality of {subject} is {it}. {hint}"));
         warning.map(|it| format!("{} ", it.trim_end())).unwrap_or_default()
     }
+}
+
+/// Its figures as the rules below take them. Where the distance between probabilities lets a drop be expected, that and
+/// the measured drop are weighed by their precision, so a few rows do not decide by one or two answers.
+pub fn for_choosing(measured: &Metrics, scores: &Scores) -> Metrics {
+    let Some((expected, Interval { estimate, low, high })) = expected_drop(scores).zip(main_drop(scores)) else {
+        return measured.clone();
+    };
+    let variances = [expected * EXPECTED_WITHIN.0 + EXPECTED_WITHIN.1, (high - low) / 2.0 / Z].map(|it| it * it);
+    let likely = (expected * variances[1] + estimate * variances[0]) / (variances[0] + variances[1]);
+    Metrics { quality_drop: Some(likely.clamp(low, high)), agreement: Some(1.0 - expected / 100.0), ..measured.clone() }
+}
+
+/// Its drop over the rows of two rounds together, each given with its count of rows, if that is over the budget.
+/// Where the budget is only a few answers of a classifier, the count of answers does not decide.
+pub fn over_budget_overall(rounds: [(&Metrics, u32); 2], scores: &Scores, budget: f64) -> Option<f64> {
+    let rows = f64::from(rounds[0].1 + rounds[1].1);
+    let drop = rounds.iter().map(|(it, own)| Some(it.quality_drop? * f64::from(*own) / rows)).sum::<Option<f64>>()?;
+    let is_by_chance = expected_drop(scores).is_some()
+        && rows * budget / 100.0 < FEWEST_ANSWERS
+        && standing(rounds[1].0, budget) != Some(Standing::Missed);
+    (drop > budget + ROUNDING && !is_by_chance).then_some(drop)
+}
+
+fn expected_drop(scores: &Scores) -> Option<f64> {
+    scores.0.iter().find_map(|it| it.score.evidence.expected_drop)
 }
 
 /// Why a few rows are enough to drop it, if they are.
@@ -96,7 +135,7 @@ pub fn clear_loss(own: &Metrics, all: &[&Metrics], asked: &Search) -> Option<Str
 /// Why it cannot be the choice, if it cannot.
 pub fn obstacle(own: &Metrics, asked: &Search) -> Option<String> {
     let loses = (!within_budget(own, asked.max_quality_drop)).then(|| match own.quality_drop {
-        Some(_) => "It lost more than the budget on the selection rows.".to_owned(),
+        Some(_) => "By the selection rows, it loses more than the budget.".to_owned(),
         None => "Its quality could not be measured.".to_owned(),
     });
     loses.or_else(|| beside_quality(own, asked))

@@ -14,7 +14,9 @@ pub fn sentence(metrics: &Metrics, scores: &Scores, judgement: &Judgement, condi
     let quality = conditions.and_then(|conditions| quality(scores, conditions));
     let rate = |rate: Option<f64>, unit: &str| rate.map(|rate| units::three_figures(rate) + unit);
     let generation = rate(metrics.times_real_time, "× real time").or(rate(metrics.tokens_per_second, " tokens/s"));
-    let gains = [speed(metrics, verdict::speed(metrics)), generation, size(metrics)].into_iter().flatten();
+    let first_token = metrics.time_to_first_token_ms.filter(|_| conditions.is_some_and(|it| it.by_generation));
+    let first_token = first_token.map(|ms| format!("the first in {}", units::milliseconds(ms)));
+    let gains = [speed(metrics, verdict::speed(metrics)), generation, first_token, size(metrics)].into_iter().flatten();
     let word = if judgement.quality == Quality::Degraded { "degraded" } else { "unknown" };
     let lead = match (judgement.finding(), &quality) {
         (Some(finding), Some(figures)) => format!("{finding} ({figures})"),
@@ -43,8 +45,15 @@ pub fn method(conditions: &Conditions) -> String {
     let blocks = conditions.blocks.map(|blocks| format!(" in {blocks} blocks, with one model in memory at a time"));
     let blocks = blocks.unwrap_or_default();
     let on_a_gpu = conditions.gpu.as_ref().map_or("", |_| ON_AN_NVIDIA_GPU);
+    let settings = match conditions.spins.zip(conditions.calls_per_visit) {
+        Some((false, _)) => " The machine was busy, so thread spinning was off.".to_owned(),
+        Some((_, 1)) => " The runtime had its default settings.".to_owned(),
+        Some((_, calls)) => format!(" The runtime had its default settings, and a model made {calls} calls in a row."),
+        None => String::new(),
+    };
+    let generation = if conditions.by_generation { " The speed-up is that of generating tokens." } else { "" };
     format!(
-        "Timed {against} for {rounds} rounds{blocks}, on {} {source}, at batch size {}, on {provider} with {threads} {}.{on_a_gpu}",
+        "Timed {against} for {rounds} rounds{blocks}, on {} {source}, at batch size {}, on {provider} with {threads} {}.{settings}{generation}{on_a_gpu}",
         inputs.count,
         inputs.batch_size,
         if *threads == 1 { "thread" } else { "threads" },
@@ -121,6 +130,9 @@ mod tests {
             rounds: 240,
             other_load: None,
             blocks: None,
+            calls_per_visit: Some(4),
+            spins: Some(true),
+            by_generation: false,
             machine: Machine { name: "a".into(), os: "b".into(), cpu: None, cores: None, memory_bytes: None },
         }
     }
@@ -130,7 +142,7 @@ mod tests {
         let on_cpu = conditions(InputsOrigin::File, AgreementKind::TopClass);
         let on_gpu = method(&Conditions { gpu: Some("L4".into()), ..on_cpu.clone() });
         assert!(
-            on_gpu.contains("copies its inputs") && on_gpu.contains("TF32") && method(&on_cpu).ends_with("threads.")
+            on_gpu.contains("copies its inputs") && on_gpu.contains("TF32") && method(&on_cpu).ends_with("in a row.")
         );
     }
 
@@ -159,7 +171,8 @@ mod tests {
         assert_eq!(
             method(&on),
             "Timed in turn with the full-precision ONNX model from `convert` for 240 rounds, on 872 inputs from dev.tsv, \
-             at batch size 1, on CPUExecutionProvider with 2 threads."
+             at batch size 1, on CPUExecutionProvider with 2 threads. \
+             The runtime had its default settings, and a model made 4 calls in a row."
         );
     }
 

@@ -1,34 +1,44 @@
 //! How many times faster a model is than its baseline.
 
+use press_records::{Conditions, Samples};
+
 use crate::interval::{Interval, mean};
 
 const MOST_BLOCKS: usize = 20;
-/// A third of the difference below which two models are called the same.
-const TIGHT_WITHIN: f64 = 1.01;
+
+/// Of two models that were measured together under these conditions.
+pub fn speedup(baseline: &Samples, candidate: &Samples, conditions: &Conditions) -> Option<Interval> {
+    if conditions.by_generation {
+        let runs = baseline.generations.iter().zip(&candidate.generations);
+        let ratios = runs.map(|(baseline, own)| log_ratios(&baseline.token_ns, &own.token_ns));
+        let blocks = Vec::from_iter(ratios.filter(|run| !run.is_empty()).map(|run| interquartile_mean(&run)));
+        return Some(Interval::of_mean(&blocks)?.map(f64::exp));
+    }
+    of_calls(&baseline.latency_ns, &candidate.latency_ns, conditions.calls_per_visit.unwrap_or(1), conditions.blocks)
+}
 
 /// Takes the ratio within each round, so that input length and drift cancel, and the interval across blocks of
-/// consecutive rounds, because neighbouring rounds are not independent. Needs at least four rounds. Where the models
+/// consecutive rounds, because neighbouring rounds are not independent. Needs at least four visits. Where the models
 /// were not in memory together, `blocks` are those in which they took turns.
-pub fn speedup(baseline_ns: &[u64], candidate_ns: &[u64], blocks: Option<u32>) -> Option<Interval> {
-    let ratios: Vec<f64> = baseline_ns
-        .iter()
-        .zip(candidate_ns)
-        .map(|(&baseline, &candidate)| (baseline.max(1) as f64 / candidate.max(1) as f64).ln())
-        .collect();
-    // The order of the models is reversed in every other round, so a block holds whole pairs of rounds.
-    let pairs = ratios.len() / 2;
+pub(crate) fn of_calls(
+    baseline_ns: &[u64],
+    candidate_ns: &[u64],
+    calls_per_visit: u32,
+    blocks: Option<u32>,
+) -> Option<Interval> {
+    let ratios = log_ratios(baseline_ns, candidate_ns);
+    // The order of the models is reversed for every other visit, so a block holds whole pairs of visits.
+    let pair = 2 * calls_per_visit.max(1) as usize;
+    let pairs = ratios.len() / pair;
     let count = pairs.min(blocks.map_or(MOST_BLOCKS, |blocks| blocks as usize));
-    let edge = |block: usize| 2 * (block * pairs / count);
+    let edge = |block: usize| pair * (block * pairs / count);
     let blocks: Vec<f64> = (0..count).map(|block| interquartile_mean(&ratios[edge(block)..edge(block + 1)])).collect();
     Some(Interval::of_mean(&blocks)?.map(f64::exp))
 }
 
-/// Whether more samples would change nothing that matters. It looks at the width alone, never at which model leads,
-/// so that stopping early favours no verdict.
-pub fn is_tight(latency_ns: &[Vec<u64>]) -> bool {
-    let is_narrow =
-        |own: &Vec<u64>| speedup(&latency_ns[0], own, None).is_some_and(|it| it.high / it.estimate < TIGHT_WITHIN);
-    latency_ns.iter().skip(1).all(is_narrow)
+fn log_ratios(baseline_ns: &[u64], candidate_ns: &[u64]) -> Vec<f64> {
+    let pairs = baseline_ns.iter().zip(candidate_ns);
+    pairs.map(|(&baseline, &candidate)| (baseline.max(1) as f64 / candidate.max(1) as f64).ln()).collect()
 }
 
 /// The mean of the middle half, which a call that was interrupted does not move.
@@ -40,15 +50,15 @@ fn interquartile_mean(values: &[f64]) -> f64 {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use super::*;
 
     fn speedup(baseline_ns: &[u64], candidate_ns: &[u64]) -> Option<Interval> {
-        super::speedup(baseline_ns, candidate_ns, None)
+        of_calls(baseline_ns, candidate_ns, 1, None)
     }
 
     /// A seeded stream of numbers in [0, 1).
-    fn noise(mut state: u64) -> impl FnMut() -> f64 {
+    pub fn noise(mut state: u64) -> impl FnMut() -> f64 {
         move || {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
             (state >> 11) as f64 / (1_u64 << 53) as f64
@@ -97,16 +107,18 @@ mod tests {
     #[test]
     fn models_that_took_turns_in_blocks_get_the_wider_interval_of_their_blocks() {
         let drifting: Vec<u64> = (0..240).map(|round| [900, 1100, 1000][round / 40 % 3]).collect();
-        let width = |blocks| super::speedup(&[1000; 240], &drifting, blocks).map(|it| it.high - it.low).unwrap();
+        let width = |blocks| of_calls(&[1000; 240], &drifting, 1, blocks).map(|it| it.high - it.low).unwrap();
         assert!(width(Some(6)) > 2.0 * width(None));
     }
 
     #[test]
-    fn sampling_may_end_only_when_every_interval_is_tight() {
-        let mut random = noise(3);
-        let mut model = |spread: f64| Vec::from_iter((0..200).map(|_| (1e6 * (1.0 + spread * random())) as u64));
-        let (baseline, steady, noisy) = (model(0.02), model(0.02), model(0.8));
-        assert!(is_tight(&[baseline.clone(), steady.clone()]) && !is_tight(&[baseline, steady, noisy]));
+    fn the_calls_of_one_visit_count_as_one_moment() {
+        let mut random = noise(5);
+        let mut sample =
+            |centre: f64| Vec::from_iter((0..12).flat_map(|_| [(centre * (0.7 + 0.6 * random())) as u64; 30]));
+        let holds = |found: Option<Interval>| found.is_some_and(|it| (it.low..=it.high).contains(&1.5));
+        let held = (0..1000).filter(|_| holds(of_calls(&sample(1.5e6), &sample(1e6), 30, None))).count();
+        assert!((930..=970).contains(&held), "{held}");
     }
 
     #[test]

@@ -1,5 +1,8 @@
-use press_analysis::search::{Assessment, Fewest, choose, clear_loss, is_on_front, standing, worth_repairing};
+use press_analysis::search::{
+    Assessment, Fewest, choose, clear_loss, for_choosing, is_on_front, over_budget_overall, standing, worth_repairing,
+};
 use press_records::{Metrics, Scores, Search, SearchGoal, Settings, Standing};
+use serde_json::json;
 
 const SPEED: Search = Search {
     goal: SearchGoal::Speed,
@@ -7,6 +10,8 @@ const SPEED: Search = Search {
     max_size_bytes: None,
     max_latency_ms: None,
     seconds: None,
+    runtime: None,
+    all_candidates: false,
 };
 
 fn model(speedup: f64, megabytes: u64, drop: f64, agreement: f64) -> Metrics {
@@ -76,4 +81,39 @@ fn the_fewest_nodes_are_found_in_few_trials() {
             assert!(fewest.found().is_none_or(|found| (needed..=needed + needed / 7).contains(&found)) && trials <= 11);
         }
     }
+}
+
+/// A classifier that is right on all but `lost` of the rows which the original gets right.
+fn classifier(rows: usize, lost: usize, expected_drop: Option<f64>) -> (Metrics, Scores) {
+    let samples = |wrong: usize| {
+        let values = Vec::from_iter((0..rows).map(|row| f64::from(row >= wrong)));
+        let score = json!({
+            "key": "accuracy", "label": "", "heading": "", "phrase": "", "higher_is_better": true, "unit": "points",
+            "format": "percent", "is_agreement": false, "has_limit": true, "method": "share", "values": values,
+            "evidence": { "expected_drop": expected_drop },
+        });
+        [serde_json::from_value(score).unwrap()]
+    };
+    let scores = press_analysis::scores(&samples(lost), &samples(0));
+    (model(2.0, 100, 0.0, 1.0).with_scores(&scores), scores)
+}
+
+#[test]
+fn on_few_rows_the_distance_decides_and_on_many_the_answers_do() {
+    let is_chosen = |rows, lost, expected| {
+        let (metrics, scores) = classifier(rows, lost, expected);
+        choose(&[&for_choosing(&metrics, &scores)], &SPEED).is_some()
+    };
+    assert_eq!([is_chosen(52, 2, Some(0.3)), is_chosen(52, 2, None)], [true, false]);
+    assert_eq!([is_chosen(52, 0, Some(3.0)), is_chosen(52, 0, None)], [false, true]);
+    assert_eq!([is_chosen(2000, 40, Some(0.3)), is_chosen(2000, 4, Some(3.0))], [false, true]);
+
+    let overall = |rows, lost: [usize; 2]| {
+        let [(selection, _), (check, scores)] = lost.map(|lost| classifier(rows, lost, Some(0.3)));
+        over_budget_overall([(&selection, rows as u32), (&check, rows as u32)], &scores, 1.0).is_some()
+    };
+    assert_eq!(
+        [overall(400, [2, 7]), overall(400, [1, 7]), overall(52, [1, 2]), overall(52, [0, 9])],
+        [true, false, false, true]
+    );
 }

@@ -11,7 +11,9 @@ pub fn findings(found: &Findings) -> String {
     let head =
         ["Job", "Candidate", "Speed-up", "Size", "Quality drop", "Rows", "Budget", ""].map(str::to_owned).to_vec();
     let rows = Vec::from_iter([head].into_iter().chain(found.candidates.iter().map(candidate)));
-    let parts = [(found.candidates.len() > 1).then(|| table(&rows)), found.repair.as_ref().map(repair)];
+    let not_tried = (!found.not_tried.is_empty())
+        .then(|| format!("Not tried: {}. To try them too, add --all-candidates.", found.not_tried.join("; ")));
+    let parts = [(found.candidates.len() > 1).then(|| table(&rows)), not_tried, found.repair.as_ref().map(repair)];
     String::from_iter(parts.into_iter().flatten().map(|part| format!("\n{part}\n")))
 }
 

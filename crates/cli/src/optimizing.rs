@@ -5,7 +5,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use press_engine::{Optimization, PROVIDERS};
-use press_records::{Findings, JobId, Result, Search, SearchGoal, Status};
+use press_records::{Findings, JobId, Result, Runtime, Search, SearchGoal, Status};
 use serde_json::json;
 
 use crate::{
@@ -33,9 +33,16 @@ pub struct Optimize {
     /// For the median
     #[arg(long, value_name = "MS")]
     max_latency_ms: Option<f64>,
-    /// Try fewer candidates, so as to end at about this time, as in 10m
+    /// End within this time, as in 10m, with the best that was found. Setting up and downloading do not count
     #[arg(long, value_name = "TIME", value_parser = amounts::seconds)]
     max_time: Option<u32>,
+    /// Only candidates for this runtime. The default is either, or onnxruntime if a provider is named
+    #[arg(long, ignore_case = true)]
+    #[arg(value_parser = PossibleValuesParser::new(["onnxruntime", "openvino"]).try_map(|name| serde_json::from_value::<Runtime>(name.to_lowercase().into())))]
+    runtime: Option<Runtime>,
+    /// Also try the candidates that seldom win
+    #[arg(long)]
+    all_candidates: bool,
     /// The default is cuda where there is an NVIDIA GPU, and else cpu
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(PROVIDERS.map(|(name, ..)| name)))]
     provider: Option<String>,
@@ -70,8 +77,9 @@ impl Client {
     /// Prints the choice first. Where there is none, the search itself is first, and else it is last.
     pub async fn optimize(&self, asked: Optimize) -> Result<bool> {
         let Optimize { model, task, metric, provider, goal, max_quality_drop, max_latency_ms, .. } = asked;
+        let Optimize { max_size: max_size_bytes, max_time: seconds, runtime, all_candidates, .. } = asked;
         let search =
-            Search { goal, max_quality_drop, max_size_bytes: asked.max_size, max_latency_ms, seconds: asked.max_time };
+            Search { goal, max_quality_drop, max_size_bytes, max_latency_ms, seconds, runtime, all_candidates };
         let optimization = Optimization { model, task, metric, provider, data: asked.data.choice(), search };
         let queued = self.engine.optimize(&optimization, asked.setup.setup(), trust(asked.trust)).await?;
         let own = self.follow_one(queued, asked.following).await?;

@@ -75,7 +75,15 @@ impl Engine {
             (None, None) => target_of(&recipe, CPU_PROVIDER),
         };
         let alone = Work::bare(&name, &recipe, folder.as_ref(), target.clone());
-        let usual = lead.map_or(alone, Work::of_job);
+        let mut usual = lead.map_or(alone, Work::of_job);
+        // A search's candidates may need more than its own recipe does.
+        if usual.python.is_none() && lead.is_some_and(|job| !job.kind().is_build()) {
+            let builders = self.these_jobs(&Vec::from_iter(all().filter_map(|it| it.job))).await?;
+            let needs = builders.iter().flat_map(|job| &job.options.plan.needs).map(|need| need.package.clone());
+            usual
+                .extra_packages
+                .extend(needs.filter(|it| ["onnxruntime-genai", "openvino", "nncf"].contains(&it.as_str())));
+        }
         let task = asked.task.as_deref().map(task_named).transpose()?.or(usual.task.clone());
         let metric = self.metric(asked.metric.as_deref(), &Trust::Only(Vec::new())).await?.or(usual.metric.clone());
         let work = Work { name: &name, target, task, metric, data: data.as_ref().map(|data| data.kind), ..usual };

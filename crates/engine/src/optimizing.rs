@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use press_recipe::{Edit, Pointer, walk::type_of};
-use press_records::{Error, Job, Kind, Result, Search};
+use press_records::{Error, Job, Kind, Result, Runtime, Search};
 use press_runtime::hardware::{absence, usable_gpus};
 use serde::Deserialize;
 use serde_json::json;
@@ -48,8 +48,10 @@ impl Engine {
         let summary = data.as_ref().map(|data| &data.summary);
         let (job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
-        self.queue_as(Kind::Search { request: asked.search, jobs: Vec::new(), findings: None }, job, rows, &secrets)
-            .await
+        // A provider is one of ONNX Runtime's.
+        let runtime = asked.search.runtime.or(asked.provider.as_ref().map(|_| Runtime::OnnxRuntime));
+        let request = Search { runtime, ..asked.search };
+        self.queue_as(Kind::Search { request, jobs: Vec::new(), findings: None }, job, rows, &secrets).await
     }
 
     /// With a pass, since the checks refuse a recipe that does nothing. A task that is none of the recipe's comes with it.
@@ -63,8 +65,13 @@ impl Engine {
         }
         let model = dunce::canonicalize(given).map_or_else(|_| given.to_owned(), |path| path.display().to_string());
         let (cuda, gpus) = (target_named("cuda")?, usable_gpus(self.hardware(), None, &self.home.job_variables()));
-        let usual = if absence(&cuda, self.hardware(), &gpus).is_none() { "cuda" } else { "cpu" };
+        let is_for_openvino = asked.search.runtime == Some(Runtime::OpenVino);
+        let usual = if !is_for_openvino && absence(&cuda, self.hardware(), &gpus).is_none() { "cuda" } else { "cpu" };
         let provider = target_named(asked.provider.as_deref().unwrap_or(usual))?.provider;
+        if is_for_openvino && provider != press_recipe::CPU_PROVIDER {
+            let message = format!("A search for OpenVINO's own runtime runs on the CPU, and not on {provider}.");
+            return Err(Error::new("invalid-setting", message).hint("Leave out the provider, or the runtime."));
+        }
         let is_exported = |task: &String| !Path::new(&model).is_file() && press_recipe::is_transformers_task(task);
         let measured_as = asked.task.clone().filter(|task| task_named(task).is_ok() && !is_exported(task));
         let task = asked.task.as_ref().filter(|_| measured_as.is_none());

@@ -227,6 +227,11 @@ impl JobFolder {
         self.0.join("calibration")
     }
 
+    /// The scripts that a search's candidates load.
+    pub fn surgeons(&self) -> PathBuf {
+        self.0.join("surgeons")
+    }
+
     pub fn secrets(&self) -> PathBuf {
         self.0.join("secrets.json")
     }

@@ -6,6 +6,6 @@ mod judging;
 pub mod model_set;
 pub mod planning;
 pub mod stages;
-mod tasks;
+pub mod tasks;
 
 pub use judging::judge;

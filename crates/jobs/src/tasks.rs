@@ -6,6 +6,7 @@ use press_recipe::onnx_file;
 use press_records::{DataKind, DataSummary, Error, Result};
 use press_runtime::environment::Needs;
 
+pub const TEXT_GENERATION: &str = "text-generation";
 const PARALLEL: &str = "a text and its translation or summary in each row, under a header such as `en,de`";
 
 /// The launcher has the same limit, for a model whose task is not known before it is built.
@@ -39,7 +40,7 @@ const TAKEN: [(&str, &[DataKind], &str); 12] = [
         &[DataKind::Retrieval, DataKind::Text],
         "a folder with queries.tsv, corpus.tsv and qrels.txt, or a table with the columns `query`, `passage` and `label`",
     ),
-    ("text-generation", &[DataKind::Text], "a file of running text"),
+    (TEXT_GENERATION, &[DataKind::Text], "a file of running text"),
     ("text2text-generation", &[DataKind::Parallel, DataKind::Text], PARALLEL),
     ("translation", &[DataKind::Parallel, DataKind::Text], PARALLEL),
     ("summarization", &[DataKind::Parallel, DataKind::Text], "a table with the columns `text` and `summary`"),

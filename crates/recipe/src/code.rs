@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 use crate::{
     Requirements, digests,
     paths::SCRIPT_KEYS,
+    surgeon,
     walk::{objects, setting, type_of},
 };
 
@@ -145,7 +146,8 @@ impl Search<'_> {
 
     fn file(&mut self, kind: CodeKind, path: &Path) -> Result<()> {
         let name = path.to_string_lossy().into_owned();
-        if self.items.iter().any(|item| item.name == name) {
+        let is_script = matches!(kind, CodeKind::Script | CodeKind::Importable);
+        if self.items.iter().any(|item| item.name == name) || (is_script && surgeon::is_ours(path)) {
             return Ok(());
         }
         if !path.metadata().doing("read", path)?.is_file() {

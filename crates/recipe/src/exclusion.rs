@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 use crate::{Pass, Pointer, calibration, catalogue, edit::put, passes, pointer::Spot};
 
 const KEY: &str = "nodes_to_exclude";
+/// The name of a pass that gives more bits to whatever the pass before it has left out.
+pub(crate) const REST: &str = "quantize_rest";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Quantiser {
@@ -22,7 +24,7 @@ impl Quantiser {
         let is_last = |pass: &Pass| pass.name == calibration::PASS && calibration::is_needed(recipe);
         let mut all = passes(recipe);
         all.truncate(all.iter().position(is_last).map_or(usize::MAX, |at| at + 1));
-        all.into_iter().rev().find_map(|pass| {
+        all.into_iter().rev().filter(|pass| pass.name != REST).find_map(|pass| {
             let known = catalogue().passes.iter().find(|known| known.name.eq_ignore_ascii_case(&pass.kind))?;
             let has = |name: &str| known.parameters.iter().any(|parameter| parameter.name == name);
             let own = Spot::root(recipe).get("passes").get(&pass.name);

@@ -29,6 +29,7 @@ mod reading;
 mod report;
 mod requirements;
 mod shape;
+pub mod surgeon;
 mod target;
 mod upgrade;
 pub mod walk;

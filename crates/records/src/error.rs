@@ -20,6 +20,7 @@ pub struct Error {
 
 impl Error {
     const CANCELLED: &str = "cancelled";
+    const OUT_OF_TIME: &str = "out-of-time";
     const UNREADABLE_JOB: &str = "unreadable-job";
 
     pub fn new(code: &str, message: impl Into<String>) -> Self {
@@ -38,6 +39,15 @@ impl Error {
 
     pub fn is_cancelled(&self) -> bool {
         self.code == Self::CANCELLED
+    }
+
+    pub fn out_of_time() -> Self {
+        Self::new(Self::OUT_OF_TIME, "The search's time ran out before it had a result.")
+            .hint("Give it longer (--max-time). The passes that it finished are reused.")
+    }
+
+    pub fn is_out_of_time(&self) -> bool {
+        self.code == Self::OUT_OF_TIME
     }
 
     /// What ran the job was lost, through no fault of the job's.

@@ -42,5 +42,5 @@ pub use plan::{Need, Plan, Target};
 pub use queue::{Queue, QueueState, Settings, Theme};
 pub use remedy::Remedy;
 pub use score::{DropUnit, Evidence, Score, ScoreFormat, ScoreMethod, ScoreResult, ScoreSamples, Scores};
-pub use search::{Candidate, Fate, Findings, NodeError, Repair, RepairTrial, Search, SearchGoal, Standing};
+pub use search::{Candidate, Fate, Findings, NodeError, Repair, RepairTrial, Runtime, Search, SearchGoal, Standing};
 pub use stage::{Stage, StageKind, StageStatus};

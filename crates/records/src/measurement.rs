@@ -121,6 +121,15 @@ pub struct Conditions {
     /// Set where the models did not fit in memory together, and took turns in this many blocks.
     #[serde(default)]
     pub blocks: Option<u32>,
+    /// The calls that a model made in a row. The first release had one, and no spinning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls_per_visit: Option<u32>,
+    /// Idle threads spun, as they do by default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spins: Option<bool>,
+    /// Speed-ups are those of the tokens that the models generate, and not of one call.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_generation: bool,
 }
 
 /// Which model served as the baseline.

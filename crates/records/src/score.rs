@@ -32,7 +32,7 @@ pub struct Score {
 }
 
 /// What was found against the baseline that the score's value does not show. Each message is a clause.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(default)]
 pub struct Evidence {
     /// The part of the outputs that gave the value, and what is wrong with it.
@@ -41,6 +41,9 @@ pub struct Evidence {
     pub damage: Vec<Error>,
     /// Any of them keeps the model from being called intact.
     pub doubts: Vec<Error>,
+    /// An estimate of the main score's drop, from the distance between the two models' probabilities. No verdict uses it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_drop: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]

@@ -11,8 +11,21 @@ pub struct Search {
     pub max_quality_drop: f64,
     pub max_size_bytes: Option<u64>,
     pub max_latency_ms: Option<f64>,
-    /// It leaves out candidates and the repair, so as to end at about this time.
+    /// It ends within this time, counted from when its environment and its model are there.
     pub seconds: Option<u32>,
+    /// Only candidates that run on this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<Runtime>,
+    /// Also those that seldom win, and those that the first ones have made needless.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub all_candidates: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "lowercase")]
+pub enum Runtime {
+    OnnxRuntime,
+    OpenVino,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
@@ -31,6 +44,9 @@ pub struct Findings {
     /// The choice first, then the rest of the Pareto front, then the others.
     pub candidates: Vec<Candidate>,
     pub repair: Option<Repair>,
+    /// The names of the candidates that suit the model, and were not needed or had no time.
+    #[serde(default)]
+    pub not_tried: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]

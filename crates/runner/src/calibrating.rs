@@ -14,7 +14,7 @@ use crate::{
     running::RunningJob,
 };
 
-const ROWS: Round = Round { part: Some("calibration"), brief_seconds: None };
+const ROWS: Round = Round { part: Some("calibration"), ..Round::WHOLE };
 
 impl RunningJob<'_> {
     /// The settings of a raw data set for this model, and where its rows came from.

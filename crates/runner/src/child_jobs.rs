@@ -18,8 +18,8 @@ use crate::{attempt::Attempt, running::RunningJob, state::TICK};
 /// How they are to be run.
 #[derive(Clone, Copy)]
 pub enum RunAs {
-    /// As a batch, and measured later. Those that have not started by then are cancelled.
-    Candidates { model_bytes: u64, start_by: Option<Instant> },
+    /// As a batch, and measured later. Once one has ended, those that have not by then are cancelled.
+    Candidates { model_bytes: u64, end_by: Option<Instant> },
     /// Alone, and measured like any job.
     Single,
 }
@@ -29,21 +29,21 @@ impl RunningJob<'_> {
     pub async fn build_children(self, proposals: Vec<Proposal>, run_as: RunAs) -> Result<Vec<Job>> {
         let (attempt, store) = (self.attempt, self.attempt.runner.store);
         let ids = self.queue(proposals, run_as).await?;
-        let until_ended = async |start_by: Option<Instant>| loop {
+        let until_ended = async |end_by: Option<Instant>| loop {
             let left = store.unfinished_among(&ids).await?;
             if left.is_empty() {
                 return Ok(());
             }
-            if start_by.is_some_and(|by| Instant::now() > by) && left.len() < ids.len() {
-                self.cancel(&Vec::from_iter(left.iter().filter(|(_, is_queued)| *is_queued).map(|it| it.0))).await?;
+            if end_by.is_some_and(|by| Instant::now() > by) && left.len() < ids.len() {
+                self.cancel(&Vec::from_iter(left.iter().map(|it| it.0))).await?;
             }
             let done = ids.len() - left.len();
             attempt.tracker.progress(Some(done as f64 / ids.len() as f64), &format!("{done} of {} built", ids.len()));
             tokio::time::sleep(TICK).await;
         };
         let waiting = async {
-            let start_by = if let RunAs::Candidates { start_by, .. } = run_as { start_by } else { None };
-            let waited = attempt.scope.unless_cancelled(until_ended(start_by)).await;
+            let end_by = if let RunAs::Candidates { end_by, .. } = run_as { end_by } else { None };
+            let waited = self.runtime.scope.unless_cancelled(until_ended(end_by)).await;
             if waited.is_err() {
                 self.cancel(&ids).await?;
                 until_ended(None).await?;

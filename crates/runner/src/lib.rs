@@ -7,11 +7,13 @@ mod kinds;
 mod lifecycle;
 mod measuring;
 mod notice;
+mod proposing;
 mod remote;
 mod running;
 mod setting_up;
 mod state;
 mod supervision;
+mod time_limit;
 mod tracker;
 
 use std::time::{Duration, Instant};

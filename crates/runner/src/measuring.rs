@@ -2,31 +2,60 @@
 
 use std::path::{Path, PathBuf};
 
-use press_jobs::{model_set::ModelSet, stages::MEMORY};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use press_analysis::stopping;
+use press_jobs::{model_set::ModelSet, stages::MEMORY, tasks::TEXT_GENERATION};
 use press_records::{
-    AgreementKind, BaselineOrigin, Conditions, Error, Inputs, Kind, Measurement, Metrics, ModelFormat, Result, Samples,
+    AgreementKind, BaselineOrigin, Conditions, Error, Inputs, Measurement, Metrics, ModelFormat, Result, Samples,
     StageKind, Subject, Timing,
 };
 use press_runtime::{
-    MachineLock, Preload, Worker,
+    Launcher, MachineLock, Preload, Worker,
     hardware::Sampler,
-    protocol::{Generate, Measure, Memory, ModelToMeasure, Observer, Placement, Prepare, Profile, Request, Sampled},
+    protocol::{
+        Generate, KeptOutputs, Measure, Memory, ModelToMeasure, Observer, Placement, Prepare, Profile, Request, Sampled,
+    },
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{attempt::Attempt, setting_up::JobRuntime};
+use crate::{attempt::Attempt, setting_up::JobRuntime, time_limit::TimeLimit};
 
-const SECONDS_A_MODEL: u32 = 5;
+/// Of the models in one timing, so many get their whole time.
+const MOST_IN_FULL: usize = 4;
+const MOST_READ_AT_ONCE: u32 = 4;
 /// A runtime holds a model's weights twice as it loads them, and more once it has packed them.
 pub const MEMORY_A_BYTE: u64 = 2;
 
-/// How thorough a measurement is. By default: on every input, with every figure.
-#[derive(Debug, Clone, Copy, Default)]
+/// How thorough a measurement is.
+#[derive(Debug, Clone, Copy)]
 pub struct Round {
     /// Only these of the rows, as `inputs/parts.py` names them.
     pub part: Option<&'static str>,
-    /// Only quality and speed, with this much timing for each model.
-    pub brief_seconds: Option<u32>,
+    /// Only quality and speed, and as precisely as a choice needs them.
+    pub is_brief: bool,
+    /// The longest timing.
+    pub seconds_a_model: f64,
+    /// The most seconds for scoring and for timing, where the job has a time limit.
+    pub most_seconds: [Option<f64>; 2],
+}
+
+impl Round {
+    /// On every input, with every figure.
+    pub const WHOLE: Self = Self { part: None, is_brief: false, seconds_a_model: 5.0, most_seconds: [None; 2] };
+    pub const SCREENING: Self = Self { part: Some("screening"), is_brief: true, seconds_a_model: 0.7, ..Self::WHOLE };
+    pub const SELECTION: Self = Self { part: Some("selection"), seconds_a_model: 1.5, ..Self::SCREENING };
+    pub const CHECK: Self = Self { part: Some("check"), seconds_a_model: 2.0, ..Self::WHOLE };
+
+    /// With these shares of the time that is left.
+    pub fn within(self, limit: TimeLimit, shares: [f64; 2]) -> Self {
+        Self { most_seconds: shares.map(|share| limit.seconds(share)), ..self }
+    }
+
+    /// Of many models most are clear losers, which leave their time to the rest.
+    fn timing_seconds(self, models: usize) -> f64 {
+        let shares = models.min(MOST_IN_FULL) as f64 + models.saturating_sub(MOST_IN_FULL) as f64 / 10.0;
+        (self.seconds_a_model * shares).min(self.most_seconds[1].unwrap_or(f64::INFINITY)).max(0.1)
+    }
 }
 
 /// The models, their baseline where they can be compared with it, and their inputs.
@@ -114,8 +143,7 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
     let together = prepared.fits_in_memory(runtime);
     let PreparedModels { model_set: ModelSet { baseline, candidates }, origin, task, inputs, file, timing, round } =
         prepared;
-    let (predictions, is_brief) = (attempt.folder.work().join("predictions"), round.brief_seconds.is_some());
-    let has_rounds = matches!(attempt.job.kind(), Kind::Search { .. } | Kind::Repair { .. });
+    let generates = !round.is_brief || task == TEXT_GENERATION;
     let is_openvino = candidates.iter().any(|it| it.model.format == ModelFormat::Openvino);
     let on = &Placement {
         through_openvino: is_openvino && runtime.on.target.provider.starts_with("OpenVINO"),
@@ -128,21 +156,23 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
         file: &file,
         digests: &attempt.home.digests(),
         metric: attempt.job.options.metric.as_ref(),
-        predictions: has_rounds.then_some(&predictions),
-        seconds: timing
-            .seconds
-            .unwrap_or(round.brief_seconds.unwrap_or(SECONDS_A_MODEL) * (candidates.len() as u32 + 1)),
+        outputs: kept_outputs(attempt, runtime),
+        scoring_seconds: round.most_seconds[0].map(|seconds| seconds.max(0.1)),
+        seconds: timing.seconds.map_or_else(|| round.timing_seconds(candidates.len() + 1), f64::from),
         together,
-        generates: !is_brief,
-        is_enough: press_analysis::is_tight,
+        generates,
+        have_enough: match (round.is_brief, attempt.job.batch.is_some()) {
+            (true, _) => stopping::for_choice,
+            (_, true) => stopping::for_batch,
+            _ => stopping::for_report,
+        },
     };
     let measured = afresh(attempt, runtime, &request).await?;
     let baseline = baseline.zip(measured.baseline);
     let has_baseline = baseline.is_some();
     let models = baseline.into_iter().chain(candidates.into_iter().zip(measured.candidates));
     let mut models = Vec::from_iter(models.map(|(named, sampled)| with_samples(named, sampled)));
-    // A search learns only as it runs that its model is a language model, and its own environment cannot generate.
-    if !has_rounds {
+    if generates {
         time_generation(attempt, runtime, on, &mut models, together).await?;
     }
     if timing.profile {
@@ -160,22 +190,32 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
         gpu: runtime.gpu.as_ref().map(|gpu| gpu.name.clone()),
         runtime: measured.runtime,
         threads: last.map_or(0, |samples| samples.threads),
-        rounds: last.map_or(0, |samples| samples.latency_ns.len() as u32),
+        rounds: models.iter().map(|(_, own)| own.latency_ns.len() as u32).max().unwrap_or(0),
         machine: runtime.hardware.machine.clone(),
         inputs: Inputs { count: measured.count, ..inputs },
         other_load: measured.other_load,
         blocks: measured.blocks,
+        calls_per_visit: Some(measured.calls_per_visit),
+        spins: Some(measured.spins),
+        by_generation: measured.by_generation && models.iter().all(|(_, own)| !own.generations.is_empty()),
     };
     attempt.tracker.started(StageKind::Measurement, MEMORY, "");
-    let _machine = runtime.scope.unless_cancelled(MachineLock::take(false, || {})).await?;
+    let _machine = attempt.scope.unless_cancelled(MachineLock::take(false, || {})).await?;
+    let mut reads = Vec::new();
+    for (named, _) in &models {
+        let request = Memory { model: &named.model, on, file: &file };
+        reads.push(async move {
+            match round.is_brief {
+                true => Ok(None),
+                false => or_note(attempt, "Peak memory", peak_memory(attempt, runtime, &request).await),
+            }
+        });
+    }
+    // A GPU's memory is read for one process at a time.
+    let at_once = if together && on.target.device == "cpu" { on.threads.clamp(1, MOST_READ_AT_ONCE) } else { 1 };
+    let peaks: Vec<_> = stream::iter(reads).buffered(at_once as usize).try_collect().await?;
     let mut subjects: Vec<Subject> = Vec::new();
-    for (ModelToMeasure { name, job, model, .. }, samples) in models {
-        let request = Memory { model: &model, on, file: &file };
-        let peaks = if is_brief {
-            None
-        } else {
-            or_note(attempt, "Peak memory", peak_memory(attempt, runtime, &request).await)?
-        };
+    for ((ModelToMeasure { name, job, model, .. }, samples), peaks) in models.into_iter().zip(peaks) {
         let (peak_memory_bytes, peak_vram_bytes) = peaks.unzip();
         let against = subjects.first().filter(|_| has_baseline);
         let scores = press_analysis::scores(&samples.scores, against.map_or(&[], |it| &it.samples.scores));
@@ -197,6 +237,15 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
         baseline,
         candidates: subjects,
     })
+}
+
+/// Nothing for a job that is to reuse nothing, or whose packages can change unseen.
+fn kept_outputs(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>) -> Option<KeptOutputs> {
+    let (options, hardware, gpu) = (&attempt.job.options, &runtime.hardware, runtime.gpu.as_ref().map(|it| &it.name));
+    let machine = json!([hardware.machine.cpu, hardware.cpu_features, gpu, hardware.driver]);
+    let conditions = json!([Launcher::digest(), runtime.environment.packages, machine]);
+    (runtime.is_stable && options.reuse && options.rebuild_from.is_none())
+        .then(|| KeptOutputs { folder: attempt.home.pass_store(), conditions })
 }
 
 fn with_samples(mut named: ModelToMeasure, sampled: Sampled) -> (ModelToMeasure, Samples) {
@@ -237,7 +286,11 @@ async fn time_generation(
     let mut generators = Vec::from_iter(models.iter_mut().filter(|(named, _)| generates(named)));
     for group in generators.chunks_mut(if together { usize::MAX } else { 1 }) {
         let request = Generate { models: group.iter().map(|(named, _)| &named.model).collect(), on };
-        let generated = or_note(attempt, "Generation", afresh(attempt, runtime, &request).await)?;
+        let generated = match afresh(attempt, runtime, &request).await {
+            // The speed of single calls would stand in for it, and mislead the search.
+            Err(error) if error.is_out_of_time() => return Err(error),
+            generated => or_note(attempt, "Generation", generated)?,
+        };
         group.iter_mut().zip(generated.unwrap_or_default()).for_each(|((_, own), runs)| own.generations = runs);
     }
     Ok(())
@@ -270,6 +323,7 @@ async fn peak_memory(
 fn or_note<T>(attempt: &Attempt<'_>, figure: &str, result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if !error.is_cancelled() => {
+            let error = if error.is_out_of_time() { "No time was left.".to_owned() } else { error.to_string() };
             attempt.tracker.note(Error::new("not-measured", format!("{figure} was not measured. {error}")));
             Ok(None)
         }

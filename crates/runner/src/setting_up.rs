@@ -1,13 +1,13 @@
 //! Readies a job's environment, proves its provider and fetches its model, in that order: cheap refusals first.
 
-use std::{fs::File, path::Path};
+use std::{fs::File, path::Path, rc::Rc, time::Instant};
 
 use press_jobs::{
     planning::{Work, is_nvidia},
     stages::ENVIRONMENT,
 };
 use press_recipe::CPU_PROVIDER;
-use press_records::{Context, Environment, Error, Gpu, Hardware, Result, StageKind};
+use press_records::{Context, Environment, Error, Gpu, Hardware, Job, Result, StageKind};
 use press_runtime::{
     Launcher, Preload, Scope, Worker,
     environment::Ready,
@@ -19,6 +19,7 @@ use press_runtime::{
 use crate::attempt::Attempt;
 
 /// Where a job's Python runs.
+#[derive(Clone)]
 pub struct JobRuntime<'a> {
     pub launcher: Launcher,
     pub scope: Scope,
@@ -29,10 +30,27 @@ pub struct JobRuntime<'a> {
     pub gpu: Option<Gpu>,
     /// False where a package can change without its version changing.
     pub is_stable: bool,
-    _in_use: Option<File>,
+    _in_use: Rc<Option<File>>,
 }
 
 impl JobRuntime<'_> {
+    /// The same, in which every request fails from then on.
+    pub fn until(&self, deadline: Option<Instant>) -> Self {
+        Self { scope: self.scope.clone().until(deadline), ..self.clone() }
+    }
+
+    /// The same in the environment of a job that this one has queued, which may hold more runtimes.
+    pub async fn of_child(&self, attempt: &Attempt<'_>, child: &Job) -> Result<Self> {
+        let planned = Work::of_job(child).plan(attempt.home, &self.hardware, &attempt.scope.variables)?;
+        let Some(blueprint) = planned.blueprint.filter(|it| it.id() != self.environment.id) else {
+            return Ok(self.clone());
+        };
+        let ready = attempt.home.environments().ensure(&blueprint, &self.scope, &attempt.tracker).await?;
+        let (mut launcher, environment) = (self.launcher.clone(), ready.environment);
+        launcher.python = ready.python;
+        Ok(Self { launcher, environment, _in_use: Rc::new(ready.in_use), ..self.clone() })
+    }
+
     /// For the models that are timed together.
     pub fn room(&self) -> Option<u64> {
         self.hardware.available_memory_bytes.into_iter().chain(self.gpu.as_ref().and_then(|gpu| gpu.memory_bytes)).min()
@@ -73,7 +91,7 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<JobRuntime<'a>> {
         || scope.variables.get("CUDA_VISIBLE_DEVICES").is_some_and(|it| ["", "-1"].contains(&it.as_str()));
     launcher.has_successor = attempt.has_successor;
     launcher.temporary_folder = attempt.folder.work();
-    let (environment, is_stable, reused, _in_use) = match ready {
+    let (environment, is_stable, reused, in_use) = match ready {
         Some(Ready { environment, reused, in_use, .. }) => (environment, true, reused, in_use),
         None => inspect_own(attempt, &launcher, &scope).await.map(|(own, is_stable)| (own, is_stable, false, None))?,
     };
@@ -118,8 +136,9 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<JobRuntime<'a>> {
         threads: chosen.unwrap_or_else(hardware::threads),
         threads_chosen: chosen.is_some(),
         through_openvino: false,
+        spins: true,
     };
-    Ok(JobRuntime { launcher, scope, environment, hardware, on, gpu, is_stable, _in_use })
+    Ok(JobRuntime { launcher, scope, environment, hardware, on, gpu, is_stable, _in_use: Rc::new(in_use) })
 }
 
 /// The code may have changed while the job waited.

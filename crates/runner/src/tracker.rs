@@ -92,7 +92,7 @@ impl Tracker {
     /// Ends a stage that could not report its own end, because its work failed or its process was stopped.
     pub fn settle<T>(&self, result: &Result<T>) {
         match result {
-            Err(error) if error.is_cancelled() => self.end(StageStatus::Stopped, false),
+            Err(error) if error.is_cancelled() || error.is_out_of_time() => self.end(StageStatus::Stopped, false),
             _ => self.finished(false, result.is_err()),
         }
     }

@@ -174,8 +174,8 @@ impl Worker<'_> {
                 Event::Ready { process } => self.counted = Some(self.scope.count_process(process)),
                 Event::Waited { seconds } => observer.waited(Duration::from_secs_f64(seconds)),
                 Event::Progress { fraction, detail } => observer.progress(fraction, &detail),
-                Event::Sampled { latency_ns } => {
-                    self.send(&json!(Enough { enough: request.is_enough(&latency_ns) })).await
+                Event::Sampled { latency_ns, calls_per_visit } => {
+                    self.send(&json!(Enough { enough: request.have_enough(&latency_ns, calls_per_visit) })).await
                 }
                 Event::StageFinished { cached, failed } => {
                     drop(machine_lock.take());

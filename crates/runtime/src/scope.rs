@@ -1,6 +1,7 @@
 use std::{
     ffi::OsStr,
     sync::{Arc, Mutex, PoisonError, Weak},
+    time::Instant,
 };
 
 use press_records::{Error, Result};
@@ -17,12 +18,13 @@ pub struct Scope {
     pub variables: Variables,
     pub log: Log,
     cancelled: watch::Sender<bool>,
+    deadline: Option<Instant>,
     processes: Arc<Mutex<Vec<Weak<u32>>>>,
 }
 
 impl Scope {
     pub fn new(variables: Variables, log: Log) -> Self {
-        Self { variables, log, cancelled: watch::Sender::new(false), processes: Arc::default() }
+        Self { variables, log, cancelled: watch::Sender::new(false), deadline: None, processes: Arc::default() }
     }
 
     /// The same work, with one more variable for its later processes.
@@ -30,6 +32,12 @@ impl Scope {
     pub fn with(mut self, name: &str, value: &str) -> Self {
         self.variables.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    /// The same work, which fails with `out-of-time` from then on.
+    #[must_use]
+    pub fn until(self, deadline: Option<Instant>) -> Self {
+        Self { deadline, ..self }
     }
 
     /// The ids of those at work for it. Their descendants are too.
@@ -58,6 +66,9 @@ impl Scope {
         tokio::select! {
             biased;
             _ = signal.wait_for(|cancelled| *cancelled) => Err(Error::cancelled()),
+            () = tokio::time::sleep_until(self.deadline.unwrap_or_else(Instant::now).into()), if self.deadline.is_some() => {
+                Err(Error::out_of_time())
+            }
             result = work => result,
         }
     }

@@ -65,11 +65,11 @@ class Channel:
         self._events.write(_encoded(event).decode("utf-8"))
         self._events.flush()
 
-    def is_enough(self, latency_ns: list[list[int]]) -> bool:
-        """The runner does the statistics, so it says when the intervals are tight."""
-        self.send({"event": "sampled", "latency_ns": latency_ns})
+    def have_enough(self, latency_ns: list[list[int]], calls_per_visit: int) -> list[bool]:
+        """For each model. The runner does the statistics, so it says whose timing can end."""
+        self.send({"event": "sampled", "latency_ns": latency_ns, "calls_per_visit": calls_per_visit})
         answer: Enough | None = self.receive()
-        return answer is None or answer["enough"]
+        return answer["enough"] if answer else [True] * len(latency_ns)
 
     def note(self, code: str, message: str, hint: str = "") -> None:
         self.send({"event": "note", "note": {"code": code, "message": message, "hint": hint}})

@@ -161,6 +161,7 @@ class Placement(TypedDict):
     threads: int
     threads_chosen: bool
     through_openvino: bool
+    spins: bool
 
 
 class Verified(TypedDict):
@@ -230,8 +231,9 @@ class Measure(TypedDict):
     file: str
     digests: str
     metric: NotRequired[Metric | None]
-    predictions: NotRequired[str | None]
-    seconds: int
+    outputs: NotRequired[KeptOutputs | None]
+    scoring_seconds: NotRequired[float | None]
+    seconds: float
     together: bool
     generates: bool
 
@@ -241,12 +243,20 @@ class Metric(TypedDict):
     source: str
 
 
+class KeptOutputs(TypedDict):
+    folder: str
+    conditions: Any
+
+
 class Measured(TypedDict):
     runtime: str
     count: int
     labels: list[int]
     other_load: NotRequired[float | None]
     blocks: NotRequired[int | None]
+    calls_per_visit: int
+    spins: bool
+    by_generation: bool
     candidates: list[Sampled]
     baseline: NotRequired[Sampled | None]
 
@@ -294,6 +304,7 @@ class Evidence(TypedDict):
     worst_part: NotRequired[str]
     damage: NotRequired[list[Problem]]
     doubts: NotRequired[list[Problem]]
+    expected_drop: NotRequired[float | None]
 
 
 class Problem(TypedDict):
@@ -351,6 +362,8 @@ class Weights(TypedDict):
     convolutions: int
     tables: int
     has_attention: bool
+    reads_first_token: bool
+    is_from_dynamo: bool
     full_precision: bool
 
 
@@ -467,6 +480,7 @@ class _Event3(TypedDict):
 class _Event4(TypedDict):
     event: Literal["sampled"]
     latency_ns: list[list[int]]
+    calls_per_visit: int
 
 
 class _Event5(TypedDict):
@@ -502,4 +516,4 @@ class Folders(TypedDict):
 
 
 class Enough(TypedDict):
-    enough: bool
+    enough: list[bool]

@@ -36,6 +36,7 @@ export function FindingsView({ findings, onShow }: { findings: Findings; onShow(
   return (
     <>
       <Table label="Candidates" heads={["Candidate", "Speed-up", "Size", "Quality drop", "Budget"]} rows={candidates} />
+      {findings.not_tried?.length ? <p className="quiet">Not tried: {findings.not_tried.join("; ")}.</p> : null}
       {findings.repair && <RepairView repair={findings.repair} />}
     </>
   );

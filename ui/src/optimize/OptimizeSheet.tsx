@@ -1,8 +1,9 @@
 import { useState } from "react";
 import { Button, Input, Label, TextField } from "react-aria-components";
-import { commands, type Search, type SearchGoal } from "../bindings";
+import { commands, type Runtime, type Search, type SearchGoal } from "../bindings";
 import { Amount } from "../compare/Amount";
 import { FormSheet } from "../parts/FormSheet";
+import { Tick } from "../parts/Tick";
 import { useAttempt } from "../parts/trouble";
 import { DataPicker } from "../queue/DataPicker";
 import { MetricPicker } from "../queue/MetricPicker";
@@ -10,7 +11,13 @@ import { TaskPicker } from "../queue/TaskPicker";
 import type { Intake } from "../queue/useIntake";
 import { FirstDownload } from "../queue/Welcome";
 
-const USUAL: Search = { goal: "speed", max_quality_drop: 1, max_size_bytes: null, max_latency_ms: null, seconds: null };
+const USUAL: Search = {
+  goal: "speed",
+  max_quality_drop: 1,
+  max_size_bytes: null,
+  max_latency_ms: null,
+  seconds: null,
+};
 
 /** The model and the data are the intake's, so that dropping either on the window fills them in. */
 export function OptimizeSheet({ intake, model }: { intake: Intake; model: string }) {
@@ -77,12 +84,26 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
           onChange={(max_latency_ms) => change({ max_latency_ms })}
         />
         <Amount
-          label="Search for about"
+          label="Search for at most"
           unit="min"
           scale={60}
           value={search.seconds}
           onChange={(seconds) => change({ seconds })}
         />
+      </div>
+      <div className="wrapped">
+        <select
+          aria-label="Runtime"
+          value={search.runtime ?? ""}
+          onChange={({ target }) => change({ runtime: (target.value || undefined) as Runtime | undefined })}
+        >
+          <option value="">For whichever runtime is best</option>
+          <option value="onnxruntime">For ONNX Runtime</option>
+          <option value="openvino">For OpenVINO</option>
+        </select>
+        <Tick checked={search.all_candidates ?? false} onChange={(all_candidates) => change({ all_candidates })}>
+          Also try the candidates that seldom win
+        </Tick>
       </div>
       <FirstDownload />
     </FormSheet>

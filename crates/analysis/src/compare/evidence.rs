@@ -92,11 +92,7 @@ impl<'a> Member<'a> {
     }
 
     fn paired_with(self, other: Self) -> Option<Interval> {
-        speedup(
-            &other.entry.samples.latency_ns,
-            &self.entry.samples.latency_ns,
-            self.session.conditions.as_ref()?.blocks,
-        )
+        speedup(&other.entry.samples, &self.entry.samples, self.session.conditions.as_ref()?)
     }
 
     /// How many times faster it is than the other.
@@ -155,7 +151,7 @@ impl<'a> Member<'a> {
     fn evidence(self) -> Evidence {
         let mut all = self.entry.samples.scores.iter().map(|it| &it.score.evidence);
         let found = all.find(|it| **it != Evidence::default()).cloned().unwrap_or_default();
-        Evidence { worst_part: String::new(), ..found }
+        Evidence { worst_part: String::new(), expected_drop: None, ..found }
     }
 
     /// Against the model that it was made from, whatever it is being compared with.

@@ -1,4 +1,4 @@
-//! Says where `code_of` will ask for consent. It opens no file, where that one hashes models and script trees.
+//! Says where `code_of` will ask for consent. It opens only a script that may be ours, where that one hashes models and script trees.
 
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use super::Checks;
 use crate::{
     Finding, Pointer,
     paths::SCRIPT_KEYS,
+    surgeon,
     walk::{setting, type_of},
 };
 
@@ -22,6 +23,7 @@ impl Checks<'_> {
             setting(owner, "model_path").as_str().is_some_and(|path| !has_script || folder.join(path).exists())
         };
         let reason = |key: &str, value: &Value, owner: &Value| match key {
+            _ if is_script(key, value) && surgeon::is_ours(&folder.join(value.as_str()?)) => None,
             _ if is_script(key, value) => Some(format!("It runs the script {}.", value.as_str()?)),
             "script_dir" if !has_script => Some(format!("It can import code from {}.", value.as_str()?)),
             "trust_remote_code" | "confirm_run_unsafe_code" | "hf_remote"

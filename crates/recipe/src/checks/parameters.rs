@@ -72,7 +72,8 @@ impl Checks<'_> {
         {
             self.require(parameter, kind, step);
         }
-        if kind.name == "GraphSurgeries" {
+        // A script can add surgeons of its own.
+        if kind.name == "GraphSurgeries" && self.recipe.search(|key, _, _| key == "user_script").is_empty() {
             self.surgeons(&pass.setting("surgeries"));
         }
     }

@@ -60,7 +60,7 @@ async fn build_and_measure(running: RunningJob<'_>) -> Result<Vec<Measurement>> 
         let (origin, baseline) = baseline.map(|it| (it.origin, original_of(&attempt.job, it.model))).unzip();
         let model_set = ModelSet { baseline, candidates: vec![result_of(&attempt.job, result)] };
         // Here, since this process has imported what loading data needs.
-        optional(attempt, PreparedModels::prepare(attempt, worker, &recipe, model_set, origin, Round::default()).await)
+        optional(attempt, PreparedModels::prepare(attempt, worker, &recipe, model_set, origin, Round::WHOLE).await)
     };
     attempt.tracker.started(StageKind::Startup, LOAD, "");
     match runtime.launcher.with_warm_worker((&attempt.runner.warm_pool, Preload::Olive), &runtime.scope, build).await? {

@@ -36,8 +36,7 @@ async fn together(
     model_set: ModelSet,
     origin: Option<BaselineOrigin>,
 ) -> Result<Measurement> {
-    let prepared =
-        PreparedModels::prepare_apart((attempt, runtime), recipe, model_set, origin, Round::default()).await?;
+    let prepared = PreparedModels::prepare_apart((attempt, runtime), recipe, model_set, origin, Round::WHOLE).await?;
     measuring::measure(attempt, runtime, prepared).await
 }
 

@@ -89,7 +89,7 @@ pub async fn find_exclusions(
     let tracker = &running.attempt.tracker;
     let quantiser = &Quantiser::of(&damaged.recipe).ok_or_else(|| Error::internal("the recipe quantises nothing"))?;
     let parts = if shared.is_some() { [Some("screening"), Some("selection")] } else { [Some("sample"), None] };
-    let rounds = parts.map(|part| Round { part, brief_seconds: Some(1) });
+    let rounds = parts.map(|part| Round { part, ..Round::SCREENING });
     let ranking = rank(running, damaged, quantiser, rounds[0]);
     let (mut nodes, own) = tracker.within(StageKind::Measurement, "rank nodes", ranking).await?;
     let reference = shared.unwrap_or(&own);

@@ -2,181 +2,228 @@
 
 use std::time::{Duration, Instant};
 
-use press_analysis::Judgement;
-use press_jobs::model_set::{ModelSet, model_name, original_of};
+use press_jobs::model_set::{ModelSet, model_name};
 use press_recipe::{
-    candidates::{self, Ground, Proposal},
+    candidates::{Priority, Proposal},
     exclusion::Quantiser,
 };
-use press_records::{
-    BaselineOrigin, Candidate, Error, Fate, Findings, Job, Measurement, ModelFormat, Quality, Repair, Result, Search,
-    StageKind, Status,
-};
-use press_runtime::{
-    hardware,
-    protocol::{Census, Describe},
-};
-use serde_json::Value;
+use press_records::{Error, Fate, Findings, Job, Measurement, ModelFormat, Repair, Result, Search, StageKind, Status};
 
 use super::{repair::find_exclusions, shortlist::Shortlist};
 use crate::{
-    child_jobs::{RunAs, completed},
+    child_jobs::RunAs,
     measuring::Round,
+    proposing,
     running::{Reference, RunningJob},
+    setting_up::JobRuntime,
+    time_limit::TimeLimit,
 };
 
-const SCREENING: Round = Round { part: Some("screening"), brief_seconds: Some(1) };
-const SELECTION: Round = Round { part: Some("selection"), brief_seconds: Some(5) };
-const CHECK: Round = Round { part: Some("check"), brief_seconds: None };
-/// Shares of the search's time. After the first no candidate is started, and after the second no trial of a repair.
-const BUILDING: f64 = 0.35;
-const REPAIRING: f64 = 0.7;
+/// Screening has a cost of its own, which it saves only from this many candidates times rows.
+const WORTH_SCREENING: usize = 2500;
+/// Shares of the time that is left, where there is a limit.
+const BUILDING: f64 = 0.5;
+const REPAIRING: f64 = 0.4;
 
-pub async fn run(running: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurement>> {
-    let tracker = &running.attempt.tracker;
-    let (base, reference) = tracker.within(StageKind::Pass, "baseline", baseline(running)).await?;
-    let proposals = tracker.within(StageKind::Inputs, "propose", propose(running, &base, &reference, asked)).await?;
-    let model_bytes = reference.named.model.size_bytes.unwrap_or(0);
-    let run_as = RunAs::Candidates { model_bytes, start_by: moment(running, asked, BUILDING) };
-    let built = tracker.within(StageKind::Pass, "build candidates", running.build_children(proposals, run_as)).await?;
+/// A search once its baseline is there.
+struct Searching<'a> {
+    running: RunningJob<'a>,
+    asked: &'a Search,
+    reference: &'a Reference,
+    limit: TimeLimit,
+    /// The environment of the candidate that needs the most, if that is not the search's own.
+    measuring: Option<(usize, JobRuntime<'a>)>,
+    waiting: Vec<(Priority, Proposal)>,
+    shortlist: Shortlist<'a>,
+    repair: Option<Repair>,
+}
 
-    let mut shortlist = Shortlist::new(running, &reference, asked);
-    built.into_iter().for_each(|job| shortlist.enter(job));
-    shortlist.round("screen", SCREENING).await?;
-    shortlist.require_a_result()?;
-    shortlist.drop_clear_losers();
-    shortlist.round("select", SELECTION).await?;
-    shortlist.drop_damaged(Fate::OutInSelection);
-    let mut repair = None;
-    let is_one_graph = reference.named.model.format == ModelFormat::Onnx;
-    if let Some(damaged) =
-        shortlist.worth_repairing().filter(|job| is_one_graph && Quantiser::of(&job.recipe).is_some())
-    {
-        repair = try_repair(running, &mut shortlist, &damaged, &reference, asked).await?;
+pub async fn run(unlimited: RunningJob<'_>, asked: &Search) -> Result<Vec<Measurement>> {
+    let (tracker, limit) = (&unlimited.attempt.tracker, TimeLimit::new(unlimited.began, asked.seconds));
+    let runtime = unlimited.runtime.until(limit.end);
+    let running = RunningJob { runtime: &runtime, ..unlimited };
+    let (base, reference) = tracker.within(StageKind::Pass, "baseline", proposing::baseline(running)).await?;
+    let proposing = proposing::propose(running, &base, &reference, asked);
+    let waiting = tracker.within(StageKind::Inputs, "propose", proposing).await?;
+    let (reference, shortlist) = (&reference, Shortlist::new(&reference, asked));
+    let mut search = Searching { running, asked, reference, limit, measuring: None, waiting, shortlist, repair: None };
+
+    let began = Instant::now();
+    let entered = search.enter("", |it| it == Priority::First || asked.all_candidates).await;
+    let a_wave = began.elapsed();
+    if search.is_in_time(entered)? {
+        let improved = Box::pin(search.improve(a_wave)).await;
+        search.is_in_time(improved)?;
     }
-    shortlist.drop_damaged(Fate::OutInSelection);
-    shortlist.choose();
-    shortlist.round("check", CHECK).await?;
-    if shortlist.drop_damaged(Fate::OutInSelection) {
-        shortlist.choose();
-    }
-    let assessment = shortlist.assessment_of_choice();
-
-    ModelSet { baseline: Some(reference.named.clone()), candidates: shortlist.remaining() }
-        .write(&running.attempt.folder)?;
-    let (candidates, measurements) = shortlist.finish();
-    let choice = candidates.first().filter(|first| first.fate == Fate::Chosen);
-    let sentence = match choice.zip(measurements.last()).zip(assessment) {
-        Some(((chosen, check), assessment)) => {
-            let judged = Judgement::of(&chosen.scores, &running.attempt.runner.store.settings().await?);
-            // Either it is past the usual limits, or a doubt is told apart, by the budget's own rule.
-            let (warning, judged) = match judged.quality {
-                Quality::Degraded => (String::new(), judged),
-                _ => (assessment.warning("the choice"), Judgement::default()),
-            };
-            let judgement = assessment.sentence;
-            let note = format!(
-                "Job {} chose it, and then checked it on rows that had no part in that. {judgement}",
-                running.attempt.job.id
-            );
-            running.attempt.runner.store.add_notes(chosen.job, &[Error::new("quality-budget", note)]).await?;
-            format!("{warning}The choice is {}: {}. {judgement}", chosen.name, gains(chosen, &judged, check))
+    search.shortlist.require_a_result()?;
+    let mut check = search.check("check").await?;
+    if check == Check::Overturned {
+        let (count, improved) = (search.shortlist.count(), Box::pin(search.improve(a_wave)).await);
+        search.is_in_time(improved)?;
+        if search.shortlist.count() > count && search.check("check again").await? == Check::NoTime {
+            check = Check::NoTime;
         }
-        None => "Nothing beat the original within the limits.".to_owned(),
-    };
-    let findings = Findings { sentence, choice: choice.map(|it| it.job), candidates, repair };
-    tracker.record(|outcome| outcome.findings = Some(findings));
-    Ok(measurements)
-}
-
-fn gains(own: &Candidate, judged: &Judgement, of: &Measurement) -> String {
-    let sentence = press_analysis::sentence(&own.metrics, &own.scores, judged, Some(&of.conditions));
-    let (first, rest) = sentence.split_at(sentence.ceil_char_boundary(1));
-    first.to_lowercase() + rest
-}
-
-fn moment(running: RunningJob<'_>, asked: &Search, share: f64) -> Option<Instant> {
-    asked.seconds.map(|seconds| running.began + Duration::from_secs_f64(share * f64::from(seconds)))
-}
-
-fn is_gpu(running: RunningJob<'_>) -> bool {
-    running.attempt.job.options.target.device == "gpu"
-}
-
-/// With the recipe that every candidate starts from.
-async fn baseline(running: RunningJob<'_>) -> Result<(Value, Reference)> {
-    let own = &running.attempt.job;
-    let described = running.ask(&Describe { source: &own.recipe["input_model"] }).await?;
-    if let Some(model) = described.onnx {
-        return Ok((own.recipe.clone(), Reference { named: original_of(own, model), origin: BaselineOrigin::Input }));
     }
-    let mut recipes = candidates::conversions(&own.recipe, &described.files, is_gpu(running))?.into_iter().peekable();
-    let (recipe, job) = loop {
-        let recipe = recipes.next().ok_or_else(|| Error::internal("no recipe exports the model"))?;
-        let proposal = Proposal { name: format!("{}: original", model_name(own)), recipe: recipe.clone() };
-        let built =
-            running.build_children(vec![proposal], RunAs::Candidates { model_bytes: 0, start_by: None }).await?;
-        let has_failed = built.iter().any(|job| job.status == Status::Failed);
-        if !has_failed || recipes.peek().is_none() {
-            break (recipe, completed(built, "The model could not be exported to ONNX.")?);
+    search.conclude(check).await
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Check {
+    Held,
+    /// The choice failed it, and another was made.
+    Overturned,
+    NoTime,
+}
+
+impl Searching<'_> {
+    /// Running out of time is a failure only while there is nothing to show.
+    fn is_in_time(&self, step: Result<()>) -> Result<bool> {
+        match step {
+            Err(error) if error.is_out_of_time() && self.shortlist.require_a_result().is_ok() => Ok(false),
+            step => step.map(|()| true),
         }
-    };
-    let pass = press_recipe::passes(&recipe).remove(0).name;
-    let named = original_of(&job, running.lineage_of(&job)?.result);
-    Ok((recipe, Reference { named, origin: BaselineOrigin::Pass { pass } }))
-}
-
-/// Data that does not fit the model fails here, before anything is built.
-async fn propose(
-    running: RunningJob<'_>,
-    base: &Value,
-    reference: &Reference,
-    asked: &Search,
-) -> Result<Vec<Proposal>> {
-    let model = &reference.named.model;
-    let weights = running.ask(&Census { model }).await?;
-    if !weights.full_precision && reference.origin == BaselineOrigin::Input {
-        return Err(Error::new("already-reduced", "The model is quantised or in half precision already.")
-            .hint("Optimize the full-precision model that it was made from."));
     }
-    let calibration = match candidates::can_calibrate(base) {
-        true => running.write_calibration(&reference.named).await?.0,
-        false => running.prepare_calibration(&reference.named).await.map(|_| Value::Null)?,
-    };
-    let is_tensorrt = running.attempt.job.options.target.provider == "TensorrtExecutionProvider";
-    let ground = Ground {
-        goal: asked.goal,
-        is_gpu: is_gpu(running),
-        is_tensorrt,
-        int8_can_saturate: hardware::int8_can_saturate(),
-    };
-    let named = |it: Proposal| Proposal { name: format!("{}: {}", model_name(&running.attempt.job), it.name), ..it };
-    Ok(candidates::propose(base, weights, ground, &calibration).into_iter().map(named).collect())
-}
 
-/// A repair that fails costs the search nothing but its time.
-async fn try_repair(
-    running: RunningJob<'_>,
-    shortlist: &mut Shortlist<'_>,
-    damaged: &Job,
-    reference: &Reference,
-    asked: &Search,
-) -> Result<Option<Repair>> {
-    let repairing =
-        find_exclusions(running, damaged, Some(reference), asked.max_quality_drop, moment(running, asked, REPAIRING));
-    let (repair, recipe) = match repairing.await {
-        Err(error) if !error.is_cancelled() => {
-            running.attempt.scope.log.say(&format!("{} was not repaired. {error}", damaged.name));
-            return Ok(None);
+    /// Goes on to other candidates, and then to a repair, only while those could change the choice.
+    async fn improve(&mut self, a_wave: Duration) -> Result<()> {
+        let next = match self.shortlist.could_do_better() {
+            true => Some(Priority::Fallback),
+            false => self.shortlist.has_room_in_the_budget().then_some(Priority::Bolder),
+        };
+        if self.limit.allows(a_wave * 3 / 2) {
+            self.enter(" more", |it| Some(it) == next).await?;
         }
-        mended => mended?,
-    };
-    if let Some(recipe) = recipe {
-        let proposals = vec![Proposal { name: format!("{}, repaired", damaged.name), recipe }];
-        let building = running.build_children(proposals, RunAs::Candidates { model_bytes: 0, start_by: None });
-        let built = running.attempt.tracker.within(StageKind::Pass, "build the repair", building).await?;
-        built.into_iter().for_each(|job| shortlist.enter(job));
-        shortlist.round("select again", SELECTION).await?;
+        let may_repair = self.reference.named.model.format == ModelFormat::Onnx
+            && self.repair.is_none()
+            && self.limit.allows(a_wave * 2);
+        match self.shortlist.worth_repairing(|job| may_repair && Quantiser::of(&job.recipe).is_some()) {
+            Some(damaged) => Box::pin(self.try_repair(&damaged)).await,
+            None => Ok(()),
+        }
     }
-    Ok(Some(repair))
+
+    /// Chooses, and measures the choice with the Pareto front on rows that had no part in that.
+    async fn check(&mut self, stage: &str) -> Result<Check> {
+        self.shortlist.choose();
+        let (tracker, round) = (&self.running.attempt.tracker, Round::CHECK.within(self.limit, [0.5, 0.2]));
+        let checked = tracker.within(StageKind::Measurement, stage, self.round(round)).await;
+        if !self.is_in_time(checked)? {
+            return Ok(Check::NoTime);
+        }
+        if !self.shortlist.drop_after_check() {
+            self.shortlist.prefer_the_faster();
+            return Ok(Check::Held);
+        }
+        self.shortlist.choose();
+        Ok(Check::Overturned)
+    }
+
+    /// Builds those that wait and are wanted, and measures them with those that remain.
+    async fn enter(&mut self, more: &str, is_wanted: impl Fn(Priority) -> bool) -> Result<()> {
+        let model = model_name(&self.running.attempt.job);
+        let named = |(_, it): (Priority, Proposal)| Proposal { name: format!("{model}: {}", it.name), ..it };
+        let proposals = Vec::from_iter(self.waiting.extract_if(.., |it| is_wanted(it.0)).map(named));
+        if proposals.is_empty() {
+            return Ok(());
+        }
+        self.build(&format!("build{more} candidates"), proposals).await?;
+        let rows = self.running.attempt.job.options.data.as_ref().map_or(0, |data| data.rows as usize);
+        if rows * self.shortlist.remaining().len() > WORTH_SCREENING {
+            let round = Round::SCREENING.within(self.limit, [0.1, 0.05]);
+            self.narrow(&format!("screen{more}"), round, Fate::OutInScreening).await?;
+        }
+        self.select_among_remaining(&format!("select{}", more.replace("more", "again"))).await
+    }
+
+    async fn build(&mut self, stage: &str, proposals: Vec<Proposal>) -> Result<()> {
+        let (running, model_bytes) = (self.running, self.reference.named.model.size_bytes.unwrap_or(0));
+        let work = async {
+            let run_as = RunAs::Candidates { model_bytes, end_by: self.limit.moment(BUILDING) };
+            for job in running.build_children(proposals, run_as).await? {
+                let (needs, own) = (job.options.plan.needs.len(), running.attempt.job.options.plan.needs.len());
+                if job.status == Status::Completed && needs > self.measuring.as_ref().map_or(own, |it| it.0) {
+                    self.measuring = Some((needs, running.runtime.of_child(running.attempt, &job).await?));
+                }
+                self.shortlist.enter(running, job);
+            }
+            Ok(())
+        };
+        running.attempt.tracker.within(StageKind::Pass, stage, work).await
+    }
+
+    async fn select_among_remaining(&mut self, stage: &str) -> Result<()> {
+        // More rows could then change nothing, and the round only times them.
+        let part = if self.shortlist.all_meet_the_budget() { Round::SCREENING.part } else { Round::SELECTION.part };
+        let round = Round { part, ..Round::SELECTION }.within(self.limit, [0.25, 0.1]);
+        self.narrow(stage, round, Fate::OutInSelection).await
+    }
+
+    /// A round that drops the clear losers, and whose stage then names the best so far.
+    async fn narrow(&mut self, stage: &str, round: Round, fate: Fate) -> Result<()> {
+        let attempt = self.running.attempt;
+        let work = async {
+            self.round(round).await?;
+            self.shortlist.drop_clear_losers(fate);
+            if let Some(best) = self.shortlist.best_so_far() {
+                attempt.scope.log.say(&best);
+                attempt.tracker.set_detail(&best);
+            }
+            Ok(())
+        };
+        attempt.tracker.within(StageKind::Measurement, stage, work).await
+    }
+
+    async fn round(&mut self, round: Round) -> Result<()> {
+        let runtime = self.measuring.as_ref().map_or(self.running.runtime, |it| &it.1);
+        self.shortlist.round(RunningJob { runtime, ..self.running }, round).await
+    }
+
+    /// A repair that fails costs the search nothing but its time.
+    async fn try_repair(&mut self, damaged: &Job) -> Result<()> {
+        let (attempt, end_by) = (self.running.attempt, self.limit.moment(REPAIRING));
+        // Its trials are builds of that job's recipe.
+        let runtime = self.running.runtime.of_child(attempt, damaged).await?.until(self.limit.moment(1.5 * REPAIRING));
+        let (running, budget) = (RunningJob { runtime: &runtime, ..self.running }, self.asked.max_quality_drop);
+        let (repair, recipe) = match find_exclusions(running, damaged, Some(self.reference), budget, end_by).await {
+            Err(error) if !error.is_cancelled() => {
+                attempt.scope.log.say(&format!("{} was not repaired. {error}", damaged.name));
+                return Ok(());
+            }
+            mended => mended?,
+        };
+        self.repair = Some(repair);
+        let Some(recipe) = recipe else { return Ok(()) };
+        self.build("build the repair", vec![Proposal { name: format!("{}, repaired", damaged.name), recipe }]).await?;
+        self.select_among_remaining("select with the repair").await
+    }
+
+    async fn conclude(mut self, check: Check) -> Result<Vec<Measurement>> {
+        let attempt = self.running.attempt;
+        let models = ModelSet { baseline: Some(self.reference.named.clone()), candidates: self.shortlist.remaining() };
+        models.write(&attempt.folder)?;
+        let limits = attempt.runner.store.settings().await?;
+        let (sentence, choice) = match self.shortlist.conclusion(&limits, check != Check::NoTime) {
+            Some(found) => {
+                let how = match check {
+                    Check::Held => "and then checked it on rows that had no part in that",
+                    Check::Overturned => "after its first choice had failed the check, on the rows of these figures",
+                    Check::NoTime => "and had no time left to check it",
+                };
+                let note =
+                    Error::new("quality-budget", format!("Job {} chose it, {how}. {}", attempt.job.id, found.budget));
+                attempt
+                    .runner
+                    .store
+                    .add_notes(found.job, &Vec::from_iter(found.runtime.into_iter().chain([note])))
+                    .await?;
+                (found.sentence, Some(found.job))
+            }
+            None => ("Nothing beat the original within the limits.".to_owned(), None),
+        };
+        let not_tried = self.waiting.into_iter().map(|(_, it)| it.name).collect();
+        let findings =
+            Findings { sentence, choice, candidates: self.shortlist.candidates(), repair: self.repair, not_tried };
+        attempt.tracker.record(|outcome| outcome.findings = Some(findings));
+        Ok(self.shortlist.into_measurements())
+    }
 }

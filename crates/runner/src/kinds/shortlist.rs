@@ -1,9 +1,13 @@
 //! Keeps the candidates of a search as they go from one round to the next.
 
-use press_analysis::search::{self, Assessment};
+use press_analysis::{
+    Judgement,
+    search::{self, Assessment},
+};
 use press_jobs::model_set::result_of;
 use press_records::{
-    Candidate, Error, Fate, Job, Measurement, Metrics, Quality, Result, Scores, Search, StageKind, Status,
+    Candidate, Error, Fate, Job, JobId, Measurement, Metrics, ModelFormat, Quality, Result, Scores, Search, SearchGoal,
+    Settings, Standing, Status,
 };
 use press_runtime::protocol::ModelToMeasure;
 
@@ -12,12 +16,24 @@ use crate::{
     running::{Reference, RunningJob},
 };
 
+/// What a language model loses is spread over its layers. Past this many budgets, nearly all would need more bits.
+const MOST_BUDGETS: f64 = 5.0;
+
 pub struct Shortlist<'a> {
-    running: RunningJob<'a>,
     reference: &'a Reference,
     asked: &'a Search,
     entries: Vec<Entry>,
     measurements: Vec<Measurement>,
+}
+
+/// What is said of the choice.
+pub struct Conclusion {
+    pub job: JobId,
+    pub sentence: String,
+    /// The part of it that is about the budget.
+    pub budget: String,
+    /// A note, if it does not run on ONNX Runtime.
+    pub runtime: Option<Error>,
 }
 
 struct Entry {
@@ -27,23 +43,40 @@ struct Entry {
     record: Candidate,
     /// From the last round that it took part in.
     assessment: Option<Assessment>,
+    /// Its figures and rows from the round before that.
+    before: (Metrics, u32),
+    /// Over the rows of the selection and the check together, where that is more than the budget.
+    lost_overall: Option<f64>,
 }
 
 impl Entry {
     fn leave(&mut self, fate: Fate, reason: String) {
         (self.named, self.record.fate, self.record.reason) = (None, fate, reason);
     }
+
+    fn figures(&self) -> Metrics {
+        let own = search::for_choosing(&self.record.metrics, &self.record.scores);
+        Metrics { quality_drop: self.lost_overall.or(own.quality_drop), ..own }
+    }
+
+    fn needs_openvino(&self) -> bool {
+        self.named.as_ref().is_some_and(|it| it.model.format == ModelFormat::Openvino)
+    }
+
+    fn doubts(&self) -> usize {
+        self.assessment.as_ref().map_or(0, |it| it.judgement.reasons.len())
+    }
 }
 
 impl<'a> Shortlist<'a> {
-    pub fn new(running: RunningJob<'a>, reference: &'a Reference, asked: &'a Search) -> Self {
-        Self { running, reference, asked, entries: Vec::new(), measurements: Vec::new() }
+    pub fn new(reference: &'a Reference, asked: &'a Search) -> Self {
+        Self { reference, asked, entries: Vec::new(), measurements: Vec::new() }
     }
 
-    pub fn enter(&mut self, job: Job) {
+    pub fn enter(&mut self, running: RunningJob<'_>, job: Job) {
         let model = match (job.status, &job.error) {
-            (Status::Completed, _) => self.running.lineage_of(&job).map_err(|error| error.message),
-            (_, Some(error)) => Err(error.message.clone()),
+            (Status::Completed, _) => running.lineage_of(&job).map_err(|error| error.message),
+            (Status::Failed, Some(error)) => Err(error.message.clone()),
             _ => Err("It was cancelled, or there was no time left for it.".to_owned()),
         };
         let record = Candidate {
@@ -56,11 +89,14 @@ impl<'a> Shortlist<'a> {
             rows: 0,
             standing: None,
         };
+        let named = model.ok().map(|it| result_of(&job, it.result));
         self.entries.push(Entry {
-            named: model.ok().map(|it| result_of(&job, it.result)),
+            named,
             record,
             job,
             assessment: None,
+            before: Default::default(),
+            lost_overall: None,
         });
     }
 
@@ -69,43 +105,42 @@ impl<'a> Shortlist<'a> {
     }
 
     /// Measures those that remain, together. If that fails, each is tried alone, and the rest go on without the one at fault.
-    pub async fn round(&mut self, name: &str, round: Round) -> Result<()> {
-        let Self { running, reference, .. } = *self;
-        let work = async {
-            let mut fault = match self.measure(self.remaining(), round).await {
-                Err(error) if !error.is_cancelled() => error,
-                measured => return measured,
-            };
-            let before = self.remaining().len();
-            for entry in &mut self.entries {
-                let Some(named) = entry.named.clone() else { continue };
-                match running.measure(reference, vec![named], Round { brief_seconds: Some(1), ..round }).await {
-                    Err(error) if error.is_cancelled() => return Err(error),
-                    Err(error) => {
-                        entry.leave(Fate::NotBuilt, error.message.clone());
-                        fault = error;
-                    }
-                    Ok(_) => {}
-                }
-            }
-            if [0, before].contains(&self.remaining().len()) {
-                Err(fault)
-            } else {
-                self.measure(self.remaining(), round).await
-            }
+    pub async fn round(&mut self, running: RunningJob<'_>, round: Round) -> Result<()> {
+        let is_a_fault = |error: &Error| !error.is_cancelled() && !error.is_out_of_time();
+        let mut fault = match self.measure(running, round).await {
+            Err(error) if is_a_fault(&error) => error,
+            measured => return measured,
         };
-        running.attempt.tracker.within(StageKind::Measurement, name, work).await
+        let before = self.running().count();
+        for entry in &mut self.entries {
+            let Some(named) = entry.named.clone() else { continue };
+            match running.measure(self.reference, vec![named], Round { part: round.part, ..Round::SCREENING }).await {
+                Err(error) if is_a_fault(&error) => {
+                    entry.leave(Fate::NotBuilt, error.message.clone());
+                    fault = error;
+                }
+                alone => drop(alone?),
+            }
+        }
+        // Where all fail alike, the fault is the data's or the original's.
+        let left = self.running().count();
+        if left == before || (left == 0 && fault.code != "output-does-not-run") {
+            return Err(fault);
+        }
+        self.measure(running, round).await
     }
 
-    async fn measure(&mut self, candidates: Vec<ModelToMeasure>, round: Round) -> Result<()> {
+    async fn measure(&mut self, running: RunningJob<'_>, round: Round) -> Result<()> {
+        let candidates = self.remaining();
         if candidates.is_empty() {
             return Ok(());
         }
-        let found = self.running.measure(self.reference, candidates, round).await?;
-        let (limits, rows) = (self.running.attempt.runner.store.settings().await?, found.conditions.inputs.count);
-        for Entry { record, assessment, .. } in &mut self.entries {
+        let found = running.measure(self.reference, candidates, round).await?;
+        let (limits, rows) = (running.attempt.runner.store.settings().await?, found.conditions.inputs.count);
+        for Entry { record, assessment, before, .. } in &mut self.entries {
             if let Some(own) = found.candidates.iter().find(|it| it.job == Some(record.job)) {
                 let assessed = Assessment::of(&own.metrics, &own.scores, &limits, self.asked.max_quality_drop, rows);
+                *before = (record.metrics.clone(), record.rows);
                 (record.metrics, record.scores) = (own.metrics.clone(), own.scores.clone());
                 (record.rows, record.standing, *assessment) = (rows, assessed.standing, Some(assessed));
             }
@@ -125,74 +160,180 @@ impl<'a> Shortlist<'a> {
             .hint("Each has a job, with its log."))
     }
 
-    /// No budget lets in a model that the judge finds damaged. Returns whether the choice was one.
-    pub fn drop_damaged(&mut self, fate: Fate) -> bool {
-        let mut was_chosen = false;
+    /// Drops those that the check has found damaged, or over the budget. Returns whether the choice was one.
+    pub fn drop_after_check(&mut self) -> bool {
+        let has_choice = |all: &Self| all.entries.iter().any(|it| it.record.fate == Fate::Chosen);
+        let had_choice = has_choice(self);
+        self.drop_damaged(Fate::OutInSelection);
+        for entry in self.entries.iter_mut().filter(|it| it.named.is_some()) {
+            let (Candidate { metrics, scores, rows, .. }, before) = (&entry.record, &entry.before);
+            let rounds = [(&before.0, before.1), (metrics, *rows)];
+            entry.lost_overall = search::over_budget_overall(rounds, scores, self.asked.max_quality_drop);
+            if let Some(lost) = entry.lost_overall {
+                let (unit, rows) = (scores.drop_unit().suffix(), rows + before.1);
+                let reason = format!("On the {rows} rows of the selection and the check, it loses {lost:.2}{unit}.");
+                entry.leave(Fate::OutInSelection, reason);
+            }
+        }
+        had_choice && !has_choice(self)
+    }
+
+    /// A timing has no part in the rows, so the check's may join the selection's in telling which is faster.
+    pub fn prefer_the_faster(&mut self) {
+        let speed = |it: &Entry| (it.before.0.speedup.unwrap_or(0.0) * it.record.metrics.speedup.unwrap_or(0.0)).sqrt();
+        let Some(chosen) = self.running().find(|it| it.record.fate == Fate::Chosen) else { return };
+        let could_be_chosen = |it: &&Entry| it.record.reason.is_empty() && it.doubts() <= chosen.doubts();
+        let fastest = self.running().filter(could_be_chosen).max_by(|a, b| speed(a).total_cmp(&speed(b)));
+        let better =
+            fastest.filter(|it| self.asked.goal == SearchGoal::Speed && speed(it) > speed(chosen) * search::TIE);
+        if let Some(better) = better.map(|it| it.job.id) {
+            for entry in self.entries.iter_mut().filter(|it| it.named.is_some()) {
+                entry.record.fate = if entry.job.id == better { Fate::Chosen } else { Fate::Front };
+            }
+        }
+    }
+
+    /// No budget lets in a model that the judge finds damaged.
+    fn drop_damaged(&mut self, fate: Fate) {
         for entry in self.entries.iter_mut().filter(|it| it.named.is_some()) {
             let judgement = entry.assessment.as_ref().map(|it| &it.judgement);
             if let Some(reason) = judgement.filter(|it| it.quality == Quality::Degraded).and_then(|it| it.with_reason())
             {
-                was_chosen |= entry.record.fate == Fate::Chosen;
                 entry.leave(fate, format!("Its quality is {reason}."));
             }
         }
-        was_chosen
     }
 
-    pub fn drop_clear_losers(&mut self) {
-        self.drop_damaged(Fate::OutInScreening);
-        let (all, asked) = (self.figures(), self.asked);
+    pub fn drop_clear_losers(&mut self, fate: Fate) {
+        self.drop_damaged(fate);
+        let asked = self.asked;
+        self.drop_where(fate, |own, rivals| search::clear_loss(&own.figures(), rivals, asked));
+    }
+
+    /// One for ONNX Runtime never gives way to one for OpenVINO, which the user may be unable to deploy.
+    fn drop_where(&mut self, fate: Fate, reason: impl Fn(&Entry, &[&Metrics]) -> Option<String>) {
+        let all = Vec::from_iter(self.running().map(|it| (it.needs_openvino(), it.figures())));
         for entry in self.entries.iter_mut().filter(|it| it.named.is_some()) {
-            if let Some(reason) = search::clear_loss(&entry.record.metrics, &Vec::from_iter(&all), asked) {
-                entry.leave(Fate::OutInScreening, reason);
+            let rivals = Vec::from_iter(all.iter().filter(|it| entry.needs_openvino() || !it.0).map(|it| &it.1));
+            if let Some(reason) = reason(entry, &rivals) {
+                entry.leave(fate, reason);
             }
         }
     }
 
-    pub fn worth_repairing(&self) -> Option<Job> {
-        let (remaining, all) = (self.figures(), Vec::from_iter(self.entries.iter().map(|it| &it.record.metrics)));
-        let choice = search::choose(&Vec::from_iter(&remaining), self.asked).map(|at| &remaining[at]);
-        search::worth_repairing(&all, choice, self.asked).map(|at| self.entries[at].job.clone())
+    pub fn all_meet_the_budget(&self) -> bool {
+        self.running().all(|it| it.record.standing == Some(Standing::Met))
+    }
+
+    pub fn has_room_in_the_budget(&self) -> bool {
+        self.best(|_| true).is_some_and(|it| it.record.standing == Some(Standing::Met))
+    }
+
+    /// Whether one could not be built, none can be chosen, or only its quality keeps a far better one out.
+    pub fn could_do_better(&self) -> bool {
+        self.entries.iter().any(|it| it.record.fate == Fate::NotBuilt)
+            || self.best(|_| true).is_none()
+            || self.worth_repairing(|_| true).is_some()
+    }
+
+    pub fn worth_repairing(&self, can_be_repaired: impl Fn(&Job) -> bool) -> Option<Job> {
+        let generates = self.measurements.last().is_some_and(|it| it.conditions.by_generation);
+        let most = generates.then_some(MOST_BUDGETS * self.asked.max_quality_drop);
+        let is_hopeless = |it: &Entry| most.is_some() && it.record.metrics.quality_drop > most;
+        let entries = Vec::from_iter(self.entries.iter().filter(|it| can_be_repaired(&it.job) && !is_hopeless(it)));
+        let (all, choice) = (Vec::from_iter(entries.iter().map(|it| it.figures())), self.best(|_| true));
+        let found = search::worth_repairing(&Vec::from_iter(&all), choice.map(Entry::figures).as_ref(), self.asked);
+        found.map(|at| entries[at].job.clone())
+    }
+
+    /// One that is in less doubt than the others comes first, whatever they gain.
+    fn best(&self, among: impl Fn(&Entry) -> bool) -> Option<&Entry> {
+        (0..=self.running().map(Entry::doubts).max()?).find_map(|most| {
+            let entries = Vec::from_iter(self.running().filter(|it| it.doubts() <= most && among(it)));
+            let figures = Vec::from_iter(entries.iter().map(|it| it.figures()));
+            search::choose(&Vec::from_iter(&figures), self.asked).map(|at| entries[at])
+        })
     }
 
     /// Leaves the choice and the rest of the Pareto front.
     pub fn choose(&mut self) {
-        let (figures, asked) = (self.figures(), self.asked);
-        let all = Vec::from_iter(&figures);
-        // One that is in less doubt than the others comes first, whatever they gain.
-        let doubts = |it: &Entry| it.assessment.as_ref().map_or(0, |it| it.judgement.reasons.len());
-        let doubts = Vec::from_iter(self.entries.iter().filter(|it| it.named.is_some()).map(doubts));
-        let choice = (0..=doubts.iter().copied().max().unwrap_or(0)).find_map(|most| {
-            let places = Vec::from_iter((0..all.len()).filter(|&at| doubts[at] <= most));
-            search::choose(&Vec::from_iter(places.iter().map(|&at| all[at])), asked).map(|at| places[at])
-        });
-        for (at, entry) in self.entries.iter_mut().filter(|it| it.named.is_some()).enumerate() {
-            let obstacle = search::obstacle(all[at], asked);
-            if choice == Some(at) {
-                entry.record.fate = Fate::Chosen;
-            } else if search::is_on_front(all[at], &all) {
-                entry.record.reason = obstacle.unwrap_or_default();
-            } else {
-                entry.leave(
-                    Fate::OutInSelection,
-                    obstacle.unwrap_or("Another is as fast, as small and as good.".into()),
-                );
+        let (choice, asked) = (self.best(|_| true).map(|it| it.job.id), self.asked);
+        for entry in self.entries.iter_mut().filter(|it| it.named.is_some()) {
+            match choice == Some(entry.job.id) {
+                true => (entry.record.fate, entry.record.reason) = (Fate::Chosen, String::new()),
+                false => {
+                    entry.record.reason = search::obstacle(&entry.figures(), asked).unwrap_or_default();
+                    entry.record.fate = Fate::Front;
+                }
             }
         }
+        self.drop_where(Fate::OutInSelection, |entry @ Entry { record, .. }, rivals| {
+            let own = entry.figures();
+            let reason =
+                if record.reason.is_empty() { "Another is as fast, as small and as good." } else { &record.reason };
+            (record.fate != Fate::Chosen && !search::is_on_front(&own, rivals)).then(|| reason.to_owned())
+        });
     }
 
-    pub fn assessment_of_choice(&mut self) -> Option<Assessment> {
-        self.entries.iter_mut().find(|it| it.record.fate == Fate::Chosen)?.assessment.take()
+    pub fn best_so_far(&self) -> Option<String> {
+        let Candidate { job, name, metrics, .. } = &self.best(|_| true)?.record;
+        let speed = metrics.speedup.map(|it| format!(", at {it:.2}× the original's speed"));
+        Some(format!("The best so far is job {job}, {name}{}", speed.unwrap_or_default()))
     }
 
-    pub fn finish(self) -> (Vec<Candidate>, Vec<Measurement>) {
-        let mut records = Vec::from_iter(self.entries.into_iter().map(|it| it.record));
+    pub fn conclusion(&mut self, limits: &Settings, is_checked: bool) -> Option<Conclusion> {
+        let at = self.entries.iter().position(|it| it.record.fate == Fate::Chosen)?;
+        let mut assessment = self.entries[at].assessment.take()?;
+        if !is_checked {
+            assessment = assessment.unchecked();
+            self.entries[at].record.standing = assessment.standing;
+        }
+        let (chosen, record) = (&self.entries[at], &self.entries[at].record);
+        let judged = Judgement::of(&record.scores, limits);
+        // Either it is past the usual limits, or a doubt is told apart, by the budget's own rule.
+        let (warning, judged) = match judged.quality {
+            Quality::Degraded => (String::new(), judged),
+            _ => (assessment.warning("the choice"), Judgement::default()),
+        };
+        let (mut lead, mut other, mut runtime) = ("", String::new(), None);
+        if chosen.needs_openvino() && self.asked.runtime.is_none() {
+            lead = "The choice runs on OpenVINO, and not on ONNX Runtime. ";
+            let hint = "To keep to ONNX Runtime, search with --runtime onnxruntime.";
+            runtime = Some(Error::new("other-runtime", "It runs on OpenVINO, and not on ONNX Runtime.").hint(hint));
+            if let Some(Entry { record, .. }) = self.best(|it| !it.needs_openvino()) {
+                let gains = self.gains(record, &Judgement::default());
+                other = format!(" For ONNX Runtime there is job {}, {}: {gains}.", record.job, record.name);
+            }
+        }
+        let (gains, budget) = (self.gains(record, &judged), assessment.sentence);
+        let sentence = format!("{lead}{warning}The choice is {}: {gains}. {budget}{other}", record.name);
+        Some(Conclusion { job: record.job, sentence, budget, runtime })
+    }
+
+    fn gains(&self, own: &Candidate, judged: &Judgement) -> String {
+        let conditions = self.measurements.last().map(|it| &it.conditions);
+        let sentence = press_analysis::sentence(&own.metrics, &own.scores, judged, conditions);
+        let (first, rest) = sentence.split_at(sentence.ceil_char_boundary(1));
+        first.to_lowercase() + rest
+    }
+
+    /// The choice first.
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let mut records = Vec::from_iter(self.entries.iter().map(|it| it.record.clone()));
         let speedup = |of: &Candidate| of.metrics.speedup.unwrap_or(0.0);
         records.sort_by(|a, b| a.fate.cmp(&b.fate).then(speedup(b).total_cmp(&speedup(a))));
-        (records, self.measurements)
+        records
     }
 
-    fn figures(&self) -> Vec<Metrics> {
-        self.entries.iter().filter(|it| it.named.is_some()).map(|it| it.record.metrics.clone()).collect()
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn into_measurements(self) -> Vec<Measurement> {
+        self.measurements
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|it| it.named.is_some())
     }
 }

@@ -51,6 +51,13 @@ pub fn int8_can_saturate() -> bool {
     false
 }
 
+pub fn has_bfloat16() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512bf16");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 pub fn available_memory() -> Option<u64> {
     let facts = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     System::new_with_specifics(facts).ok().as_ref().map(System::available_memory)

@@ -1,6 +1,9 @@
 //! The requests that measure models.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use press_records::{Generation, Inputs, JobId, Metric, Model, ScoreSamples, Target};
 use schemars::JsonSchema;
@@ -23,7 +26,7 @@ pub struct ModelToMeasure {
 }
 
 /// How models are loaded.
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Placement<'a> {
     pub target: &'a Target,
     pub threads: u32,
@@ -31,6 +34,8 @@ pub struct Placement<'a> {
     pub threads_chosen: bool,
     /// ONNX files go to OpenVINO's own runtime, which cannot share a process with ONNX Runtime's provider for it.
     pub through_openvino: bool,
+    /// Idle threads spin, as they do by default. Sessions that share the cores do better without.
+    pub spins: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -89,16 +94,28 @@ pub struct Measure<'a> {
     /// Where the digests of large files are remembered.
     pub digests: &'a Path,
     pub metric: Option<&'a Metric>,
-    /// A folder in which predictions are kept for the job's next measurement.
-    pub predictions: Option<&'a Path>,
+    pub outputs: Option<KeptOutputs>,
+    /// After this time no more inputs are scored.
+    pub scoring_seconds: Option<f64>,
     /// The longest that the timing goes on.
-    pub seconds: u32,
+    pub seconds: f64,
     /// Whether the models fit in memory together.
     pub together: bool,
     /// Time each token too, of the models that generate.
     pub generates: bool,
     #[serde(skip)]
-    pub is_enough: fn(&[Vec<u64>]) -> bool,
+    pub have_enough: HaveEnough,
+}
+
+/// From each model's samples, and the calls in a visit.
+type HaveEnough = fn(&[Vec<u64>], u32) -> Vec<bool>;
+
+/// Where the outputs of models are kept for later measurements.
+#[derive(Serialize, JsonSchema)]
+pub struct KeptOutputs {
+    pub folder: PathBuf,
+    /// All that they depend on beside the model, its placement and its inputs.
+    pub conditions: Value,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -110,6 +127,11 @@ pub struct Measured {
     pub labels: Vec<i64>,
     pub other_load: Option<f64>,
     pub blocks: Option<u32>,
+    pub calls_per_visit: u32,
+    /// They stop on a busy machine.
+    pub spins: bool,
+    /// They are language models, whose single calls were timed only briefly.
+    pub by_generation: bool,
     pub candidates: Vec<Sampled>,
     pub baseline: Option<Sampled>,
 }

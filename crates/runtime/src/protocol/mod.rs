@@ -13,8 +13,8 @@ use std::{path::Path, time::Duration};
 
 pub use building::{Build, Built, Stamp, TryInput, Verified, Verify};
 pub use measuring::{
-    Generate, InspectData, Measure, Measured, Memory, ModelToMeasure, PeakMemory, Placement, Prepare, Prepared,
-    Profile, Sampled,
+    Generate, InspectData, KeptOutputs, Measure, Measured, Memory, ModelToMeasure, PeakMemory, Placement, Prepare,
+    Prepared, Profile, Sampled,
 };
 use press_recipe::candidates::Weights;
 use press_records::{Capacity, Error, Generation, NodeError, OperatorTime, StageKind};
@@ -30,9 +30,9 @@ pub trait Request: Serialize {
     const NAME: &'static str;
     type Answer: DeserializeOwned;
 
-    /// Whether a timing may end with these samples, of which each model has one list.
-    fn is_enough(&self, _latency_ns: &[Vec<u64>]) -> bool {
-        true
+    /// For each model, whether its timing may end with these samples.
+    fn have_enough(&self, latency_ns: &[Vec<u64>], _calls_per_visit: u32) -> Vec<bool> {
+        vec![true; latency_ns.len()]
     }
 }
 
@@ -62,8 +62,8 @@ requests! {
     "inspect_data": InspectData<'_> => (),
     "prepare": Prepare<'_> => Prepared,
     "measure": Measure<'_> => Measured {
-        fn is_enough(&self, latency_ns: &[Vec<u64>]) -> bool {
-            (self.is_enough)(latency_ns)
+        fn have_enough(&self, latency_ns: &[Vec<u64>], calls_per_visit: u32) -> Vec<bool> {
+            (self.have_enough)(latency_ns, calls_per_visit)
         }
     },
     "memory": Memory<'_> => PeakMemory,
@@ -86,7 +86,7 @@ pub(crate) struct Folders<'a> {
 /// The answer to `Event::Sampled`.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Enough {
-    pub enough: bool,
+    pub enough: Vec<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -118,9 +118,10 @@ pub(crate) enum Event {
         fraction: Option<f64>,
         detail: String,
     },
-    /// The launcher waits for the word whether that is enough.
+    /// The launcher waits for the word which models have enough.
     Sampled {
         latency_ns: Vec<Vec<u64>>,
+        calls_per_visit: u32,
     },
     StageFinished {
         cached: bool,

@@ -15,6 +15,8 @@ from .providers import CPU
 PROMPT = "Write a short story about a lighthouse keeper who finds a message in a bottle after a storm."
 NEW_TOKENS = 48
 RUNS = 6
+# For the threads of the model before to stop spinning.
+PAUSE_SECONDS = 0.1
 
 
 def generate(request: Generate, channel: Channel) -> list[list[Generation]]:
@@ -47,6 +49,7 @@ def _run(genai: Any, model: Any, prompt: Any) -> Generation:
     length = len(prompt) + NEW_TOKENS
     parameters.set_search_options(min_length=length, max_length=length, do_sample=False)
     generator = genai.Generator(model, parameters)
+    time.sleep(PAUSE_SECONDS)
     moments = [time.perf_counter_ns()]
     generator.append_tokens(prompt)
     while not generator.is_done():

@@ -16,10 +16,11 @@ from ..models.onnx_graph import Interface, original_name, read_graph
 from . import greedy, pinning, tensorrt
 from .onnx_cache import CachedStep, is_language_model
 from .providers import nodes_by_provider, open_session, tuned_options
-from .session import Feed
+from .session import SPIN_SECONDS, Feed
 
 NAME, PACKAGE, IMPORTS = "ONNX Runtime", "onnxruntime", ["onnxruntime"]
 NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "object"}
+LIMITS_SPINNING_FROM = (1, 32)
 
 
 def interface(model: Model) -> Interface:
@@ -38,7 +39,7 @@ class OnnxSession:
         folder = Path(model["path"]).parent
         tuned = (settings.get("inference_settings") or {}).get("session_options") or {}
         self.threads: int = (not on.get("threads_chosen") and tuned.get("intra_op_num_threads")) or on["threads"]
-        options = _session_options(tuned, self.threads, pinned)
+        options = _session_options(tuned, self.threads, pinned, on["spins"])
         if profile:
             options.enable_profiling, options.profile_file_prefix = True, str(profile)
         if settings.get("use_ort_extensions"):
@@ -117,7 +118,7 @@ class LanguageModelSession:
         return lambda: greedy.generate(CachedStep(self._session, self._session, {}, how.longest), how)
 
 
-def _session_options(tuned: Json, threads: int, is_pinned: bool) -> Any:
+def _session_options(tuned: Json, threads: int, is_pinned: bool, spins: bool) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = tuned.get("inter_op_num_threads") or 0
@@ -128,8 +129,15 @@ def _session_options(tuned: Json, threads: int, is_pinned: bool) -> Any:
     entries = {**(tuned.get("extra_session_config") or {})}
     if is_pinned and (places := pinning.for_pool(threads, pinning.cores())):
         entries.setdefault("session.intra_op_thread_affinities", places)
-    # An idle session that spins would take the cores from the one being timed.
-    entries |= {"session.intra_op.allow_spinning": "0", "session.inter_op.allow_spinning": "0"}
+    if not spins:
+        entries |= {f"session.{pool}.allow_spinning": "0" for pool in ("intra_op", "inter_op")}
+    elif tuple(map(int, onnxruntime.__version__.split(".")[:2])) >= LIMITS_SPINNING_FROM:
+        entries |= {
+            f"session.{pool}.spin_duration_us": f"{SPIN_SECONDS * 1e6:.0f}" for pool in ("intra_op", "inter_op")
+        }
+    else:
+        # Its threads then spin only within a call.
+        entries["session.force_spinning_stop"] = "1"
     for key, value in entries.items():
         options.add_session_config_entry(key, value)
     return options

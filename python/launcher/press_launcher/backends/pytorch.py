@@ -24,7 +24,9 @@ def load(model: Model, on: Placement, pinned: bool) -> TorchSession:
     from olive.model import ModelConfig
 
     with loadable(model["olive"]):
-        return TorchSession(ModelConfig(**model["olive"]).create_model().load_model(), on)
+        module = ModelConfig(**model["olive"]).create_model().load_model()
+    is_language_model = type(module).__name__.endswith(("ForCausalLM", "LMHeadModel"))
+    return (TorchLanguageModel if is_language_model else TorchSession)(module, on)
 
 
 class Written(list[greedy.Token]):
@@ -68,22 +70,23 @@ class TorchSession:
         return lambda: _moved(self._module(*_moved(in_order, self._device), **_moved(named, self._device)), "cpu")
 
     def _generate(self, inputs: dict[str, Any], how: Decoding) -> Iterator[greedy.Token]:
+        encoded = self._module.get_encoder()(**inputs)
+        state = {"encoder_outputs": encoded, "attention_mask": inputs.get("attention_mask")}
+        return greedy.generate(self._step("decoder_input_ids", state), how)
+
+    def _step(self, tokens_name: str, state: dict[str, Any]) -> greedy.Step:
         import torch
 
-        state = {
-            "encoder_outputs": self._module.get_encoder()(**inputs),
-            "attention_mask": inputs.get("attention_mask"),
-        }
         seen = 0
 
         def step(tokens: list[int]) -> Any:
             nonlocal seen
             new, seen = torch.tensor([tokens[seen:]], device=self._device), len(tokens)
-            found = self._module(decoder_input_ids=new, use_cache=True, **state)
+            found = self._module(**{tokens_name: new}, use_cache=True, **state)
             state["past_key_values"] = found.past_key_values
             return found.logits[0, -1].float().cpu().numpy()
 
-        return greedy.generate(step, how)
+        return step
 
     def outputs(self, result: Any) -> Feed:
         import torch
@@ -99,6 +102,12 @@ class TorchSession:
             for name, item in result.items()
             if isinstance(item, torch.Tensor)
         }
+
+
+class TorchLanguageModel(TorchSession):
+    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[greedy.Token]]:
+        how = greedy.continuation_of(feed["input_ids"])
+        return lambda: greedy.generate(self._step("input_ids", {}), how)
 
 
 def _moved(values: Any, device: str) -> Any:

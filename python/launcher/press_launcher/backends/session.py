@@ -12,6 +12,10 @@ from ..models.onnx_graph import Interface
 
 Feed = dict[str, NDArray[Any]]
 
+# By default a runtime's idle threads spin for some 50 ms, and would take the cores from the next model. This is long
+# enough to span the gaps within a call and between calls.
+SPIN_SECONDS = 0.003
+
 
 class Session(Protocol):
     threads: int

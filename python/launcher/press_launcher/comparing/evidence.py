@@ -31,6 +31,8 @@ class Evidence:
     damage: list[Problem] = field(default_factory=list)
     doubts: list[Problem] = field(default_factory=list)
     notes: list[Problem] = field(default_factory=list)
+    # An estimate of the main score's drop, in points, which needs no labels.
+    expected_drop: float | None = None
 
     def __iadd__(self, other: Evidence) -> Evidence:
         self.damage += other.damage

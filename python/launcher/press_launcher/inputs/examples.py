@@ -29,9 +29,9 @@ class FromFile(Sequence[Feed]):
         return _loaded(self)[at]
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=MOST_HELD)
 def _loaded(feeds: FromFile) -> list[Feed]:
-    """The models of a measurement take an example one after the other."""
+    """The models of a measurement take a few examples one after the other."""
     return feeds.load(feeds.file)
 
 

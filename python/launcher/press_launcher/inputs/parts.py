@@ -37,7 +37,8 @@ def rows_of(part: str, count: int) -> list[int]:
         "selection": rest[:selecting],
         "check": rest[selecting:][:MOST_CHECKING],
     }
-    return sorted(parts[part])
+    # A round of a search that runs out of time has then had a fair sample.
+    return sorted(parts[part]) if part in ("calibration", "held out") else parts[part]
 
 
 def part_of(examples: Examples, part: str) -> Examples:
@@ -45,8 +46,7 @@ def part_of(examples: Examples, part: str) -> Examples:
     own = [at for at, example in enumerate(examples.each) if not example.is_shared]
     chosen = rows_of(part, len(own))
     if examples.most_in_a_part and part != "held out":
-        most = examples.most_in_a_part // (4 if part == "screening" else 1)
-        chosen = chosen[:: -(-len(chosen) // most)]
+        chosen = chosen[: int(examples.most_in_a_part * {"screening": 0.5, "selection": 2}.get(part, 1))]
     rows = shared + [own[at] for at in chosen]
     return replace(
         examples,

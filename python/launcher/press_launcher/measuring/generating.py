@@ -12,8 +12,14 @@ from ..channel import Channel
 from ..failure import brief
 from ..messages import Generation
 from .loaded_models import LoadedModels
+from .timing import PAUSE_SECONDS
 
 RUNS = 6
+
+
+def are_language_models(models: LoadedModels) -> bool:
+    """One call of an encoder with its decoder is a whole generation already."""
+    return len(models.generating) == len(models) and all(it["format"] != "onnx_encoder_decoder" for it in models.models)
 
 
 def time_tokens(models: LoadedModels, channel: Channel) -> list[list[Generation]]:
@@ -35,6 +41,7 @@ def time_tokens(models: LoadedModels, channel: Channel) -> list[list[Generation]
 
 def _run(session: Session, feed: Feed) -> list[Generation]:
     tokens = session.bind_generation(feed) if isinstance(session, Generates) else list
+    time.sleep(PAUSE_SECONDS)
     moments = tensorrt.free_of_builds(lambda: [time.perf_counter_ns(), *(time.perf_counter_ns() for _ in tokens())])
     spans = [after - before for before, after in pairwise(moments)]
     return [{"first_token_ns": spans[0], "token_ns": spans[1:]}] if spans else []

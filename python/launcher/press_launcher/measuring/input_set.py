@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from ..backends.session import Feed
@@ -12,6 +14,7 @@ from ..inputs.examples import Examples
 from ..tasks import Task
 
 LARGEST_INPUTS = 3
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass
@@ -25,6 +28,13 @@ class InputSet:
     @cached_property
     def timed(self) -> list[Feed]:
         return self.reshaped or self.examples.feeds
+
+    @cached_property
+    def timing_order(self) -> list[int]:
+        """Each input once. However soon a timing ends, it has had short and long ones in the data's proportions."""
+        by_size = sorted(range(total := len(self.timed)), key=lambda at: _bytes_of(self.timed[at]))
+        stride = next(it for it in count(round(total / GOLDEN_RATIO)) if math.gcd(it, total) == 1)
+        return [by_size[(total // 2 + at * stride) % total] for at in range(total)]
 
     def all_feeds(self) -> list[Feed]:
         """Those that are timed, and those that are scored as far as they are in memory."""

@@ -8,9 +8,16 @@ from collections.abc import Iterable
 
 from .. import backends
 from ..backends import tensorrt
+from ..backends.providers import CPU
 from ..backends.session import Generates, Session
+from ..environment.gpu_libraries import CUDA
 from ..messages import ModelToMeasure, Placement
 from .input_set import InputSet
+
+# Each holds the activations of a call.
+MOST_CALLERS = 4
+# Under these, loading a model a second time takes longer than several callers save.
+FEWEST_INPUTS, LEAST_BYTES = 32, 5 << 20
 
 
 class LoadedModels:
@@ -26,6 +33,7 @@ class LoadedModels:
         self.load_seconds: dict[int, float] = {}
         self.is_on_cpu: bool = on["target"]["device"] == "cpu"
         self._on, self._pinned = on, pinned
+        self._callers: dict[int, int] = {}
         self._loaded: dict[int, Session] = {}
 
     def __len__(self) -> int:
@@ -37,9 +45,12 @@ class LoadedModels:
             if not self.together:
                 self._loaded.clear()
                 gc.collect()
-            tensorrt.expect(self.models[at], self._on, self.inputs[at].all_feeds)
+            on, callers = self._on.copy(), self.callers(at)
+            if callers > 1:
+                on["threads"], on["threads_chosen"] = on["threads"] - callers + 1, True
+            tensorrt.expect(self.models[at], on, self.inputs[at].all_feeds)
             began = time.monotonic()
-            self._loaded[at] = backends.load(self.models[at], self._on, self._pinned)
+            self._loaded[at] = backends.load(self.models[at], on, self._pinned and callers == 1)
             self.load_seconds[at] = time.monotonic() - began
             self.threads[at] = self._loaded[at].threads
             self.generating |= {at} if isinstance(self._loaded[at], Generates) else set()
@@ -50,3 +61,32 @@ class LoadedModels:
         gc.collect()
         for at in order:
             self.session(at)
+
+    @property
+    def spins(self) -> bool:
+        return self._on["spins"]
+
+    def stop_spinning(self) -> None:
+        self._on = {**self._on, "spins": False}
+        self._loaded.clear()
+
+    def callers(self, at: int) -> int:
+        """How many threads may call it at once."""
+        return self._callers.get(at, 1)
+
+    def may_batch(self, at: int) -> bool:
+        """Other providers compile the model for each new shape."""
+        return self.models[at]["format"] == "onnx" and self._on["target"]["provider"] in (CPU, CUDA)
+
+    def share_cores_among_callers(self) -> None:
+        """For scoring. Calls side by side keep the cores busier than the threads of one small call do."""
+        for at, (model, inputs) in enumerate(zip(self.models, self.inputs, strict=True)):
+            # A language model's calls are large, and so are its outputs.
+            is_many = len(inputs.examples.each) >= FEWEST_INPUTS and not inputs.examples.most_in_a_part
+            is_plain = model["format"].startswith("onnx") and self._on["target"]["provider"] == CPU
+            if self.together and is_many and is_plain and (model.get("size_bytes") or 0) >= LEAST_BYTES:
+                self._callers[at] = min(self._on["threads"], MOST_CALLERS)
+
+    def restore_one_caller(self) -> None:
+        self._loaded = {at: session for at, session in self._loaded.items() if self.callers(at) == 1}
+        self._callers.clear()

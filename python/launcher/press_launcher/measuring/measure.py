@@ -11,6 +11,7 @@ from .. import backends
 from ..backends import pinning, tensorrt
 from ..backends.openvino import OpenVinoSession
 from ..backends.providers import CPU
+from ..backends.session import SPIN_SECONDS
 from ..channel import Channel
 from ..failure import PressError, brief
 from ..messages import Measure, Measured, Model, ModelToMeasure, Sampled
@@ -19,11 +20,12 @@ from ..models.content import Digests, digest_of
 from . import generating, input_set, scoring, timing
 from .loaded_models import LoadedModels
 from .other_load import OtherLoad
+from .output_cache import OutputCache
 
 
 def measure(request: Measure, channel: Channel) -> Measured:
-    # Torch's idle threads would spin while another model is timed.
-    os.environ.update(OMP_WAIT_POLICY="PASSIVE", KMP_BLOCKTIME="0")
+    # Torch's threads, too, must have stopped spinning by the end of a pause.
+    os.environ.update(GOMP_SPINCOUNT="50000", KMP_BLOCKTIME=f"{SPIN_SECONDS * 1000:.0f}")
     candidates, on = request["candidates"], request["on"]
     # Other runtimes' threads would inherit the caller's one core.
     is_plain = all(model["format"].startswith("onnx") for model in [*candidates, request["baseline"] or candidates[0]])
@@ -33,11 +35,17 @@ def measure(request: Measure, channel: Channel) -> Measured:
         has_baseline = len(models) > len(candidates)
         _note_precision(models, channel)
         digests = [_unchanged_digest(model, Digests(Path(request["digests"]))) for model in models.models]
-        scorers, count = scoring.score(models, has_baseline, request, channel)
+        caches = [_cache(model, digest, request) for model, digest in zip(models.models, digests, strict=True)]
+        scorers, count = scoring.score(models, caches, has_baseline, request, channel)
+        del caches
+        models.restore_one_caller()
     with channel.stage("measurement", "time", alone=True), pinning.caller(pinned):
         others = OtherLoad()
-        timer = timing.time_interleaved if models.together else timing.time_in_visits
-        timings = timer(models, request["seconds"], channel)
+        by_generation = request["generates"] and generating.are_language_models(models)
+        visits = timing.HURRIED_VISITS if request["scoring_seconds"] else timing.FEWEST_VISITS
+        visits = timing.FEW_VISITS if by_generation else visits
+        timer = timing.time_together if models.together else timing.time_apart
+        timings = timer(models, request["seconds"], channel, visits)
         generations = generating.time_tokens(models, channel) if request["generates"] else [[]] * len(models)
         other_load = others.cores()
 
@@ -45,8 +53,8 @@ def measure(request: Measure, channel: Channel) -> Measured:
         {
             "digest": digests[at],
             "threads": models.threads[at],
-            "latency_ns": timings[at],
-            "audio_seconds": timing.audio_seconds(models, at, len(timings[at])),
+            "latency_ns": timings.latency_ns[at],
+            "audio_seconds": timing.audio_seconds(models, at, len(timings.latency_ns[at])),
             "engine_build_seconds": tensorrt.build_seconds(models.models[at], on),
             "generations": generations[at],
             "classes": scorers[at].classes,
@@ -54,14 +62,16 @@ def measure(request: Measure, channel: Channel) -> Measured:
         }
         for at in range(len(models))
     ]
-    backend = backends.of(candidates[0])
     has_classes = all(scorer.classes and scorer.uses_labels for scorer in scorers)
     return {
-        "runtime": f"{backend.NAME} {importlib.import_module(backend.PACKAGE).__version__.split('-')[0]}",
+        "runtime": " and ".join(sorted({_runtime(model) for model in candidates})),
         "count": count,
-        "labels": (has_classes and models.inputs[0].examples.labels) or [],
+        "labels": ((has_classes and models.inputs[0].examples.labels) or [])[:count],
         "other_load": other_load,
-        "blocks": None if models.together else timing.VISITS // 2,
+        "blocks": None if models.together else visits // 2,
+        "calls_per_visit": timings.calls_per_visit,
+        "spins": models.spins,
+        "by_generation": by_generation,
         "baseline": sampled[0] if has_baseline else None,
         "candidates": sampled[-len(candidates) :],
     }
@@ -70,8 +80,14 @@ def measure(request: Measure, channel: Channel) -> Measured:
 def _load(request: Measure, pinned: bool, channel: Channel) -> LoadedModels:
     """With the baseline first, if it runs."""
     inputs, baseline = input_set.load(request["file"]), request["baseline"]
+
+    def for_scoring(chosen: list[ModelToMeasure]) -> LoadedModels:
+        models = LoadedModels(chosen, inputs, request["on"], request["together"], pinned)
+        models.share_cores_among_callers()
+        return models
+
     if baseline is not None:
-        models = LoadedModels([baseline, *request["candidates"]], inputs, request["on"], request["together"], pinned)
+        models = for_scoring([baseline, *request["candidates"]])
         try:
             session = models.session(0)
             # An ONNX original declares its inputs, so where it fails on them, the scoring says that they do not fit.
@@ -82,15 +98,28 @@ def _load(request: Measure, pinned: bool, channel: Channel) -> LoadedModels:
             channel.note("not-compared", f"The baseline does not run, so nothing was compared with it. {brief(error)}")
         else:
             return models
-    return LoadedModels(request["candidates"], inputs, request["on"], request["together"], pinned)
+    return for_scoring(request["candidates"])
+
+
+def _runtime(model: Model) -> str:
+    backend = backends.of(model)
+    return f"{backend.NAME} {importlib.import_module(backend.PACKAGE).__version__.split('-')[0]}"
+
+
+def _cache(model: Model, digest: str | None, request: Measure) -> OutputCache:
+    """Only for ONNX, whose files are all that there is to a model."""
+    kept, on = request["outputs"], request["on"]
+    if not kept or not digest or not model["format"].startswith("onnx"):
+        return OutputCache(None, None)
+    return OutputCache(kept["folder"], [digest, kept["conditions"], on["target"], on["through_openvino"]])
 
 
 def _note_precision(models: LoadedModels, channel: Channel) -> None:
-    if any(it["format"] == "openvino" for it in models.models):
-        first = models.session(0)
-        if isinstance(first, OpenVinoSession) and first.precision != "f32":
-            message = f"On this hardware OpenVINO computes float32 as {first.precision}, in the baseline too."
-            channel.note("reduced-precision", message, "That is its default, and so what a deployment here would do.")
+    place = next((at for at, it in enumerate(models.models) if it["format"] == "openvino"), None)
+    if place is not None and isinstance(own := models.session(place), OpenVinoSession) and own.precision != "f32":
+        too = ", in the baseline too" * isinstance(models.session(0), OpenVinoSession)
+        message = f"On this hardware OpenVINO computes float32 as {own.precision}{too}."
+        channel.note("reduced-precision", message, "That is its default, and so what a deployment here would do.")
 
 
 def _unchanged_digest(model: ModelToMeasure, digests: Digests) -> str | None:

@@ -21,6 +21,10 @@ class OtherLoad:
         elapsed = time.monotonic() - self._began
         return max(_seconds_of_others() - self._others, 0) / elapsed if elapsed >= SHORTEST_SECONDS else None
 
+    def crowds_out(self, threads: int) -> bool:
+        """Whether so many threads of ours have had to share their cores."""
+        return (self.cores() or 0) > max((os.cpu_count() or 1) - threads, 1) / 2
+
 
 def _seconds_of_others() -> float:
     if sys.platform == "win32":

@@ -55,6 +55,8 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
                     channel.note("other-task", message, "")
                 task = tasks.Tensors()
             examples = part_of(examples, request["part"]) if request["part"] else examples
+            if request["part"] in ("screening", "selection"):
+                task.shorten(examples, model)
             examples.is_exhaustive = covers_every_input(examples, model.signature, own[-1])
             is_reshaped = request["batch_size"] is not None or request["shapes"]
             reshaped = (

@@ -63,6 +63,7 @@ class Scorers:
             evidence += self._shared
             evidence += found
             evidence.worst_part = found.worst_part
+            evidence.expected_drop = None if self._metric or self.again else found.expected_drop
             self._tell(evidence if scorer.scores else scorer.non_finite.as_notes(scorer.name))
             self._attach(evidence, scorer.scores)
 
@@ -112,6 +113,7 @@ class Scorers:
             )
             carrier = next((it for it in scores if it["is_agreement"]), scores[0])
             carrier["evidence"] = {"worst_part": evidence.worst_part, "damage": damage, "doubts": doubts}
+            carrier["evidence"]["expected_drop"] = evidence.expected_drop
 
     def _tell(self, evidence: Evidence) -> None:
         for note in evidence.notes:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -13,96 +14,78 @@ import numpy as np
 
 from ..backends.session import Feed
 from ..channel import Channel
-from ..failure import PressError, brief, recognise
+from ..inputs.examples import MOST_HELD, FromFile
 from ..messages import Measure
 from ..tasks import SET_THE_TASK, Prediction
+from .inference import Inference
 from .loaded_models import LoadedModels
-from .prediction_cache import PredictionCache
+from .output_cache import OutputCache, bytes_of
 from .scorer import Scorer
 from .scorers import Scorers
 
-# The user's data is always run whole. Other inputs are cut short for a slow model.
+# The user's data is run whole, unless a search has a time limit. Other inputs are cut short for a slow model.
 SECONDS_A_MODEL = 10
-FEWEST_INPUTS = 16
-# Of the baseline's predictions, which wait on disk while the other models are loaded in turn.
-MOST_HELD_BYTES = 4 << 30
+FEWEST_INPUTS, FEWEST_IN_A_HURRY = 16, 4
+# Of the baseline's predictions, which wait for the other models: in memory, or on disk while those are loaded in turn.
+MOST_IN_MEMORY, MOST_ON_DISK = 128 << 20, 4 << 30
+MOST_AT_ONCE, MOST_AT_ONCE_IN_A_HURRY = 1024, 8
 # The baseline runs this many inputs twice, to show whether it is random.
 REPEATED_INPUTS = 3
 
 
-def score(models: LoadedModels, has_baseline: bool, request: Measure, channel: Channel) -> tuple[list[Scorer], int]:
+def score(
+    models: LoadedModels, caches: list[OutputCache], has_baseline: bool, request: Measure, channel: Channel
+) -> tuple[list[Scorer], int]:
     """With how many examples were used. The baseline, if there is one, is the first model."""
+    each = [Inference(models, at, has_baseline, own) for at, own in enumerate(caches)]
+    scorers = _scorers(models, each, has_baseline, request, channel)
+    chunks, count = _Chunks(models, request["scoring_seconds"]), len(models.inputs[0].examples.each)
+    done = 0
 
-    def run(at: int, number: int) -> list[Feed]:
-        feeds = list(models.inputs[at].examples.each[number].feeds)
-        is_first = not has_baseline or at == 0
-        if is_first:
-            # A failure to load it is no fault of the input.
-            models.session(at)
-        try:
-            session = models.session(at)
-            return [session.outputs(session.bind(feed)()) for feed in feeds]
-        except Exception as error:
-            name = models.models[at]["name"]
-            if is_first:
-                raise recognise(error, name) or _unfit(name, examples.origin, number, error) from error
-            raise PressError(
-                "output-does-not-run",
-                f"{name} fails on input {number + 1}, which its baseline runs. {brief(error)}",
-                "Remove passes from the end of its recipe to find the one that breaks it.",
-            ) from error
+    def predict(at: int, numbers: range) -> Iterator[tuple[int, Prediction]]:
+        nonlocal done
+        for number, calls in zip(numbers, each[at].outputs(numbers, chunks.most_at_once), strict=True):
+            channel.progress(done := done + 1, count * len(models), f"input {number + 1} of {count}")
+            yield number, scorers.each[at].predict(calls, number)
 
-    examples = models.inputs[0].examples
-    task = models.inputs[0].task.examine(_sample(run, 0, len(examples.each)))
-    if task is not models.inputs[0].task:
-        channel.note("other-task", "The outputs do not fit the task, so they were compared as they are.", SET_THE_TASK)
-    tasks = [
-        task if own.task is models.inputs[0].task else own.task.examine(_sample(run, at, len(examples.each)))
-        for at, own in enumerate(models.inputs)
-    ]
-    entered = [(it["name"], tasks[at], models.inputs[at].examples) for at, it in enumerate(models.models)]
-    is_random = has_baseline and _is_random(lambda number: run(0, number)[0], len(examples.each))
-    scorers = Scorers(entered, has_baseline, is_random, request["metric"], channel)
-    # The user's metric needs the outputs themselves, which are not kept.
-    folder = None if request["metric"] else request["predictions"]
-    caches = [
-        PredictionCache(folder, it["path"], models.inputs[at].examples.name) for at, it in enumerate(models.models)
-    ]
-
-    def predict(at: int, number: int) -> Prediction:
-        if number not in caches[at].predictions:
-            caches[at].add(number, prediction := scorers.each[at].predict(run(at, number), number))
-            return prediction
-        return caches[at].predictions[number]
-
-    def first(number: int) -> Prediction:
-        scorers.each[0].add(number, prediction := predict(0, number), None)
-        if scorers.again:
-            scorers.again.add(number, scorers.again.predict(run(0, number), number), prediction)
-        return prediction
-
-    for chunk in _chunks(models, _numbers(models, channel), first, Path(request["file"]).parent):
-        for at in range(1, len(models)):
-            for number, baseline in chunk():
-                scorers.each[at].add(number, predict(at, number), baseline if has_baseline else None)
-    for own in caches:
+    first, start = predict(0, range(count)), 0
+    while start < count and chunks.has_time(start):
+        with _Held(None if models.together else Path(request["file"]).parent) as held:
+            began = time.monotonic()
+            for number, prediction in first:
+                scorers.each[0].add(number, prediction, None)
+                if scorers.again:
+                    scorers.again.add(number, scorers.again.predict(each[0].run(number), number), prediction)
+                held.add(prediction if has_baseline else None)
+                if chunks.is_full(len(numbers := range(start, number + 1)), held.size_bytes, began):
+                    break
+            for at in range(1, len(models)):
+                for (number, prediction), baseline in zip(predict(at, numbers), held, strict=True):
+                    scorers.each[at].add(number, prediction, baseline)
+        start = numbers.stop
+    for own in each:
         own.save()
     scorers.finish()
-    return scorers.each, scorers.each[0].non_finite.inputs
+    return scorers.each, start
 
 
-def _unfit(name: str, origin: str, number: int, error: Exception) -> PressError:
-    """With no model that runs an input, the fault may be the input's."""
-    if origin == "file":
-        message = f"{name} fails on input {number + 1} of your data. {brief(error)}"
-        return PressError("invalid-data", message, "Give it inputs of the types and shapes that it takes.")
-    whose = "the inputs that were made up for it" if origin == "synthesised" else "the recipe's data"
-    return PressError("needs-data", f"{name} fails on {whose}. {brief(error)}", "Give it real inputs (--data).")
+def _scorers(
+    models: LoadedModels, each: list[Inference], has_baseline: bool, request: Measure, channel: Channel
+) -> Scorers:
+    first, count = models.inputs[0].task, len(models.inputs[0].examples.each)
+    if (task := first.examine(_sample(each[0], count))) is not first:
+        channel.note("other-task", "The outputs do not fit the task, so they were compared as they are.", SET_THE_TASK)
+    entered = [
+        (it["name"], task if inputs.task is first else inputs.task.examine(_sample(own, count)), inputs.examples)
+        for it, inputs, own in zip(models.models, models.inputs, each, strict=True)
+    ]
+    is_random = has_baseline and _is_random(lambda number: each[0].run(number)[0], count)
+    return Scorers(entered, has_baseline, is_random, request["metric"], channel)
 
 
-def _sample(run: Callable[[int, int], list[Feed]], at: int, count: int) -> Callable[[int], list[Feed]]:
+def _sample(model: Inference, count: int) -> Callable[[int], list[Feed]]:
     """Spread over the data, which may be sorted."""
-    return cache(lambda most: [run(at, number)[0] for number in range(0, count, -(-count // most))])
+    return cache(lambda most: [model.run(number)[0] for number in range(0, count, -(-count // most))])
 
 
 def _is_random(run: Callable[[int], Feed], count: int) -> bool:
@@ -119,34 +102,52 @@ def _is_random(run: Callable[[int], Feed], count: int) -> bool:
     return False
 
 
-def _numbers(models: LoadedModels, channel: Channel) -> Iterator[int]:
-    examples, enough_by = models.inputs[0].examples, time.monotonic() + SECONDS_A_MODEL * len(models)
-    for number in range(len(examples.each)):
-        if examples.origin != "file" and number >= FEWEST_INPUTS and time.monotonic() > enough_by:
-            break
-        channel.progress(number, len(examples.each), f"input {number + 1} of {len(examples.each)}")
-        yield number
+class _Held:
+    """The baseline's predictions: in memory, or else in a file of this folder."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._file = TemporaryFile(dir=folder) if folder else None  # noqa: SIM115
+        self._all: list[Prediction | None] = []
+        self.size_bytes = 0
+
+    def __enter__(self) -> _Held:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._all.clear()
+        if self._file:
+            self._file.close()
+
+    def add(self, prediction: Prediction | None) -> None:
+        self.size_bytes += bytes_of([prediction.decoded, prediction.outputs]) if prediction else 0
+        if self._file:
+            pickle.dump(prediction, self._file)
+        self._all.append(None if self._file else prediction)
+
+    def __iter__(self) -> Iterator[Prediction | None]:
+        if self._file:
+            self._file.seek(0)
+        return (pickle.load(self._file) if self._file else it for it in self._all)
 
 
-def _chunks(
-    models: LoadedModels, numbers: Iterator[int], first: Callable[[int], Prediction], folder: Path
-) -> Iterator[Callable[[], Iterable[tuple[int, Prediction]]]]:
-    """The first model's predictions, for as many examples at a time as is worth loading the others for."""
-    if models.together or len(models) == 1:
-        for number in numbers:
-            yield [(number, first(number))].copy
-        return
-    with TemporaryFile(dir=folder) as file:
+class _Chunks:
+    """Says how many examples the first model takes before the others take the same."""
 
-        def read() -> Iterator[tuple[int, Prediction]]:
-            file.seek(0)
-            while file.tell() < end:
-                yield pickle.load(file)
+    def __init__(self, models: LoadedModels, seconds: float | None) -> None:
+        examples, self._models = models.inputs[0].examples, len(models)
+        self._fewest = sum(it.is_shared for it in examples.each) + (FEWEST_IN_A_HURRY if seconds else FEWEST_INPUTS)
+        usual = math.inf if examples.origin == "file" else SECONDS_A_MODEL * len(models)
+        self._end = time.monotonic() + min(seconds or math.inf, usual)
+        self.most_at_once = MOST_AT_ONCE if math.isinf(self._end) else MOST_AT_ONCE_IN_A_HURRY
+        # So that each picture or clip is decoded once.
+        is_in_files = isinstance(examples.each[0].feeds, FromFile)
+        self.most_at_once = min(self.most_at_once, MOST_HELD // 2) if is_in_files else self.most_at_once
+        self._most = self.most_at_once if models.together else math.inf
+        self._most_bytes = MOST_IN_MEMORY if models.together else MOST_ON_DISK
 
-        for number in numbers:
-            pickle.dump((number, first(number)), file)
-            if (end := file.tell()) > MOST_HELD_BYTES:
-                yield read
-                file.seek(0)
-        end = file.tell()
-        yield read
+    def has_time(self, done: int) -> bool:
+        return done < self._fewest or time.monotonic() < self._end
+
+    def is_full(self, count: int, size_bytes: int, began: float) -> bool:
+        is_late = (time.monotonic() - began) * self._models > self._end - began
+        return count >= self._most or size_bytes > self._most_bytes or is_late

@@ -9,6 +9,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from onnx import GraphProto
+
 from .. import models
 from ..channel import Channel
 from ..inputs.reshape import stacked
@@ -42,7 +44,7 @@ def census(request: Census, _: Channel) -> Weights:
     files = models.graphs_of(request["model"]["olive"])
     weights: Counter[str] = Counter()
     kinds: Counter[str] = Counter()
-    for graph in (load_skeleton(file).graph for file in files):
+    for graph in (graphs := [load_skeleton(file).graph for file in files]):
         sizes = {tensor.name: math.prod(tensor.dims) for tensor in graph.initializer if len(tensor.dims) > 1}
         for node in graph.node:
             weights[WEIGHT_KINDS.get(node.op_type, "matrices")] += sum(sizes.pop(name, 0) for name in node.input)
@@ -53,8 +55,30 @@ def census(request: Census, _: Channel) -> Weights:
         "tables": weights["tables"],
         # One softmax may be a classifier's last step.
         "has_attention": kinds["Softmax"] > 1 and kinds["MatMul"] > kinds["Softmax"],
+        "reads_first_token": len(graphs) == 1 and _reads_first_token(graphs[0]),
+        "is_from_dynamo": all(
+            2 * sum(it.name.startswith("node_") for it in own.node) > len(own.node) for own in graphs
+        ),
         "full_precision": all(read_graph(file).full_precision for file in files),
     }
+
+
+def _reads_first_token(graph: GraphProto) -> bool:
+    """Whether one token is all that is read of a layer's result. The surgeon in python/surgeons looks closer."""
+    constants = {it.name: it for it in graph.initializer}
+    constants |= {it.output[0]: it.attribute[0].t for it in graph.node if it.op_type == "Constant"}
+    readers = Counter([name for node in graph.node for name in node.input] + [it.name for it in graph.output])
+    # Before opset 17, a normalisation ends in an Add.
+    layers = {
+        it.output[0] for it in graph.node if it.op_type in ("LayerNormalization", "SkipLayerNormalization", "Add")
+    }
+    for node in graph.node:
+        if node.op_type == "Gather" and node.input[0] in layers and readers[node.input[0]] == 1:
+            index, axes = constants.get(node.input[1]), [it.i for it in node.attribute if it.name == "axis"]
+            # An initializer has lost its value here.
+            if axes == [1] and index is not None and not index.dims:
+                return True
+    return False
 
 
 def write_calibration(request: Calibrate, _: Channel) -> Any:

@@ -10,10 +10,14 @@ import numpy as np
 
 from ..backends.session import Feed
 from ..comparing.decisions import Answers
+from ..comparing.distance import Distance
 from ..comparing.evidence import DAMAGING_ERROR, FEWEST_OTHER_ANSWERS, Evidence, hardly_varies, problem
 from ..comparing.outputs import Outputs, held_to_limits
 from ._comparison import Comparison, Prediction
 from ._tensors import EMBEDDINGS, NAMES_SCORES
+
+# In a prediction, the score of each class.
+SCORES = "scores"
 
 
 def class_scores(outputs: Feed) -> str | None:
@@ -29,6 +33,7 @@ class ClassComparison(Comparison):
         self._labels: Counter[int] = Counter()
         self._scores: str | None = None
         self._right_count = self._changed = 0
+        self._distance = Distance()
 
     def add(self, row: int, own: Prediction, baseline: Prediction, label: Any) -> None:
         if not len(base := baseline.decoded["classes"][:1]):
@@ -37,6 +42,7 @@ class ClassComparison(Comparison):
         self._all.add(base, is_kept)
         self._changed += not is_kept[0]
         self._labels[label] += 1
+        self._distance.add(own.decoded.get(SCORES), baseline.decoded.get(SCORES), not is_kept[0])
         if base[0] == label:
             self._right.add(base, is_kept)
             self._right_count += 1
@@ -44,7 +50,7 @@ class ClassComparison(Comparison):
         self._outputs.add(row, own.outputs, baseline.outputs)
 
     def finish(self, by_labels: bool) -> Evidence:
-        count = self._labels.total()
+        count, expected_drop = self._labels.total(), self._distance.expected_drop(by_labels)
         # Labels cannot show a loss where the most common of them would score as well as the original.
         is_useless = (
             by_labels and None not in self._labels and self._right_count <= max(self._labels.values(), default=0)
@@ -52,6 +58,7 @@ class ClassComparison(Comparison):
         by_labels &= not is_useless
         has_labels = by_labels and None not in self._labels
         evidence = (self._right if has_labels else self._all).lost(lambda it: self._gives(it, has_labels))
+        evidence.expected_drop = expected_drop
         if is_useless and self._changed > DAMAGING_ERROR * count:
             message = f"the class changes on {self._changed} of {count} inputs, and the labels cannot judge that"
             hint = "The original predicts them no better than their most common class. Check how they are numbered."

@@ -16,7 +16,7 @@ from ..failure import PressError
 from ..inputs.examples import Examples
 from ..inputs.labels import WHOLE_NUMBER, Label, class_numbers, kind_of, yes_or_no
 from ..models.onnx_graph import Tensor
-from ._class_comparison import ClassComparison, class_scores
+from ._class_comparison import SCORES, ClassComparison, class_scores
 from ._comparison import Comparison
 from ._score import Score, sizes_differ
 from ._task import Description, Fit, Task
@@ -148,6 +148,7 @@ class Classifier(Task):
 
     def decode(self, outputs: Feed, feed: Feed) -> Feed:
         classes: Any
+        found: Feed = {}
         if self._label in outputs:
             classes, count = [_number_of(name) for name in outputs[self._label].ravel().tolist()], 0
         elif self._threshold is not None:
@@ -155,11 +156,12 @@ class Classifier(Task):
             classes, count = np.where(np.isnan(score), NO_CLASS, score > self._threshold), 2
         elif name := class_scores(outputs):
             classes, count = top_classes(outputs[name]), outputs[name].shape[1]
+            found = {} if self._renumbered else {SCORES: outputs[name][:1]}
         else:
             raise PressError("not-measured", "The model gives no score per class.", "")
         if self._renumbered:
             classes = [self._renumbered.get(int(number), NO_CLASS) for number in classes]
-        return {"classes": np.asarray(classes), "count": np.asarray(count)}
+        return found | {"classes": np.asarray(classes), "count": np.asarray(count)}
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return outputs if self._is_guessed and not self._renumbered else {}

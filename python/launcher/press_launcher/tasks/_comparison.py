@@ -21,10 +21,6 @@ class Prediction:
     non_finite: Counts
     is_decoded: bool
 
-    @property
-    def size_bytes(self) -> int:
-        return sum(array.nbytes for feed in (self.decoded, self.outputs) for array in feed.values())
-
 
 class Comparison:
     """Of one model with its baseline. This one finds nothing."""

@@ -103,6 +103,10 @@ class Task(ABC):
         lost = next((score.label for score in self.scores() if score.against == "label"), "Accuracy")
         return f"{lost} was not measured. {reason}"
 
+    def shorten(self, examples: Examples, model: Description) -> None:
+        """For the rounds in which a search only chooses, where whole examples would take too long."""
+        return None
+
     def align(self, own: Examples, reference: Examples) -> None:
         """For a model whose examples were encoded apart from those of the model that it is compared with."""
         return None

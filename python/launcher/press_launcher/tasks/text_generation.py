@@ -25,6 +25,10 @@ LONGEST_WINDOW, SHORTEST_WINDOW, FEWEST_WINDOWS = 2048, 128, 8
 # Of one window, for its whole vocabulary. Several such arrays are held at once.
 MOST_LOGITS = 1 << 27
 MOST_TOKENS, MOST_TOKENS_A_ROUND = 1 << 19, 1 << 14
+# Of the windows on which a search only chooses. Its check has the whole ones.
+CHOOSING_WINDOW = 512
+# Of the logits that are worked on at once, which then stay in the processor's cache.
+LOGITS_AT_ONCE = 1 << 19
 # The loss of a token that a model gives no chance, or no number: a perplexity of 5e21, which JSON can still carry.
 WORST_LOSS = 50.0
 
@@ -66,8 +70,13 @@ def _divergence(prediction: Feed, baseline: Feed) -> float:
     shared = min(own.shape[-1], other.shape[-1])
     if own.shape[:-1] != other.shape[:-1]:
         raise sizes_differ()
-    own, other = own[:, :shared], other[:, :shared]
-    return max(float(np.mean(np.sum(np.exp(other) * (other - own), axis=-1, dtype=np.float64))), 0)
+    pieces = zip(_pieces(own[:, :shared]), _pieces(other[:, :shared]), strict=True)
+    return max(sum(float(np.sum(np.exp(base) * (base - it), dtype=np.float64)) for it, base in pieces) / len(own), 0)
+
+
+def _pieces(rows: Array) -> list[Array]:
+    """Views of a few rows each."""
+    return np.array_split(rows, rows.size // LOGITS_AT_ONCE + 1)
 
 
 class TextGeneration(Task):
@@ -122,8 +131,14 @@ class TextGeneration(Task):
         text = data.get("running_text") or "\n".join(text for row in data["rows"] for text in row["texts"])
         feeds = _windows(text, model.signature, model.assets, channel)
         size = feeds[0]["input_ids"].shape[1]
-        most = max(MOST_TOKENS_A_ROUND // size, 2 * FEWEST_WINDOWS)
+        most = max(MOST_TOKENS_A_ROUND // size, FEWEST_WINDOWS)
         return Examples("file", data["name"], one_call_each(feeds), method=f"windows of {size}", most_in_a_part=most)
+
+    def shorten(self, examples: Examples, model: Description) -> None:
+        if examples.most_in_a_part and token_shape(model.signature)[1] is None:
+            random, windows = np.random.default_rng(0), [it["input_ids"][:, :CHOOSING_WINDOW] for it in examples.feeds]
+            examples.each = one_call_each(model.signature.complete({"input_ids": it}, random) for it in windows)
+            examples.method = f"windows of {windows[0].shape[1]}"
 
     def read_labels(self, labels: list[Label], model: Description) -> None:
         """The text is its own label."""
@@ -140,7 +155,8 @@ class TextGeneration(Task):
         if logits.shape[:-1] != tokens.shape:
             return {"tokens": top_classes(logits), "logarithms": log_softmax(logits.reshape(-1, logits.shape[-1]))}
         real = feed.get("attention_mask", np.ones_like(tokens))[:, -tokens.shape[1] :] != 0
-        found = {"tokens": top_classes(logits := logits[real]), "logarithms": log_softmax(logits)}
+        logits = logits.reshape(real.size, -1) if real.all() else logits[real]
+        found = {"tokens": top_classes(logits), "logarithms": log_softmax(logits)}
         # The places whose next token is known, counted among the real ones.
         has_next = real[:, :-1] & real[:, 1:]
         places = (np.cumsum(real).reshape(real.shape) - 1)[:, :-1][has_next]
@@ -152,9 +168,11 @@ def log_softmax(logits: Array) -> Array:
     """The logarithm of the chance that each row of scores gives each token."""
     with np.errstate(all="ignore"):
         shifted = logits.astype(np.float32)
-        shifted -= shifted.max(axis=-1, keepdims=True, initial=-np.inf)
-        shifted -= np.log(np.exp(shifted).sum(axis=-1, keepdims=True, dtype=np.float64))
-    return np.asarray(np.fmax(shifted, -WORST_LOSS, out=shifted))
+        for piece in _pieces(shifted) if shifted.ndim > 1 else [shifted]:
+            piece -= piece.max(axis=-1, keepdims=True, initial=-np.inf)
+            piece -= np.log(np.exp(piece).sum(axis=-1, keepdims=True, dtype=np.float64)).astype(np.float32)
+            np.fmax(piece, -WORST_LOSS, out=piece)
+    return shifted
 
 
 def _windows(text: str, signature: Signature, assets: Assets, channel: Channel) -> list[Feed]:

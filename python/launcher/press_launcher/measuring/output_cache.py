@@ -1,0 +1,69 @@
+"""What a model has given for each input, kept among the passes' results, so that no later measurement runs it again."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import os
+import pickle
+import tempfile
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..backends.session import Feed
+from ..models.content import digest_of
+
+MOST_BYTES = 128 << 20
+# What took less is not worth a file.
+LEAST_SECONDS = 0.25
+# The name of a result in the pass store, whose clean-up takes these too.
+NAME_LENGTH = 24
+
+
+class OutputCache:
+    """`identity` is all that the outputs depend on beside the input. With no folder, nothing is kept."""
+
+    def __init__(self, folder: str | None, identity: object) -> None:
+        self._file = Path(folder, digest_of(["outputs", identity])[:NAME_LENGTH]) if folder else None
+        self._outputs: dict[bytes, list[Feed]] = {}
+        if self._file:
+            # The checksum finds a file that a power cut has spoilt.
+            with suppress(OSError, EOFError, zlib.error):
+                self._outputs = pickle.loads(gzip.decompress(self._file.read_bytes()))
+                self._file.touch()
+        self._known = len(self._outputs)
+        self._room = MOST_BYTES - sum(map(bytes_of, self._outputs.values()))
+
+    def key(self, feeds: Sequence[Feed]) -> bytes:
+        digest = hashlib.sha256()
+        for feed in feeds if self._file else ():
+            digest.update(repr([(name, array.dtype.str, array.shape) for name, array in feed.items()]).encode())
+            for array in feed.values():
+                digest.update(repr(array.tolist()).encode() if array.dtype == object else array.tobytes())
+        return digest.digest()
+
+    def get(self, key: bytes) -> list[Feed] | None:
+        return _copy(self._outputs[key]) if key in self._outputs else None
+
+    def add(self, key: bytes, calls: list[Feed]) -> None:
+        if self._file and (size := bytes_of(calls)) <= self._room:
+            self._outputs[key] = _copy(calls)
+            self._room -= size
+
+    def save(self, seconds_run: float) -> None:
+        if self._file and len(self._outputs) > self._known and seconds_run >= LEAST_SECONDS:
+            # A full disk costs the next measurement some time, and this one nothing.
+            with suppress(OSError), tempfile.TemporaryDirectory() as folder:
+                (whole := Path(folder, "outputs")).write_bytes(gzip.compress(pickle.dumps(self._outputs), 0))
+                os.replace(whole, self._file)
+
+
+def bytes_of(calls: Sequence[Feed]) -> int:
+    return sum(array.nbytes for call in calls for array in call.values())
+
+
+def _copy(calls: list[Feed]) -> list[Feed]:
+    """A task may decode in place."""
+    return [{name: array.copy() for name, array in call.items()} for call in calls]
