@@ -7,7 +7,11 @@ mod capacity;
 #[cfg(target_os = "linux")]
 mod checking;
 #[cfg(target_os = "linux")]
+mod choices;
+#[cfg(target_os = "linux")]
 mod dispatch;
+#[cfg(target_os = "linux")]
+mod few_rows;
 #[cfg(target_os = "linux")]
 mod history;
 #[cfg(target_os = "linux")]
@@ -36,6 +40,9 @@ fn main() -> std::process::ExitCode {
         ("verdicts", verdicts::run),
         ("sweeps", sweeps::run),
         ("optimize", optimizing::run),
+        ("choices", choices::beside_other_tools),
+        ("language-model", choices::of_a_language_model),
+        ("few-rows", few_rows::run),
         ("capacity", capacity::run),
         ("dispatch", dispatch::run),
     ];

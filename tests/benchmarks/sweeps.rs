@@ -5,7 +5,7 @@ use std::{fs, process::Command};
 use serde_json::{Value, json};
 
 use crate::{
-    rig::{Sandbox, repository},
+    rig::{Sandbox, repository, shared},
     score::{Score, medians, seconds},
 };
 
@@ -14,7 +14,9 @@ pub fn run(score: &mut Score) {
     let file = repository().join("tests/benchmarks/sweep/batches.yaml").display().to_string();
     // Both sides then find the model in the hub's cache.
     Sandbox::new().json(&["run", &file.replace("batches.yaml", "distilbert.json"), "--no-measure"], 0);
-    for (name, times_faster) in [("six", 3.0), ("twenty-four", 6.0)] {
+    let only = std::env::var("ONLY").ok();
+    let sweeps = [("six", 3.0), ("twenty-four", 6.0)];
+    for (name, times_faster) in sweeps.into_iter().filter(|it| only.as_ref().is_none_or(|only| only.contains(it.0))) {
         let (sandbox, mut jobs) = (Sandbox::new(), Value::Null);
         let build = ["batch", name, "--file", &file, "--no-measure"];
         let ours = seconds(|| jobs = sandbox.json(&build, 0));
@@ -56,9 +58,22 @@ pub fn run(score: &mut Score) {
                 stage["busy"].as_f64().unwrap()
             );
         }
-        // The builds are found done, so this is the measurement alone.
-        let measuring = seconds(|| assert!(sandbox.json(&build[..4], 0)[0]["metrics"]["speedup"].is_f64()));
-        println!("    With measurement: {:.0} s.", ours + measuring);
+        if let Some(data) = shared("data/sst2/validation.tsv").filter(|_| name == "twenty-four") {
+            measured(score, &["batch", name, "--file", &file, "--data", &data], looped);
+        }
+    }
+}
+
+fn measured(score: &mut Score, batch: &[&str], looped: f64) {
+    let (sandbox, mut jobs) = (Sandbox::new(), Value::Null);
+    let ours = seconds(|| jobs = sandbox.json(batch, 0));
+    let builds = Vec::from_iter(jobs.as_array().unwrap().iter().filter(|job| job["output"].is_string()));
+    assert!(builds.iter().all(|job| job["conditions"]["inputs"]["count"] == 872 && job["metrics"]["speedup"].is_f64()));
+    let unknown = builds.iter().filter(|job| job["verdict"]["speed"] == "unknown").count();
+    score.ratio(1.0 / 1.5, [ours, looped], "s", &format!("measured on SST-2, {:.2}× the loop's speed", looped / ours));
+    println!("    The speed of {unknown} of {} was too noisy to call.", builds.len());
+    for stage in sandbox.job(builds.len() as i64 + 1)["stages"].as_array().unwrap() {
+        println!("    {:<16} {:.1} s", stage["name"].as_str().unwrap(), stage["seconds"].as_f64().unwrap());
     }
 }
 
