@@ -6,7 +6,7 @@ import pytest
 from conftest import described, linear
 from onnx import TensorProto, helper
 from press_launcher.inputs.labels import Label, several_classes
-from press_launcher.measuring import measure, scoring
+from press_launcher.measuring import scoring
 
 RANDOM = np.random.default_rng(0)
 ROWS = RANDOM.standard_normal((300, 4))
@@ -136,10 +136,8 @@ def test_a_random_original_sets_the_floor(tmp_path, measured, channel, scale, is
 def test_models_that_are_loaded_in_turn_score_the_same(tmp_path, measured, monkeypatch):
     models = linear(tmp_path / "a", WEIGHTS), linear(tmp_path / "b", WEIGHTS + 0.1)
     together = measured(*models, x=ROWS)
-    usual = measure.measure
-    monkeypatch.setattr(scoring, "MOST_HELD_BYTES", 10_000)
-    monkeypatch.setattr(measure, "measure", lambda request, channel: usual(request | {"together": False}, channel))
-    assert measured(*models, x=ROWS) == together
+    monkeypatch.setattr(scoring, "MOST_ON_DISK", 10_000)
+    assert measured(*models, how={"together": False}, x=ROWS) == together
 
 
 HEAD = "NAME = 'Mean error'\nHIGHER_IS_BETTER = False\n"

@@ -827,11 +827,10 @@ export type Conditions_Deserialize = {
 	other_load?: number | null,
 	/**  Set where the models did not fit in memory together, and took turns in this many blocks. */
 	blocks?: number | null,
-	/**
-	 *  The calls that a model made in a row, with its runtime's default settings. Without it, the models took turns at
-	 *  every call, and their threads did not spin.
-	 */
+	/**  The calls that a model made in a row. The first release had one, and no spinning. */
 	calls_per_visit?: number | null,
+	/**  Idle threads spun, as they do by default. */
+	spins?: boolean | null,
 	/**  Speed-ups are those of the tokens that the models generate, and not of one call. */
 	by_generation?: boolean,
 };
@@ -853,11 +852,10 @@ export type Conditions_Serialize = {
 	other_load: number | null,
 	/**  Set where the models did not fit in memory together, and took turns in this many blocks. */
 	blocks: number | null,
-	/**
-	 *  The calls that a model made in a row, with its runtime's default settings. Without it, the models took turns at
-	 *  every call, and their threads did not spin.
-	 */
+	/**  The calls that a model made in a row. The first release had one, and no spinning. */
 	calls_per_visit?: number,
+	/**  Idle threads spun, as they do by default. */
+	spins?: boolean,
 	/**  Speed-ups are those of the tokens that the models generate, and not of one call. */
 	by_generation?: boolean,
 };
