@@ -19,7 +19,10 @@ RUNS = 6
 
 def are_language_models(models: LoadedModels) -> bool:
     """One call of an encoder with its decoder is a whole generation already."""
-    return len(models.generating) == len(models) and all(it["format"] != "onnx_encoder_decoder" for it in models.models)
+    return all(
+        it["format"] != "onnx_encoder_decoder" and isinstance(models.session(at), Generates)
+        for at, it in enumerate(models.models)
+    )
 
 
 def time_tokens(models: LoadedModels, channel: Channel) -> list[list[Generation]]:
