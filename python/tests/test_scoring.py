@@ -119,8 +119,9 @@ def test_a_failing_input_is_named_when_its_batch_fails(tmp_path, measured):
 def expected(logits, changed):
     distance = Distance()
     for own, baseline in zip(changed, logits, strict=True):
-        distance.add(own[None], baseline[None], own.argmax() != baseline.argmax())
-    return distance.expected_drop(of_accuracy=True), distance.expected_drop(of_accuracy=False)
+        distance.add(own[None], baseline[None])
+    turned = np.sum(changed.argmax(1) != logits.argmax(1))
+    return distance.expected_drop(turned, of_accuracy=True), distance.expected_drop(turned, of_accuracy=False)
 
 
 def test_the_distance_between_probabilities_foretells_the_drop_of_a_calibrated_model():

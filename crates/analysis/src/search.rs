@@ -17,6 +17,8 @@ const CLEARLY_FASTER: f64 = 1.15;
 pub const TIE: f64 = 1.03;
 /// A repair gives some of the gain back, so it needs this lead over the choice to be worth its time.
 const WORTH_REPAIRING: f64 = 1.25;
+/// What a language model loses is spread over its layers. Past this many budgets, nearly all would need more bits.
+const MOST_BUDGETS: f64 = 5.0;
 /// How far an expected drop may be off: as a standard deviation, this share of itself and this many points.
 const EXPECTED_WITHIN: (f64, f64) = (0.5, 0.1);
 const FEWEST_ANSWERS: f64 = 5.0;
@@ -47,6 +49,8 @@ pub struct Assessment {
     pub passes: bool,
     /// The drop with its interval, and what that says of the budget.
     pub sentence: String,
+    /// The first part of that.
+    loss: String,
 }
 
 impl Assessment {
@@ -63,20 +67,21 @@ impl Assessment {
         let unit = scores.drop_unit().suffix();
         let [drop, low, high] = [metrics.quality_drop, metrics.quality_drop_low, metrics.quality_drop_high]
             .map(|it| it.map(signed).unwrap_or_default());
-        let sentence = match standing {
-            None => "Its quality could not be measured.".to_owned(),
-            _ => format!(
-                "It loses {drop}{unit} ({low} to {high}) on {rows} rows. The budget of {budget}{unit}: {verdict}."
+        let (loss, of_budget) = match standing {
+            None => ("Its quality could not be measured.".to_owned(), String::new()),
+            _ => (
+                format!("It loses {drop}{unit} ({low} to {high}) on {rows} rows."),
+                format!(" The budget of {budget}{unit}: {verdict}."),
             ),
         };
         let passes = within_budget(metrics, budget) && judgement.quality != Quality::Degraded;
-        Self { standing, judgement, passes, sentence }
+        Self { standing, judgement, passes, sentence: format!("{loss}{of_budget}"), loss }
     }
 
     /// Of figures from the rows that made it the choice, which flatter it.
     #[must_use]
     pub fn unchecked(self) -> Self {
-        let loss = self.sentence.split(" The budget").next().unwrap_or_default();
+        let loss = &self.loss;
         let sentence = format!("{loss} The budget: cannot tell, since no time was left to check it on other rows.");
         Self { standing: Some(Standing::CannotTell), sentence, ..self }
     }
@@ -183,7 +188,10 @@ pub fn worth_repairing(all: &[&Metrics], choice: Option<&Metrics>, asked: &Searc
     let to_beat = choice.map_or(1.0, |choice| gain(choice, asked)) * WORTH_REPAIRING;
     let could = |at: &usize| {
         let own = all[*at];
+        let is_hopeless =
+            own.tokens_per_second.is_some() && own.quality_drop > Some(MOST_BUDGETS * asked.max_quality_drop);
         own.quality_drop > Some(asked.max_quality_drop)
+            && !is_hopeless
             && beside_quality(own, asked).is_none()
             && gain(own, asked) > to_beat
     };

@@ -56,6 +56,17 @@ fn the_choice_follows_the_goal_and_the_limits_and_agreement_settles_a_tie() {
     assert_eq!(all.map(|own| is_on_front(own, &all)), [true, true, false, true]);
     assert_eq!(worth_repairing(&all, Some(all[2]), &SPEED), Some(0));
     assert_eq!(worth_repairing(&all, Some(&model(2.8, 100, 0.0, 1.0)), &SPEED), None);
+    let writer = |drop| Metrics { tokens_per_second: Some(50.0), ..model(3.0, 100, drop, 0.9) };
+    assert_eq!([4.0, 6.0].map(|drop| worth_repairing(&[&writer(drop)], None, &SPEED)), [Some(0), None]);
+}
+
+#[test]
+fn a_choice_that_had_no_check_never_meets_the_budget() {
+    let found = Assessment::of(&model(2.0, 1, 0.0, 1.0), &Scores::default(), &Settings::default(), 1.0, 96).unchecked();
+    assert_eq!(found.standing, Some(Standing::CannotTell));
+    assert!(
+        found.sentence.ends_with("96 rows. The budget: cannot tell, since no time was left to check it on other rows.")
+    );
 }
 
 #[test]

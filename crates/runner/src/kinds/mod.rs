@@ -1,6 +1,7 @@
 //! The work of each kind of job, and the one place that tells them apart.
 
 mod build;
+mod conclusion;
 mod load_test;
 mod measurement;
 mod repair;

@@ -7,7 +7,7 @@ use press_recipe::{
     candidates::{Priority, Proposal},
     exclusion::Quantiser,
 };
-use press_records::{Error, Fate, Findings, Job, Measurement, ModelFormat, Repair, Result, Search, StageKind, Status};
+use press_records::{Fate, Findings, Job, Measurement, ModelFormat, Repair, Result, Search, StageKind, Status};
 
 use super::{repair::find_exclusions, shortlist::Shortlist};
 use crate::{
@@ -202,21 +202,15 @@ impl Searching<'_> {
         let models = ModelSet { baseline: Some(self.reference.named.clone()), candidates: self.shortlist.remaining() };
         models.write(&attempt.folder)?;
         let limits = attempt.runner.store.settings().await?;
-        let (sentence, choice) = match self.shortlist.conclusion(&limits, check != Check::NoTime) {
-            Some(found) => {
+        let (sentence, choice) = match self.shortlist.choice(check != Check::NoTime) {
+            Some(choice) => {
                 let how = match check {
                     Check::Held => "and then checked it on rows that had no part in that",
                     Check::Overturned => "after its first choice had failed the check, on the rows of these figures",
                     Check::NoTime => "and had no time left to check it",
                 };
-                let note =
-                    Error::new("quality-budget", format!("Job {} chose it, {how}. {}", attempt.job.id, found.budget));
-                attempt
-                    .runner
-                    .store
-                    .add_notes(found.job, &Vec::from_iter(found.runtime.into_iter().chain([note])))
-                    .await?;
-                (found.sentence, Some(found.job))
+                attempt.runner.store.add_notes(choice.candidate.job, &choice.notes(attempt.job.id, how)).await?;
+                (choice.sentence(&limits), Some(choice.candidate.job))
             }
             None => ("Nothing beat the original within the limits.".to_owned(), None),
         };

@@ -1,39 +1,24 @@
 //! Keeps the candidates of a search as they go from one round to the next.
 
-use press_analysis::{
-    Judgement,
-    search::{self, Assessment},
-};
+use press_analysis::search::{self, Assessment};
 use press_jobs::model_set::result_of;
 use press_records::{
-    Candidate, Error, Fate, Job, JobId, Measurement, Metrics, ModelFormat, Quality, Result, Scores, Search, SearchGoal,
-    Settings, Standing, Status,
+    Candidate, Error, Fate, Job, Measurement, Metrics, ModelFormat, Quality, Result, Scores, Search, SearchGoal,
+    Standing, Status,
 };
 use press_runtime::protocol::ModelToMeasure;
 
+use super::conclusion::Choice;
 use crate::{
     measuring::Round,
     running::{Reference, RunningJob},
 };
-
-/// What a language model loses is spread over its layers. Past this many budgets, nearly all would need more bits.
-const MOST_BUDGETS: f64 = 5.0;
 
 pub struct Shortlist<'a> {
     reference: &'a Reference,
     asked: &'a Search,
     entries: Vec<Entry>,
     measurements: Vec<Measurement>,
-}
-
-/// What is said of the choice.
-pub struct Conclusion {
-    pub job: JobId,
-    pub sentence: String,
-    /// The part of it that is about the budget.
-    pub budget: String,
-    /// A note, if it does not run on ONNX Runtime.
-    pub runtime: Option<Error>,
 }
 
 struct Entry {
@@ -237,10 +222,7 @@ impl<'a> Shortlist<'a> {
     }
 
     pub fn worth_repairing(&self, can_be_repaired: impl Fn(&Job) -> bool) -> Option<Job> {
-        let generates = self.measurements.last().is_some_and(|it| it.conditions.by_generation);
-        let most = generates.then_some(MOST_BUDGETS * self.asked.max_quality_drop);
-        let is_hopeless = |it: &Entry| most.is_some() && it.record.metrics.quality_drop > most;
-        let entries = Vec::from_iter(self.entries.iter().filter(|it| can_be_repaired(&it.job) && !is_hopeless(it)));
+        let entries = Vec::from_iter(self.entries.iter().filter(|it| can_be_repaired(&it.job)));
         let (all, choice) = (Vec::from_iter(entries.iter().map(|it| it.figures())), self.best(|_| true));
         let found = search::worth_repairing(&Vec::from_iter(&all), choice.map(Entry::figures).as_ref(), self.asked);
         found.map(|at| entries[at].job.clone())
@@ -281,40 +263,20 @@ impl<'a> Shortlist<'a> {
         Some(format!("The best so far is job {job}, {name}{}", speed.unwrap_or_default()))
     }
 
-    pub fn conclusion(&mut self, limits: &Settings, is_checked: bool) -> Option<Conclusion> {
+    pub fn choice(&mut self, is_checked: bool) -> Option<Choice<'_>> {
         let at = self.entries.iter().position(|it| it.record.fate == Fate::Chosen)?;
         let mut assessment = self.entries[at].assessment.take()?;
         if !is_checked {
             assessment = assessment.unchecked();
             self.entries[at].record.standing = assessment.standing;
         }
-        let (chosen, record) = (&self.entries[at], &self.entries[at].record);
-        let judged = Judgement::of(&record.scores, limits);
-        // Either it is past the usual limits, or a doubt is told apart, by the budget's own rule.
-        let (warning, judged) = match judged.quality {
-            Quality::Degraded => (String::new(), judged),
-            _ => (assessment.warning("the choice"), Judgement::default()),
-        };
-        let (mut lead, mut other, mut runtime) = ("", String::new(), None);
-        if chosen.needs_openvino() && self.asked.runtime.is_none() {
-            lead = "The choice runs on OpenVINO, and not on ONNX Runtime. ";
-            let hint = "To keep to ONNX Runtime, search with --runtime onnxruntime.";
-            runtime = Some(Error::new("other-runtime", "It runs on OpenVINO, and not on ONNX Runtime.").hint(hint));
-            if let Some(Entry { record, .. }) = self.best(|it| !it.needs_openvino()) {
-                let gains = self.gains(record, &Judgement::default());
-                other = format!(" For ONNX Runtime there is job {}, {}: {gains}.", record.job, record.name);
-            }
-        }
-        let (gains, budget) = (self.gains(record, &judged), assessment.sentence);
-        let sentence = format!("{lead}{warning}The choice is {}: {gains}. {budget}{other}", record.name);
-        Some(Conclusion { job: record.job, sentence, budget, runtime })
-    }
-
-    fn gains(&self, own: &Candidate, judged: &Judgement) -> String {
-        let conditions = self.measurements.last().map(|it| &it.conditions);
-        let sentence = press_analysis::sentence(&own.metrics, &own.scores, judged, conditions);
-        let (first, rest) = sentence.split_at(sentence.ceil_char_boundary(1));
-        first.to_lowercase() + rest
+        Some(Choice {
+            candidate: &self.entries[at].record,
+            assessment,
+            needs_other_runtime: self.entries[at].needs_openvino() && self.asked.runtime.is_none(),
+            for_onnx_runtime: self.best(|it| !it.needs_openvino()).map(|it| &it.record),
+            conditions: self.measurements.last().map(|it| &it.conditions),
+        })
     }
 
     /// The choice first.

@@ -15,12 +15,12 @@ LOSS_A_SQUARED_DISTANCE = 1.5
 
 class Distance:
     def __init__(self) -> None:
-        self._count = self._changed = 0
+        self._count = 0
         self._expected_changed = self._expected_lost = 0.0
 
-    def add(self, own: Array | None, baseline: Array | None, has_changed: bool) -> None:
+    def add(self, own: Array | None, baseline: Array | None) -> None:
         """The score of each class, for one input."""
-        self._count, self._changed = self._count + 1, self._changed + has_changed
+        self._count += 1
         if own is None or baseline is None or own.shape != baseline.shape:
             self._expected_changed = np.nan
             return
@@ -31,10 +31,10 @@ class Distance:
             self._expected_changed += (moved := float(np.abs(apart).sum()) / 2)
             self._expected_lost += min(LOSS_A_SQUARED_DISTANCE * float(np.square(apart).sum()) / 2, moved)
 
-    def expected_drop(self, of_accuracy: bool) -> float | None:
+    def expected_drop(self, changed: int, of_accuracy: bool) -> float | None:
         """In points of accuracy, or else of agreement. Nothing, if more answers changed than it allows for."""
         expected = self._expected_changed
-        if not self._count or not np.isfinite(expected) or self._changed > expected + 3 * expected**0.5 + 1:
+        if not self._count or not np.isfinite(expected) or changed > expected + 3 * expected**0.5 + 1:
             return None
         return 100 * (self._expected_lost if of_accuracy else expected) / self._count
 

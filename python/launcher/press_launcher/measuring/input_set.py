@@ -12,6 +12,7 @@ from pathlib import Path
 from ..backends.session import Feed
 from ..inputs.examples import Examples
 from ..tasks import Task
+from .output_cache import bytes_of
 
 LARGEST_INPUTS = 3
 GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -32,7 +33,7 @@ class InputSet:
     @cached_property
     def timing_order(self) -> list[int]:
         """Each input once. However soon a timing ends, it has had short and long ones in the data's proportions."""
-        by_size = sorted(range(total := len(self.timed)), key=lambda at: _bytes_of(self.timed[at]))
+        by_size = sorted(range(total := len(self.timed)), key=lambda at: bytes_of([self.timed[at]]))
         stride = next(it for it in count(round(total / GOLDEN_RATIO)) if math.gcd(it, total) == 1)
         return [by_size[(total // 2 + at * stride) % total] for at in range(total)]
 
@@ -44,7 +45,7 @@ class InputSet:
 def save(sets: dict[str, InputSet], file: Path) -> None:
     """By the path of the model that takes them. Models with one tokenizer share one set."""
     file.write_bytes(pickle.dumps(sets))
-    largest = {path: sorted(own.timed, key=_bytes_of)[-LARGEST_INPUTS:] for path, own in sets.items()}
+    largest = {path: sorted(own.timed, key=lambda it: bytes_of([it]))[-LARGEST_INPUTS:] for path, own in sets.items()}
     file.with_suffix(".largest").write_bytes(pickle.dumps(largest))
 
 
@@ -52,10 +53,6 @@ def load_largest(file: str, model: str) -> list[Feed]:
     """They are kept apart, since loading a task imports its tokenizer, which takes seconds."""
     largest: list[Feed] = pickle.loads(Path(file).with_suffix(".largest").read_bytes())[model]
     return largest
-
-
-def _bytes_of(feed: Feed) -> int:
-    return sum(array.nbytes for array in feed.values())
 
 
 def load(file: str | Path) -> dict[str, InputSet]:

@@ -13,14 +13,13 @@ from ..backends.openvino import OpenVinoSession
 from ..backends.providers import CPU
 from ..backends.session import SPIN_SECONDS
 from ..channel import Channel
-from ..failure import PressError, brief
+from ..failure import brief
 from ..messages import Measure, Measured, Model, ModelToMeasure, Sampled
-from ..models import weight_files
-from ..models.content import Digests, digest_of
+from ..models.content import Digests
 from . import generating, input_set, scoring, timing
 from .loaded_models import LoadedModels
 from .other_load import OtherLoad
-from .output_cache import OutputCache
+from .output_cache import cache_of, unchanged_digest
 
 
 def measure(request: Measure, channel: Channel) -> Measured:
@@ -34,8 +33,9 @@ def measure(request: Measure, channel: Channel) -> Measured:
         models = _load(request, pinned, channel)
         has_baseline = len(models) > len(candidates)
         _note_precision(models, channel)
-        digests = [_unchanged_digest(model, Digests(Path(request["digests"]))) for model in models.models]
-        caches = [_cache(model, digest, request) for model, digest in zip(models.models, digests, strict=True)]
+        digests = [unchanged_digest(model, Digests(Path(request["digests"]))) for model in models.models]
+        each = zip(models.models, digests, strict=True)
+        caches = [cache_of(model, digest, request["outputs"], on, len(models)) for model, digest in each]
         scorers, count = scoring.score(models, caches, has_baseline, request, channel)
         del caches
         models.restore_one_caller()
@@ -106,34 +106,9 @@ def _runtime(model: Model) -> str:
     return f"{backend.NAME} {importlib.import_module(backend.PACKAGE).__version__.split('-')[0]}"
 
 
-def _cache(model: Model, digest: str | None, request: Measure) -> OutputCache:
-    """Only for ONNX, whose files are all that there is to a model."""
-    kept, on = request["outputs"], request["on"]
-    if not kept or not digest or not model["format"].startswith("onnx"):
-        return OutputCache(None, None)
-    return OutputCache(kept["folder"], [digest, kept["conditions"], on["target"], on["through_openvino"]])
-
-
 def _note_precision(models: LoadedModels, channel: Channel) -> None:
     place = next((at for at, it in enumerate(models.models) if it["format"] == "openvino"), None)
     if place is not None and isinstance(own := models.session(place), OpenVinoSession) and own.precision != "f32":
         too = ", in the baseline too" * isinstance(models.session(0), OpenVinoSession)
         message = f"On this hardware OpenVINO computes float32 as {own.precision}{too}."
         channel.note("reduced-precision", message, "That is its default, and so what a deployment here would do.")
-
-
-def _unchanged_digest(model: ModelToMeasure, digests: Digests) -> str | None:
-    digest = _digest(model, digests)
-    if model.get("digest") not in (None, digest):
-        message = f"{model['name']} has changed since it was last measured: {model['path']} holds another model."
-        raise PressError("baseline-changed", message, "Rerun the job, or choose another baseline (--baseline).")
-    return digest
-
-
-def _digest(model: Model, digests: Digests) -> str | None:
-    """The same for the same model, wherever it lies."""
-    try:
-        files = sorted(digests.of_file(file) for file in weight_files(model["olive"]))
-    except OSError:
-        return None
-    return digest_of([files, model["olive"]["config"].get("inference_settings")])[:16] if files else None

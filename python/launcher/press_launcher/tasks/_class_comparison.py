@@ -42,7 +42,7 @@ class ClassComparison(Comparison):
         self._all.add(base, is_kept)
         self._changed += not is_kept[0]
         self._labels[label] += 1
-        self._distance.add(own.decoded.get(SCORES), baseline.decoded.get(SCORES), not is_kept[0])
+        self._distance.add(own.decoded.get(SCORES), baseline.decoded.get(SCORES))
         if base[0] == label:
             self._right.add(base, is_kept)
             self._right_count += 1
@@ -50,7 +50,7 @@ class ClassComparison(Comparison):
         self._outputs.add(row, own.outputs, baseline.outputs)
 
     def finish(self, by_labels: bool) -> Evidence:
-        count, expected_drop = self._labels.total(), self._distance.expected_drop(by_labels)
+        count, expected_drop = self._labels.total(), self._distance.expected_drop(self._changed, by_labels)
         # Labels cannot show a loss where the most common of them would score as well as the original.
         is_useless = (
             by_labels and None not in self._labels and self._right_count <= max(self._labels.values(), default=0)
