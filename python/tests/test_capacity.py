@@ -5,9 +5,10 @@ import pytest
 from conftest import ON, model
 from onnx import TensorProto
 from press_launcher.capacity import load, trials
-from press_launcher.capacity.batcher import Batcher, Line, simulate
 from press_launcher.capacity.grid import layouts
+from press_launcher.capacity.line import Line, simulate
 from press_launcher.capacity.server import Requests, Server
+from press_launcher.serving.batcher import Batcher
 
 
 def sizes(line):

@@ -13,6 +13,7 @@ from press_launcher.inputs.signature import Signature
 from press_launcher.models.assets import Assets
 from press_launcher.models.generation import decoding_of
 from press_launcher.models.onnx_graph import Tensor
+from press_launcher.predicting.decoding import generate
 
 ENGLISH = ["Two men are sitting on the grass in the park.", "A brown dog is running through the water."]
 FRENCH = ["Deux hommes sont assis sur l'herbe dans le parc.", "Un chien brun court dans l'eau."]
@@ -48,7 +49,7 @@ def test_the_settings_give_what_they_give_in_transformers(tmp_path, settings):
         def step(tokens, text=text):
             return model(text, decoder_input_ids=torch.tensor([tokens])).logits[0, -1].detach().numpy()
 
-        answers.add(own := (*how.prompt, *(token for token, _ in greedy.generate(step, how))))
+        answers.add(own := (*how.prompt, *(token for token, _ in generate(step, how))))
         assert list(own) == model.generate(text)[0].tolist()
     assert len(answers) > 1
 

@@ -10,13 +10,13 @@ import onnxruntime
 import pytest
 from conftest import linear, model
 from press_launcher import backends
-from press_launcher.backends import greedy, tensorrt
-from press_launcher.backends.onnx_cache import CachedStep
+from press_launcher.backends import tensorrt
+from press_launcher.backends.onnx_cache import step_through
 from press_launcher.inputs.examples import Examples, one_call_each
 from press_launcher.measuring import timing
 from press_launcher.measuring.input_set import InputSet
 from press_launcher.measuring.loaded_models import LoadedModels
-from press_launcher.models.generation import Decoding
+from press_launcher.predicting.decoding import Decoding, generate
 
 TENSORRT = "TensorrtExecutionProvider"
 ON = {"target": {"provider": TENSORRT, "device": "gpu"}, "threads": 1, "through_openvino": False, "spins": True}
@@ -126,6 +126,6 @@ def test_a_growing_cache_is_built_for_once_and_not_for_each_token():
 
     shapes = {"past_key_values.0.key": ["b", 2, "past", 8]}
     decoder = SimpleNamespace(shapes=shapes, longest_cache=0, bind=bind, outputs=dict)
-    assert len(list(greedy.generate(CachedStep(decoder, decoder, {}, 51), Decoding([1, 2, 3], 51)))) == 48
+    assert len(list(generate(step_through(decoder, decoder, {}, 51), Decoding([1, 2, 3], 51)))) == 48
     assert sorted(set(np.maximum.accumulate(widths))) == [0, 3, 49]
     assert widths[-1] == 49

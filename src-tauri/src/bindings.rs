@@ -5,7 +5,7 @@ use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events}
 use crate::{
     batches, cluster, commands, comparing,
     desktop::{closing, installation, instance, menu},
-    events, files, logs, machine, optimizing, recipes, steering,
+    events, files, logs, machine, optimizing, recipes, saving, serving, steering, trying,
 };
 
 pub fn builder() -> Builder<tauri::Wry> {
@@ -48,7 +48,6 @@ pub fn builder() -> Builder<tauri::Wry> {
             comparing::export_comparison,
             comparing::measure_together,
             comparing::measuring_providers,
-            comparing::save_model,
             files::choose_files,
             files::export_draft,
             files::show_in_folder,
@@ -90,6 +89,15 @@ pub fn builder() -> Builder<tauri::Wry> {
             recipes::save_draft,
             recipes::duplicate_draft,
             recipes::remove_entry,
+            saving::save_model,
+            serving::start_server,
+            serving::server_state,
+            serving::stop_server,
+            trying::load_models,
+            trying::try_input,
+            trying::disagreements,
+            trying::export_disagreements,
+            trying::unload_models,
             steering::start_queue,
             steering::halt_queue,
             steering::stop_queue,

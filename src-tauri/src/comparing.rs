@@ -49,25 +49,6 @@ pub async fn export_comparison(
     save(dialog, move |file| press_engine::write_export(&compared, format, &axes, file)).await
 }
 
-/// The same for the new folder of a model.
-#[tauri::command]
-#[specta::specta]
-pub async fn save_model(
-    app: State<'_, App>,
-    window: WebviewWindow,
-    picks: Picks,
-    question: Question,
-    job: JobId,
-) -> Result<Option<String>, Error> {
-    let engine = app.engine()?.clone();
-    let compared = engine.compare(&picks, &question).await?;
-    let dialog = window.dialog().file().set_parent(&window).set_title("Name a new folder for the model");
-    let write = move |folder: &std::path::Path| {
-        tauri::async_runtime::block_on(engine.save_model(&compared, Some(&job.to_string()), folder)).map(drop)
-    };
-    save(dialog.set_file_name(format!("model-{job}")), write).await
-}
-
 #[tauri::command]
 #[specta::specta]
 pub async fn measure_together(app: State<'_, App>, together: MeasureRequest) -> Result<JobId, Error> {

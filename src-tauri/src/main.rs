@@ -13,8 +13,11 @@ mod logs;
 mod machine;
 mod optimizing;
 mod recipes;
+mod saving;
+mod serving;
 mod state;
 mod steering;
+mod trying;
 
 use std::process::ExitCode;
 

@@ -26,6 +26,8 @@ mod score;
 #[cfg(target_os = "linux")]
 mod sweeps;
 #[cfg(target_os = "linux")]
+mod using;
+#[cfg(target_os = "linux")]
 mod verdicts;
 
 #[cfg(target_os = "linux")]
@@ -44,6 +46,8 @@ fn main() -> std::process::ExitCode {
         ("language-model", choices::of_a_language_model),
         ("few-rows", few_rows::run),
         ("capacity", capacity::run),
+        ("serve", using::serve),
+        ("try", using::try_again),
         ("dispatch", dispatch::run),
     ];
     let mut score = score::Score::default();

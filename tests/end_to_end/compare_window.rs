@@ -54,7 +54,8 @@ fn jobs_are_compared_measured_together_and_exported_and_a_colleague_drops_the_ex
     window.until_text("Saved as ours.json");
     window.click("Save int8 with its recipe and results");
     window.save_as("Name a new folder for the model", &sandbox.scratch("chosen"));
-    window.until_text("Saved as chosen");
+    window.until_text("The model is saved");
+    window.click("Close");
     assert!(sandbox.scratch("chosen/model/model.onnx").exists());
 
     window.click("Queue");

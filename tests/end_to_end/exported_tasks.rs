@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{
     rig::{Sandbox, repository},
+    saving::stands_alone,
     tasks::{assert_scores, built_with},
 };
 
@@ -64,18 +65,20 @@ fn whisper_is_exported_whole_and_timed_against_real_time() {
     sandbox.write("texts.csv", "text,label\na funny film,1\n");
     let refused = sandbox.run(&["run", "recipe.json", "--data", "texts.csv"]);
     assert!(refused.status != 0 && refused.stderr.contains("metadata.csv"), "{}", refused.stderr);
+    stands_alone(sandbox, "speech");
 }
 
 #[test]
 #[ignore = "slow suite"]
 fn a_ctc_model_is_scored_by_its_letters() {
-    agrees_with_pytorch("letters", "model", "automatic-speech-recognition");
+    stands_alone(agrees_with_pytorch("letters", "model", "automatic-speech-recognition").0, "speech");
 }
 
 #[test]
 fn a_translator_gets_the_direction_and_the_prefix_that_its_config_has() {
-    let (_, job) = agrees_with_pytorch("translation", "model", "translation");
+    let (sandbox, job) = agrees_with_pytorch("translation", "model", "translation");
     assert!(is_measured(&job, "tokens_per_second"), "{job}");
+    stands_alone(sandbox, "translation");
 }
 
 #[test]
@@ -93,6 +96,7 @@ fn an_export_writes_the_summaries_that_pytorch_does() {
     );
     assert_scores(&job, &expected);
     assert_eq!(job["scores"]["agreement"]["value"], 1.0);
+    stands_alone(sandbox, "summaries");
 }
 
 #[test]
@@ -105,6 +109,7 @@ fn a_language_model_is_scored_in_windows_of_its_own_length() {
     assert_eq!(sandbox.python(&last).trim(), "['MatMul']");
     assert_eq!(job["conditions"]["inputs"]["shape"], "1×160");
     assert!(is_measured(&job, "tokens_per_second") && job["scores"]["kl_divergence"]["value"].is_f64(), "{job}");
+    stands_alone(sandbox, "language");
 }
 
 #[test]
@@ -120,6 +125,7 @@ fn convolutions_are_calibrated_on_pictures_that_are_then_not_scored() {
 
     let without_data = sandbox.json(&[&["add", "recipe.json"], &*with_packages()].concat(), 0);
     assert_eq!(without_data[0]["notes"][0]["code"], "not-calibrated");
+    stands_alone(sandbox, "pictures");
 }
 
 #[test]
@@ -134,7 +140,7 @@ fn a_part_of_imagenets_folders_is_known_by_its_wordnet_ids() {
 
 #[test]
 fn a_detector_of_transformers_has_cocos_map() {
-    agrees_with_pytorch("detector", "model", "object-detection");
+    stands_alone(agrees_with_pytorch("detector", "model", "object-detection").0, "boxes");
 }
 
 #[test]
@@ -153,6 +159,7 @@ fn a_yolo_file_has_cocos_map_and_fails_with_weak_scores() {
     assert_scores(&job, &expected);
     let weak = sandbox.json(&["compare", "1", "weak.onnx", "--time", "1s"], 0)["rows"][2].take();
     assert!(weak["scores"]["map"]["drop"].as_f64() < Some(2.0) && weak["verdict"]["quality"] == "degraded", "{weak}");
+    stands_alone(sandbox, "boxes");
 }
 
 #[cfg(target_os = "linux")]

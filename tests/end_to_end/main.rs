@@ -63,10 +63,15 @@ mod releases;
 mod reuse;
 mod rig;
 mod running;
+mod saving;
 mod scores;
+#[cfg(target_os = "linux")]
+mod serving;
 mod tasks;
 #[cfg(target_os = "linux")]
 mod tour;
+#[cfg(target_os = "linux")]
+mod use_window;
 #[cfg(target_os = "linux")]
 mod verdicts;
 #[cfg(target_os = "linux")]

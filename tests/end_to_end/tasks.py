@@ -43,6 +43,20 @@ def write(name, content):
     Path(name).write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
 
 
+def classes():
+    model = bert("BertForSequenceClassification", id2label={0: "dull", 1: "fun", 2: "odd"})
+    texts = [text(RANDOM.integers(2, 30)) for _ in range(200)]
+    logits = torch.cat([model(**TOKENIZER(it, return_tensors="pt")).logits for it in texts])
+    model.classifier.bias -= logits.mean(0)
+    model.save_pretrained("model")
+    found = (logits - logits.mean(0)).argmax(1).tolist()
+    labels = [it if RANDOM.random() < 0.8 else int(RANDOM.integers(3)) for it in found]
+    rows = (f"{it}\t{model.config.id2label[label]}\n" for it, label in zip(texts, labels, strict=True))
+    write("data/test.tsv", "".join(["text\tlabel\n", *rows]))
+    write("model/README.md", "---\nlicense: other\nlicense_name: 'ours: 1'\n---\n# A model\n")
+    return {"accuracy": np.mean(np.equal(found, labels))}
+
+
 def entities():
     tags = ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]
     model, lines, counts = bert("BertForTokenClassification", id2label=dict(enumerate(tags))), [], np.zeros(3)

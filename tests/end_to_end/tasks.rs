@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     exported_tasks,
     rig::{Sandbox, repository},
+    saving::stands_alone,
 };
 
 /// The job of the two commands that a new user gives.
@@ -31,12 +32,12 @@ pub fn assert_scores(job: &Value, printed: &str) {
 }
 
 /// Writes the model and the data of a function of `tasks.py`.
-fn in_pytorch(sandbox: &Sandbox, case: &str) -> String {
+pub fn in_pytorch(sandbox: &Sandbox, case: &str) -> String {
     let script = fs::read_to_string(repository().join("tests/end_to_end/tasks.py")).unwrap();
     sandbox.python(&format!("import sys\nsys.argv = {}\n{script}", json!(["", case])))
 }
 
-fn agrees_with_pytorch(case: &str, task: &str) -> Sandbox {
+pub fn agrees_with_pytorch(case: &str, task: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let expected = in_pytorch(&sandbox, case);
     let job = built(&sandbox, "model", "data");
@@ -66,6 +67,7 @@ fn entities_are_scored_by_their_f1_with_labels_and_without() {
     sandbox.write("pairs.csv", "premise,hypothesis,label\na dog runs,it moves,1\n");
     let refused = sandbox.run(&["run", "recipe.json", "--data", "pairs.csv"]);
     assert!(refused.status != 0 && refused.stderr.contains("`Paris B-LOC`"), "{}", refused.stderr);
+    stands_alone(sandbox, "entities");
 }
 
 #[test]
@@ -84,11 +86,14 @@ fn answers_are_scored_as_squad_scores_them() {
         window.until_text("Exact match");
         window.screenshot("answers");
     }
+    stands_alone(sandbox, "answers");
 }
 
 #[test]
 fn embeddings_are_made_as_the_models_own_modules_say() {
-    assert_that_a_ruined_copy_is_degraded(&agrees_with_pytorch("similarity", "feature-extraction"), &[]);
+    let sandbox = agrees_with_pytorch("similarity", "feature-extraction");
+    assert_that_a_ruined_copy_is_degraded(&sandbox, &[]);
+    stands_alone(sandbox, "similarity");
 }
 
 #[test]
@@ -99,7 +104,9 @@ fn an_embedder_searches_the_whole_corpus() {
 
 #[test]
 fn a_reranker_orders_the_passages_that_were_judged() {
-    assert_that_a_ruined_copy_is_degraded(&agrees_with_pytorch("reranking", "reranking"), &[]);
+    let sandbox = agrees_with_pytorch("reranking", "reranking");
+    assert_that_a_ruined_copy_is_degraded(&sandbox, &[]);
+    stands_alone(sandbox, "reranking");
 }
 
 #[test]

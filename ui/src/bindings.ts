@@ -48,8 +48,6 @@ export const commands = {
 	exportComparison: (picks: Picks, question: Question_Deserialize, axes: Axes_Deserialize, format: ExportFormat) => __TAURI_INVOKE<string | null>("export_comparison", { picks, question, axes, format }),
 	measureTogether: (together: MeasureRequest_Deserialize) => __TAURI_INVOKE<number>("measure_together", { together }),
 	measuringProviders: () => __TAURI_INVOKE<string[]>("measuring_providers"),
-	/**  The same for the new folder of a model. */
-	saveModel: (picks: Picks, question: Question_Deserialize, job: number) => __TAURI_INVOKE<string | null>("save_model", { picks, question, job }),
 	/**  Empty if the user chose nothing. */
 	chooseFiles: (wanted: Wanted) => __TAURI_INVOKE<string[]>("choose_files", { wanted }),
 	/**  Asks where to write the recipe, and returns that, or nothing if the user chose no file. */
@@ -102,6 +100,19 @@ export const commands = {
 	saveDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<LibraryEntry_Serialize>("save_draft", { draft }),
 	duplicateDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<Draft_Serialize>("duplicate_draft", { draft }),
 	removeEntry: (id: number) => __TAURI_INVOKE<null>("remove_entry", { id }),
+	/**  With the results of a comparison, or else with its own. Nothing, if the user chose no folder. */
+	saveModel: (id: number, among: [Picks, Question_Deserialize] | null) => __TAURI_INVOKE<Saved | null>("save_model", { id, among }),
+	/**  Returns once it answers. */
+	startServer: (id: number, asked: ServeRequest_Deserialize) => __TAURI_INVOKE<ServerState>("start_server", { id, asked }),
+	serverState: (id: number) => __TAURI_INVOKE<ServerState | null>("server_state", { id }),
+	/**  Returns when it has answered what it had accepted. */
+	stopServer: (id: number) => __TAURI_INVOKE<null>("stop_server", { id }),
+	loadModels: (id: number) => __TAURI_INVOKE<LoadedModels>("load_models", { id }),
+	tryInput: (id: number, input: string) => __TAURI_INVOKE<Tried_Serialize>("try_input", { id, input }),
+	disagreements: (id: number) => __TAURI_INVOKE<ShownDisagreements_Serialize>("disagreements", { id }),
+	/**  The file that was written, or nothing if the user chose none. */
+	exportDisagreements: (id: number) => __TAURI_INVOKE<string | null>("export_disagreements", { id }),
+	unloadModels: () => __TAURI_INVOKE<void>("unload_models"),
 	startQueue: () => __TAURI_INVOKE<null>("start_queue"),
 	haltQueue: () => __TAURI_INVOKE<null>("halt_queue"),
 	stopQueue: () => __TAURI_INVOKE<null>("stop_queue"),
@@ -164,6 +175,9 @@ export type Actions = {
 	rerun: boolean,
 	/**  Its quality is unknown, and another measurement may settle it. */
 	measure_again: boolean,
+	save: boolean,
+	/**  Its model, or that of its choice, can be tried and served. */
+	try_and_serve: boolean,
 };
 
 export type AgreementKind = "top_class" | "cosine" | 
@@ -833,6 +847,8 @@ export type Conditions_Deserialize = {
 	spins?: boolean | null,
 	/**  Speed-ups are those of the tokens that the models generate, and not of one call. */
 	by_generation?: boolean,
+	/**  A server of ours answered requests during the timing. */
+	beside_a_server?: boolean,
 };
 
 export type Conditions_Serialize = {
@@ -858,6 +874,8 @@ export type Conditions_Serialize = {
 	spins?: boolean,
 	/**  Speed-ups are those of the tokens that the models generate, and not of one call. */
 	by_generation?: boolean,
+	/**  A server of ours answered requests during the timing. */
+	beside_a_server?: boolean,
 };
 
 /**  Evaluation data, in a file, a folder or on the hub, and which of its columns to read where that is not plain. */
@@ -974,6 +992,40 @@ export type Difference = {
 	name: string,
 	/**  One for each row; absent where it has no such thing. */
 	values: (string | null)[],
+};
+
+export type Disagreement = Disagreement_Serialize | Disagreement_Deserialize;
+
+export type Disagreement_Deserialize = {
+	/**  Among the rows of the data, from 1. */
+	row: number,
+	line?: number | null,
+	input: string,
+	/**  As `try` takes it. Absent for arrays that are too large to list. */
+	to_try?: string | null,
+	/**  These three are in words. */
+	label?: string | null,
+	baseline: string,
+	result: string,
+	/**  Against the label. */
+	effect?: Effect | null,
+	distance: number | null,
+};
+
+export type Disagreement_Serialize = {
+	/**  Among the rows of the data, from 1. */
+	row: number,
+	line: number | null,
+	input: string,
+	/**  As `try` takes it. Absent for arrays that are too large to list. */
+	to_try: string | null,
+	/**  These three are in words. */
+	label: string | null,
+	baseline: string,
+	result: string,
+	/**  Against the label. */
+	effect: Effect | null,
+	distance: number | null,
 };
 
 /**  One environment, stored pass, job's output or job's log. */
@@ -1100,6 +1152,9 @@ export type Edit_Serialize = { op: "set"; at: Pointer; value: Value } |
 { op: "apply_preset"; name: string } | 
 /**  The file of texts on which the preset calibrates or trains. */
 { op: "set_texts"; file: string };
+
+/**  Whether the result's answer is further from the label than the baseline's, as far, or nearer. */
+export type Effect = "worse" | "same" | "better";
 
 export type Entry = {
 	key: string,
@@ -1402,6 +1457,8 @@ export type InBatch = {
 	gpus: number[],
 };
 
+export type InputKind = "text" | "picture" | "clip" | "arrays";
+
 export type Inputs = Inputs_Serialize | Inputs_Deserialize;
 
 export type InputsOrigin = "file" | "recipe" | "synthesised";
@@ -1440,6 +1497,16 @@ export type Inspection_Serialize = {
 	report: Report_Serialize,
 	/**  Absent while the text is not a recipe. */
 	outline: Outline_Serialize | null,
+};
+
+/**  What a model takes from someone who uses it. */
+export type Intake = {
+	task: string,
+	kind: InputKind,
+	/**  What each text of an input is. */
+	fields: string[],
+	/**  A text, a list of texts, or the name of a file. */
+	example: Value,
 };
 
 export type Job = Job_Serialize | Job_Deserialize;
@@ -1688,6 +1755,10 @@ export type Load_Deserialize = {
 	rate?: number | null,
 	/**  Those settings. They are filled in when it is queued. */
 	serving?: Serving | null,
+	/**  The requests go to the endpoint that `serve` would start. */
+	over_http?: boolean,
+	/**  Its settings, which are filled in too. */
+	server?: ServerSettings | null,
 };
 
 /**  The objective, and the requests that it is to be kept under. */
@@ -1704,6 +1775,15 @@ export type Load_Serialize = {
 	rate: number | null,
 	/**  Those settings. They are filled in when it is queued. */
 	serving: Serving | null,
+	/**  The requests go to the endpoint that `serve` would start. */
+	over_http: boolean,
+	/**  Its settings, which are filled in too. */
+	server: ServerSettings | null,
+};
+
+export type LoadedModels = {
+	intake: Intake,
+	notes: Problem[],
 };
 
 export type LogExtent = LogExtent_Serialize | LogExtent_Deserialize;
@@ -2639,6 +2719,22 @@ export type Runner = "local" |
 
 export type Runtime = "onnxruntime" | "openvino";
 
+export type Saved = {
+	job: number,
+	folder: string,
+	files: SavedFile[],
+	/**  The commands that run it, in that folder. There are none where it has no script. */
+	commands: string[],
+	notes: Problem[],
+};
+
+export type SavedFile = {
+	/**  Within the folder, with forward slashes. */
+	path: string,
+	size_bytes: number,
+	sha256: string,
+};
+
 export type Score = Score_Serialize | Score_Deserialize;
 
 export type ScoreFormat = 
@@ -2768,6 +2864,67 @@ export type Search_Serialize = {
 	all_candidates?: boolean,
 };
 
+export type ServeRequest = ServeRequest_Serialize | ServeRequest_Deserialize;
+
+export type ServeRequest_Deserialize = {
+	/**  An IP address. By default, loopback. */
+	host?: string | null,
+	/**  0 takes any that is free. */
+	port: number,
+	/**  By default, that of the job's input model. */
+	name?: string | null,
+	token?: string | null,
+	/**  By default, that of the latest capacity test. */
+	slo_ms?: number | null,
+	/**  Batch requests even where that changes their answers. */
+	inexact_batches: boolean,
+	max_body_bytes?: number | null,
+	max_queue?: number | null,
+};
+
+export type ServeRequest_Serialize = {
+	/**  An IP address. By default, loopback. */
+	host: string | null,
+	/**  0 takes any that is free. */
+	port: number,
+	/**  By default, that of the job's input model. */
+	name: string | null,
+	token: string | null,
+	/**  By default, that of the latest capacity test. */
+	slo_ms: number | null,
+	/**  Batch requests even where that changes their answers. */
+	inexact_batches: boolean,
+	max_body_bytes: number | null,
+	max_queue: number | null,
+};
+
+export type ServerSettings = {
+	slo_ms: number | null,
+	wait_ms: number | null,
+	batched: Serving,
+	/**  For a model whose requests turn out not to be fit for batches. */
+	alone: Serving,
+	/**  Requests share a batch only where each then gets the answer that it gets alone. */
+	is_exact: boolean,
+};
+
+export type ServerState = {
+	job: number,
+	address: string,
+	name: string,
+	slo_ms: number | null,
+	serving: Serving,
+	/**  The settings, and where they come from. */
+	sentence: string,
+	/**  A command that calls it. */
+	curl: string,
+	notes: Problem[],
+	requests_per_second: number | null,
+	answered: number,
+	refused: number,
+	queued: number,
+};
+
 export type Serving = {
 	sessions: number,
 	/**  Of each session. */
@@ -2860,6 +3017,20 @@ export type ShownCapacity_Deserialize = {
 export type ShownCapacity_Serialize = {
 	report: CapacityReport_Serialize,
 	chart: string | null,
+};
+
+export type ShownDisagreements = ShownDisagreements_Serialize | ShownDisagreements_Deserialize;
+
+export type ShownDisagreements_Deserialize = {
+	sentence: string,
+	count: number,
+	worst: Disagreement_Deserialize[],
+};
+
+export type ShownDisagreements_Serialize = {
+	sentence: string,
+	count: number,
+	worst: Disagreement_Serialize[],
 };
 
 export type Shown_Deserialize = {
@@ -3144,6 +3315,49 @@ export type Trial_Serialize = {
 	metrics: { [key in string]: number | null },
 	/**  Its model, if Olive returned it among the best. */
 	output: string | null,
+};
+
+/**  The answers to one input. Each has the shape of a line of `predict.py`. */
+export type Tried = Tried_Serialize | Tried_Deserialize;
+
+/**  The answers to one input. Each has the shape of a line of `predict.py`. */
+export type Tried_Deserialize = {
+	input: string,
+	/**  Null where the baseline cannot be run. */
+	baseline: Value,
+	result: Value,
+	/**  In the model itself, for this one try. */
+	baseline_ms?: number | null,
+	result_ms: number | null,
+	baseline_in_words?: string | null,
+	result_in_words: string,
+	differ?: boolean | null,
+	/**  0 for the same answer. */
+	distance?: number | null,
+	/**  Those that the input held. */
+	texts: string[],
+	/**  A small copy as a data URL, where that was asked for. */
+	picture?: string | null,
+};
+
+/**  The answers to one input. Each has the shape of a line of `predict.py`. */
+export type Tried_Serialize = {
+	input: string,
+	/**  Null where the baseline cannot be run. */
+	baseline: Value,
+	result: Value,
+	/**  In the model itself, for this one try. */
+	baseline_ms: number | null,
+	result_ms: number | null,
+	baseline_in_words: string | null,
+	result_in_words: string,
+	differ: boolean | null,
+	/**  0 for the same answer. */
+	distance: number | null,
+	/**  Those that the input held. */
+	texts: string[],
+	/**  A small copy as a data URL, where that was asked for. */
+	picture: string | null,
 };
 
 /**  Something is wrong that no request of the page caused. */

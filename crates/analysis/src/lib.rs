@@ -20,5 +20,5 @@ mod verdict;
 pub use metrics::{compression, metrics};
 pub use quality::Judgement;
 pub use scores::scores;
-pub use sentence::{disturbance, method, sentence};
+pub use sentence::{busy_server, disturbance, method, sentence};
 pub use verdict::verdict;

@@ -60,8 +60,19 @@ pub fn method(conditions: &Conditions) -> String {
     )
 }
 
+pub fn busy_server() -> Error {
+    Error::new(
+        "disturbed",
+        "An Olive Press server answered requests during the timing, so its latencies may be too high.",
+    )
+    .hint("Stop the server, and measure again.")
+}
+
 /// A note, if other programs took enough of the machine to slow the timing.
 pub fn disturbance(conditions: &Conditions) -> Option<Error> {
+    if conditions.beside_a_server {
+        return Some(busy_server());
+    }
     let tolerated = (f64::from(conditions.machine.cores.unwrap_or(1)) / 10.0).max(0.25);
     let load = conditions.other_load.filter(|load| *load > tolerated)?;
     let message = format!("Other programs kept {load:.1} cores busy during the timing, so its latencies are too high.");
@@ -133,6 +144,7 @@ mod tests {
             calls_per_visit: Some(4),
             spins: Some(true),
             by_generation: false,
+            beside_a_server: false,
             machine: Machine { name: "a".into(), os: "b".into(), cpu: None, cores: None, memory_bytes: None },
         }
     }

@@ -102,6 +102,12 @@ pub enum ClientCommand {
     Repair(crate::optimizing::RepairFlags),
     /// Find how many requests a second a job's model can take within a latency objective, and with which settings
     Capacity(Box<crate::capacity::CapacityFlags>),
+    /// Save a job's model in a folder that stands alone, with its tokenizer, a script that runs it and a model card
+    Save(crate::using::Save),
+    /// Show the answers of a job's model beside those of its original, or the rows on which they disagree
+    Try(crate::using::Try),
+    /// Serve a job's model over HTTP, in the Open Inference Protocol. Ctrl-C stops it
+    Serve(crate::serving::Serve),
     /// Print a summary of a job for a bug report, with no secret in it
     Report { id: JobId },
     /// Show what the data folder holds, or free some of it. What is in use or pinned always stays

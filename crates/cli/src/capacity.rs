@@ -23,6 +23,9 @@ pub struct CapacityFlags {
     /// Try only this many requests a second, with the settings of the latest answer. Fails if it misses the objective
     #[arg(long, value_name = "N", requires = "slo_ms")]
     rate: Option<f64>,
+    /// Send the requests to the endpoint that `serve` would start, so that the figure is one that a client sees
+    #[arg(long, requires = "slo_ms", conflicts_with = "wait_ms")]
+    http: bool,
     /// Requests come one by one, or in bursts of eight on average
     #[arg(long, default_value = "poisson", value_parser = ["poisson", "bursty"])]
     arrivals: String,
@@ -54,7 +57,17 @@ impl Client {
     pub async fn capacity(&self, asked: CapacityFlags) -> Result<bool> {
         let CapacityFlags { mut id, rate, seed, wait_ms, time: seconds, .. } = asked;
         if let Some(slo_ms) = asked.slo_ms {
-            let load = Load { slo_ms, bursty: asked.arrivals == "bursty", seed, wait_ms, seconds, rate, serving: None };
+            let load = Load {
+                slo_ms,
+                bursty: asked.arrivals == "bursty",
+                seed,
+                wait_ms,
+                seconds,
+                rate,
+                serving: None,
+                over_http: asked.http,
+                server: None,
+            };
             let queued = self.engine.measure_capacity(id, load, asked.data.choice().as_ref()).await?;
             let own = self.follow_one(queued, asked.following).await?;
             if own.kind().capacity().is_none() {

@@ -23,6 +23,9 @@ impl Client {
             ClientCommand::Optimize(asked) => return self.optimize(*asked).await,
             ClientCommand::Repair(asked) => return self.repair(asked).await,
             ClientCommand::Capacity(asked) => return self.capacity(*asked).await,
+            ClientCommand::Save(asked) => self.save(asked).await?,
+            ClientCommand::Try(asked) => return self.try_inputs(asked).await,
+            ClientCommand::Serve(asked) => self.serve(asked).await?,
             ClientCommand::Batch(asked) => return self.batch(*asked).await,
             ClientCommand::Batches { batch } => self.batches(batch).await?,
             ClientCommand::Stages { ids } => {

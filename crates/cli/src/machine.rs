@@ -178,7 +178,7 @@ pub async fn with_operation<T>(engine: &Engine, work: impl AsyncFnOnce(&Operatio
     with_progress(engine, &Progress::new(), "environment", work).await
 }
 
-async fn with_progress<T>(
+pub async fn with_progress<T>(
     engine: &Engine,
     progress: &Progress,
     stage: &str,

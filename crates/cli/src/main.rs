@@ -22,7 +22,9 @@ mod print;
 mod progress;
 mod recipes;
 mod report;
+mod serving;
 mod steering;
+mod using;
 
 use std::process::ExitCode;
 

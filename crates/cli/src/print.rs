@@ -59,6 +59,10 @@ pub fn error(error: &Error, as_json: bool) {
     }
 }
 
+pub fn note(note: &Error) -> String {
+    format!("Note: {} {}", note.message, note.hint).trim_end().to_owned()
+}
+
 /// Names and messages come from users' files, and must not steer the terminal.
 pub fn harmless(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}")

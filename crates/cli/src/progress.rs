@@ -49,6 +49,10 @@ impl Progress {
         self.above(|| print::aside(text));
     }
 
+    pub fn hide(&self) {
+        self.bar.finish_and_clear();
+    }
+
     pub fn above<T>(&self, write: impl FnOnce() -> T) -> T {
         self.bar.suspend(write)
     }

@@ -34,6 +34,10 @@ pub fn result(job: &Job) -> String {
     parts.extend(is_comparable.then(|| format!("Next: olive-press compare {}", job.id)));
     let is_repairable = job.can.repair && job.verdict.quality == Quality::Degraded;
     parts.extend(is_repairable.then(|| format!("Next: olive-press repair {}", job.id)));
+    let is_usable = job.can.try_and_serve && job.verdict.quality != Quality::Degraded;
+    parts.extend(
+        is_usable.then(|| format!("To use it: olive-press save {0} FOLDER, try {0} INPUT or serve {0}", job.id)),
+    );
     if let Some(error) = &job.error {
         parts.push(format!("{}\n{}", error.message, error.hint).trim_end().to_owned());
         parts.extend(job.remedy.as_ref().map(|remedy| format!("Next: olive-press {}", next_step(remedy, job.id))));
@@ -41,7 +45,7 @@ pub fn result(job: &Job) -> String {
     }
     parts.extend(job.fix.as_ref().map(|fix| format!("{fix}: olive-press rerun {} --fix", job.id)));
     let mut text = parts.join("\n");
-    let notes = job.notes.iter().map(|note| format!("Note: {} {}", note.message, note.hint).trim_end().to_owned());
+    let notes = job.notes.iter().map(crate::print::note);
     let outputs = job
         .outputs
         .iter()

@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use press_analysis::capacity::{Answer, answer, session_options, triton};
-use press_records::{Capacity, Error, Job, JobId, Kind, Load, Metrics, Result, Target};
+use press_records::{Capacity, Error, Job, JobId, Kind, Load, Metrics, Result, ServerSettings, Serving, Target};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::{DataChoice, Engine, follow_up::within};
+
+const USUAL_SLO_MS: f64 = 100.0;
+const USUAL_BATCH: u32 = 32;
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct CapacityReport {
@@ -75,8 +78,11 @@ impl Engine {
         within("The wait in ms", load.wait_ms, 0.0, load.slo_ms / 2.0)?;
         within("The time for a rate, in seconds,", load.seconds.into(), 1.0, 86_400.0)?;
         let job = self.with_a_model(id).await?;
-        if let Some(rate) = load.rate {
-            within("A rate", rate, 0.01, 1e7)?;
+        load.rate.map_or(Ok(()), |rate| within("A rate", rate, 0.01, 1e7))?;
+        load.server = None;
+        if load.over_http {
+            load.server = Some(self.server_settings(job.id, Some(load.slo_ms), true).await?.0);
+        } else if load.rate.is_some() {
             let found = self.capacity_of(job.id).await?.and_then(|report| report.answer.at).ok_or_else(|| {
                 Error::new("no-capacity", format!("Job {} has no settings to try a rate with.", job.id))
                     .hint("Find its capacity first, with no rate.")
@@ -100,6 +106,40 @@ impl Engine {
             }
         }
         Ok(None)
+    }
+
+    /// Those that the latest test in process has found for this objective, with that test's job, or else the usual ones.
+    pub(crate) async fn server_settings(
+        &self,
+        id: JobId,
+        slo_ms: Option<f64>,
+        is_exact: bool,
+    ) -> Result<(ServerSettings, Option<JobId>)> {
+        for other in self.capacity_jobs(id).await? {
+            let Some(CapacityReport { answer, load, measured, .. }) = CapacityReport::of(self.store.job(other).await?)
+            else {
+                continue;
+            };
+            let fits = !load.over_http && load.rate.is_none() && slo_ms.is_none_or(|it| it == load.slo_ms);
+            if let Some(batched) = answer.at.map(|it| it.serving).filter(|_| fits) {
+                let alone = measured.unbatched.and_then(|at| measured.trials.get(at)).map_or(batched, |it| it.serving);
+                return Ok((
+                    ServerSettings { slo_ms: load.slo_ms, wait_ms: load.wait_ms, batched, alone, is_exact },
+                    Some(other),
+                ));
+            }
+        }
+        let usual = Serving { sessions: 1, threads: press_runtime::hardware::threads(), max_batch: USUAL_BATCH };
+        Ok((
+            ServerSettings {
+                slo_ms: slo_ms.unwrap_or(USUAL_SLO_MS),
+                wait_ms: 0.0,
+                batched: usual,
+                alone: usual,
+                is_exact,
+            },
+            None,
+        ))
     }
 
     pub(crate) async fn with_capacity(&self, id: JobId, metrics: Metrics) -> Result<Metrics> {

@@ -2,18 +2,30 @@
 
 use press_home::secrets;
 use press_jobs::{integrity::require_intact, planning::Work, stages::planned_stages};
-use press_records::{Error, Job, JobId, Kind, Options, Result};
+use press_records::{Error, Job, JobId, Kind, Options, Result, Status};
 use press_runtime::variables::Variables;
 use press_store::NewJob;
 
 use crate::{DataChoice, Engine};
 
 impl Engine {
-    /// A completed job that has one model, which is still as it was verified.
-    pub(crate) async fn with_a_model(&self, id: JobId) -> Result<Job> {
+    /// The completed job that built this one's model: itself, or its choice.
+    pub(crate) async fn builder_of(&self, id: JobId) -> Result<Job> {
         let job = self.store.job(id).await?;
+        if job.status != Status::Completed {
+            return Err(Error::new("wrong-status", format!("Job {id} is {}, so it has no model.", job.status.label())));
+        }
         let job =
             self.completed(&[job.kind().findings().and_then(|found| found.choice).unwrap_or(id)]).await?.remove(0);
+        if !job.kind().is_build() {
+            return Err(Error::new("no-model", format!("Job {id} has built and chosen no model.")));
+        }
+        Ok(job)
+    }
+
+    /// That job, if it has one model, which is still as it was verified.
+    pub(crate) async fn with_a_model(&self, id: JobId) -> Result<Job> {
+        let job = self.builder_of(id).await?;
         require_intact(&self.home, &self.store, &job).await?;
         if !self.home.job(job.id).lineage().exists() || !job.verified {
             return Err(Error::new("no-model", format!("Job {id} has no single model that runs here.")));

@@ -28,6 +28,7 @@ mod review;
 mod steering;
 mod submit;
 mod tasks;
+mod using;
 
 pub use about::{About, about};
 pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, batch_overrides, sweep};
@@ -49,7 +50,7 @@ pub use press_analysis::{
     capacity::serving,
     chart::Axes,
     compare,
-    export::{Compared, json::document},
+    export::{Compared, disagreements::sentence as disagreements_sentence, json::document},
     time_use, units,
 };
 pub use press_home::{DataFolder, Home, Program, TO_COMMAND_LINE, choose_data_folder, data_folder};
@@ -61,3 +62,4 @@ pub use review::{Review, Scoring};
 pub use steering::{Rerun, Retry};
 pub use submit::{Submission, Trust};
 pub use tasks::tasks;
+pub use using::{Pair, ServeRequest, Server, ServerState, export_disagreements};

@@ -99,6 +99,11 @@ impl Home {
         self.root.join("environment.log")
     }
 
+    /// The output of models that are saved, tried or served.
+    pub fn model_log(&self) -> PathBuf {
+        self.root.join("model.log")
+    }
+
     pub fn cluster_log(&self) -> PathBuf {
         self.root.join("cluster.log")
     }

@@ -101,18 +101,22 @@ fn has_plain_digest(model: &Model) -> bool {
         && others.iter().all(|key| model.olive["config"][key].is_null())
 }
 
-/// As `measuring/measure.py` works it out.
+/// As `measuring/output_cache.py` works it out.
 fn digest_as_measured(graph: &Path) -> io::Result<String> {
-    let hex = |hash: Sha256| String::from_iter(hash.finalize().iter().map(|byte| format!("{byte:02x}")));
     let beside = onnx_file::read(graph).locations.iter().map(|name| graph.with_file_name(name)).collect::<Vec<_>>();
-    let (mut all, mut block) = (Vec::new(), vec![0; 1 << 20]);
-    for path in beside.iter().map(PathBuf::as_path).chain([graph]) {
-        let (mut file, mut hash) = (fs::File::open(path)?, Sha256::new());
-        while let length @ 1.. = file.read(&mut block)? {
-            hash.update(&block[..length]);
-        }
-        all.push(hex(hash));
-    }
+    let mut all = beside.iter().map(PathBuf::as_path).chain([graph]).map(sha256).collect::<io::Result<Vec<_>>>()?;
     all.sort();
     Ok(hex(Sha256::new_with_prefix(format!("[{all:?}, null]")))[..16].to_owned())
+}
+
+pub fn sha256(file: &Path) -> io::Result<String> {
+    let (mut file, mut hash, mut block) = (fs::File::open(file)?, Sha256::new(), vec![0; 1 << 20]);
+    while let length @ 1.. = file.read(&mut block)? {
+        hash.update(&block[..length]);
+    }
+    Ok(hex(hash))
+}
+
+fn hex(hash: Sha256) -> String {
+    String::from_iter(hash.finalize().iter().map(|byte| format!("{byte:02x}")))
 }

@@ -30,7 +30,11 @@ fn actions(job: &Job) -> Actions {
     let has_lost_quality =
         job.verdict.quality == Quality::Degraded || job.metrics.quality_drop.is_some_and(|drop| drop > 0.0);
     let is_one_graph = job.outputs.iter().filter(|path| path.ends_with(".onnx")).count() <= 1 || !job.trials.is_empty();
+    let has_choice = is_completed && job.kind().findings().is_some_and(|it| it.choice.is_some());
+    let has_model = has_choice || (has_output && !job.output_removed);
     Actions {
+        save: has_model,
+        try_and_serve: has_model && (has_choice || runs_here),
         compare: has_output || (is_completed && !is_build),
         explain: has_output,
         repair: runs_here && is_one_graph && has_lost_quality && Quantiser::of(&job.recipe).is_some(),

@@ -4,8 +4,11 @@ use std::{fs, path::Path};
 
 use press_home::{Home, JobFolder};
 use press_recipe::{calibration, walk::setting};
-use press_records::{Context, Error, Job, Lineage, Model, ModelFormat, Result};
-use press_runtime::protocol::ModelToMeasure;
+use press_records::{Context, Environment, Error, Gpu, Hardware, Job, Lineage, Model, ModelFormat, Result};
+use press_runtime::{
+    Launcher,
+    protocol::{KeptOutputs, ModelToMeasure},
+};
 use press_store::{Selection, Store};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -143,7 +146,7 @@ impl Gathering<'_> {
             let candidates = own.candidates.into_iter().map(|it| result_of(job, it.model)).collect();
             return Ok(ModelSet { baseline: own.baseline.map(|it| original_of(job, it.model)), candidates });
         };
-        let Lineage { baseline, steps, result } = serde_json::from_slice(&stored)?;
+        let Lineage { baseline, steps, result, .. } = serde_json::from_slice(&stored)?;
         // What came before the baseline is in another framework, and is no step on the way from it.
         let start =
             baseline.as_ref().and_then(|baseline| steps.iter().position(|it| it.model.path == baseline.model.path));
@@ -169,6 +172,12 @@ pub fn result_of(job: &Job, model: Model) -> ModelToMeasure {
         folder: job.working_folder.clone(),
         calibrated_on: job.options.data.as_ref().filter(|_| calibration::is_needed(&job.recipe)).map(|data| data.rows),
     }
+}
+
+/// Where the outputs lie that models have given under these conditions.
+pub fn kept_outputs(home: &Home, hardware: &Hardware, gpu: Option<&Gpu>, environment: &Environment) -> KeptOutputs {
+    let machine = json!([hardware.machine.cpu, hardware.cpu_features, gpu.map(|it| &it.name), hardware.driver]);
+    KeptOutputs { folder: home.pass_store(), conditions: json!([Launcher::digest(), environment.packages, machine]) }
 }
 
 /// The last part of its input model's path.
@@ -207,7 +216,7 @@ fn of_file(file: &Path) -> Result<ModelToMeasure> {
 }
 
 /// A model in another framework may be named by its hub id.
-fn is_there(model: &Model) -> bool {
+pub fn is_there(model: &Model) -> bool {
     !Path::new(&model.path).is_absolute() || Path::new(&model.path).exists()
 }
 

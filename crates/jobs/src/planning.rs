@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use press_home::Home;
 use press_recipe::{Recipe, Requirements};
 use press_records::{
-    Code, Context, DataKind, DataSummary, Error, Hardware, Job, Kind, Metric, Options, Plan, Result, Target,
+    Code, Context, DataKind, DataSummary, Error, Gpu, Hardware, Job, Kind, Metric, Options, Plan, Result, Target,
 };
 use press_runtime::{
+    Scope,
     environment::{Blueprint, Needs, target_of},
     hardware::{self, NO_RUNTIME, absence, usable_gpus},
     variables::Variables,
@@ -164,6 +165,32 @@ impl<'a> Work<'a> {
     pub fn code(&self, home: &Home) -> Result<Option<Code>> {
         let requirements = self.read_requirements()?;
         press_recipe::code_of(self.recipe, self.working_folder, requirements.as_ref(), Some(&home.digests()))
+    }
+
+    /// It may have changed since the user consented to it.
+    pub fn require_unchanged_code(&self, home: &Home, consented: Option<&Code>) -> Result<()> {
+        self.working_folder.metadata().doing("open the recipe's folder", self.working_folder)?;
+        if self.code(home)?.is_some_and(|now| consented.is_none_or(|it| it.digest != now.digest)) {
+            return Err(Error::new(
+                "code-changed",
+                "The recipe's code changed after you consented, so it was not run.",
+            )
+            .hint("Read it again, then retry with your consent (--trust)."));
+        }
+        Ok(())
+    }
+
+    /// Confines its processes to the GPUs that it may use. Also gives the one that its provider runs on, if that is NVIDIA's.
+    pub fn on_its_gpus(&self, mut scope: Scope, hardware: &Hardware) -> (Scope, Option<Gpu>) {
+        let gpus = usable_gpus(hardware, self.gpu, &scope.variables);
+        let names_parts = scope.variables.get("CUDA_VISIBLE_DEVICES").is_some_and(|it| it.contains("MIG-"));
+        if !gpus.is_empty() && (self.gpu.is_some() || !names_parts) {
+            // CUDA counts GPUs fastest first, unlike NVML, and a UUID needs no counting.
+            let names =
+                Vec::from_iter(gpus.iter().map(|gpu| gpu.uuid.clone().unwrap_or_else(|| gpu.index.to_string())));
+            scope = scope.with("CUDA_VISIBLE_DEVICES", &names.join(",")).with("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+        }
+        (scope, gpus.first().copied().cloned().filter(|_| is_nvidia(&self.target)))
     }
 
     /// Fails where the recipe cannot even be built here.

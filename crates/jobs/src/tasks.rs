@@ -124,6 +124,19 @@ pub fn add_needs(needs: &mut Needs, task: Option<&str>, data: Option<DataKind>) 
     }
 }
 
+/// The libraries that read the inputs of a model of this task, or with the inputs of this ONNX file.
+pub fn readers(task: &str, graph: Option<&Path>) -> &'static [&'static str] {
+    let graph = graph.filter(|it| it.is_file()).map(onnx_file::read);
+    let takes = |names: [&str; 2]| graph.iter().flat_map(|it| &it.inputs).any(|input| names.contains(&&*input.name));
+    if task.starts_with("automatic-speech") || takes(["input_features", "input_values"]) {
+        &["soundfile", "soxr"]
+    } else if task.contains("image") || task == "object-detection" || takes(["pixel_values", "images"]) {
+        &["pillow"]
+    } else {
+        &[]
+    }
+}
+
 fn contents(data: &DataSummary) -> &'static str {
     match data.kind {
         DataKind::Text if data.text_columns.len() > 1 => "pairs of texts",

@@ -21,6 +21,23 @@ pub struct Load {
     pub rate: Option<f64>,
     /// Those settings. They are filled in when it is queued.
     pub serving: Option<Serving>,
+    /// The requests go to the endpoint that `serve` would start.
+    #[serde(default)]
+    pub over_http: bool,
+    /// Its settings, which are filled in too.
+    #[serde(default)]
+    pub server: Option<ServerSettings>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type, JsonSchema)]
+pub struct ServerSettings {
+    pub slo_ms: f64,
+    pub wait_ms: f64,
+    pub batched: Serving,
+    /// For a model whose requests turn out not to be fit for batches.
+    pub alone: Serving,
+    /// Requests share a batch only where each then gets the answer that it gets alone.
+    pub is_exact: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]

@@ -149,6 +149,9 @@ pub struct Actions {
     pub rerun: bool,
     /// Its quality is unknown, and another measurement may settle it.
     pub measure_again: bool,
+    pub save: bool,
+    /// Its model, or that of its choice, can be tried and served.
+    pub try_and_serve: bool,
 }
 
 /// The result of a job's kind stands beside its options in the JSON, not among them.

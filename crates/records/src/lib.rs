@@ -22,9 +22,10 @@ mod remedy;
 mod score;
 mod search;
 mod stage;
+mod using;
 
 pub use batch::{BatchId, InBatch};
-pub use capacity::{Capacity, GridPoint, Load, LoadTrial, Serving};
+pub use capacity::{Capacity, GridPoint, Load, LoadTrial, ServerSettings, Serving};
 pub use cluster::{Cluster, ClusterWorker, Manager, Remote};
 pub use code::{Code, CodeItem, CodeKind};
 pub use error::{Context, Error, Result};
@@ -44,3 +45,4 @@ pub use remedy::Remedy;
 pub use score::{DropUnit, Evidence, Score, ScoreFormat, ScoreMethod, ScoreResult, ScoreSamples, Scores};
 pub use search::{Candidate, Fate, Findings, NodeError, Repair, RepairTrial, Runtime, Search, SearchGoal, Standing};
 pub use stage::{Stage, StageKind, StageStatus};
+pub use using::{BaseModel, Disagreement, Disagreements, Effect, InputKind, Intake, Packaged, Saved, SavedFile, Tried};

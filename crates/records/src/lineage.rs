@@ -10,6 +10,9 @@ pub struct Lineage {
     /// What each pass but the last gave.
     pub steps: Vec<Step>,
     pub result: Model,
+    /// Of its input model, if that is on the hub.
+    #[serde(default)]
+    pub commit: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -130,6 +130,9 @@ pub struct Conditions {
     /// Speed-ups are those of the tokens that the models generate, and not of one call.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_generation: bool,
+    /// A server of ours answered requests during the timing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub beside_a_server: bool,
 }
 
 /// Which model served as the baseline.

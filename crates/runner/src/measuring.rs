@@ -4,19 +4,23 @@ use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use press_analysis::stopping;
-use press_jobs::{model_set::ModelSet, stages::MEMORY, tasks::TEXT_GENERATION};
+use press_jobs::{
+    model_set::{self, ModelSet},
+    stages::MEMORY,
+    tasks::TEXT_GENERATION,
+};
 use press_records::{
     AgreementKind, BaselineOrigin, Conditions, Error, Inputs, Measurement, Metrics, ModelFormat, Result, Samples,
     StageKind, Subject, Timing,
 };
 use press_runtime::{
-    Launcher, MachineLock, Preload, Worker,
+    MachineLock, Preload, Worker,
     hardware::Sampler,
     protocol::{
         Generate, KeptOutputs, Measure, Memory, ModelToMeasure, Observer, Placement, Prepare, Profile, Request, Sampled,
     },
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{attempt::Attempt, setting_up::JobRuntime, time_limit::TimeLimit};
 
@@ -194,6 +198,7 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
         machine: runtime.hardware.machine.clone(),
         inputs: Inputs { count: measured.count, ..inputs },
         other_load: measured.other_load,
+        beside_a_server: attempt.tracker.was_beside_a_server(),
         blocks: measured.blocks,
         calls_per_visit: Some(measured.calls_per_visit),
         spins: Some(measured.spins),
@@ -241,11 +246,9 @@ pub async fn measure(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>, prepared: 
 
 /// Nothing for a job that is to reuse nothing, or whose packages can change unseen.
 fn kept_outputs(attempt: &Attempt<'_>, runtime: &JobRuntime<'_>) -> Option<KeptOutputs> {
-    let (options, hardware, gpu) = (&attempt.job.options, &runtime.hardware, runtime.gpu.as_ref().map(|it| &it.name));
-    let machine = json!([hardware.machine.cpu, hardware.cpu_features, gpu, hardware.driver]);
-    let conditions = json!([Launcher::digest(), runtime.environment.packages, machine]);
+    let options = &attempt.job.options;
     (runtime.is_stable && options.reuse && options.rebuild_from.is_none())
-        .then(|| KeptOutputs { folder: attempt.home.pass_store(), conditions })
+        .then(|| model_set::kept_outputs(attempt.home, &runtime.hardware, runtime.gpu.as_ref(), &runtime.environment))
 }
 
 fn with_samples(mut named: ModelToMeasure, sampled: Sampled) -> (ModelToMeasure, Samples) {

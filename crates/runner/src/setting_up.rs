@@ -2,16 +2,13 @@
 
 use std::{fs::File, path::Path, rc::Rc, time::Instant};
 
-use press_jobs::{
-    planning::{Work, is_nvidia},
-    stages::ENVIRONMENT,
-};
+use press_jobs::{planning::Work, stages::ENVIRONMENT};
 use press_recipe::CPU_PROVIDER;
-use press_records::{Context, Environment, Error, Gpu, Hardware, Job, Result, StageKind};
+use press_records::{Environment, Error, Gpu, Hardware, Job, Result, StageKind};
 use press_runtime::{
     Launcher, Preload, Scope, Worker,
     environment::Ready,
-    hardware::{self, usable_gpus},
+    hardware,
     hub::HubModel,
     protocol::{Download, Observer, Placement, Probe, Prove},
 };
@@ -67,15 +64,7 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<JobRuntime<'a>> {
     if let Some(absent) = planned.absent.filter(|_| !options.build_only) {
         return Err(absent);
     }
-    let mut scope = attempt.scope.clone();
-    let gpus = usable_gpus(&hardware, work.gpu, &scope.variables);
-    let first_gpu = gpus.first().copied().cloned();
-    let names_parts = scope.variables.get("CUDA_VISIBLE_DEVICES").is_some_and(|it| it.contains("MIG-"));
-    if !gpus.is_empty() && (work.gpu.is_some() || !names_parts) {
-        // CUDA counts GPUs fastest first, unlike NVML, and a UUID needs no counting.
-        let names = Vec::from_iter(gpus.iter().map(|gpu| gpu.uuid.clone().unwrap_or_else(|| gpu.index.to_string())));
-        scope = scope.with("CUDA_VISIBLE_DEVICES", &names.join(",")).with("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-    }
+    let (mut scope, gpu) = work.on_its_gpus(attempt.scope.clone(), &hardware);
 
     let environments = home.environments();
     let ready = match &planned.blueprint {
@@ -129,7 +118,6 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<JobRuntime<'a>> {
             scope = scope.with("HF_HUB_OFFLINE", "1");
         }
     }
-    let gpu = first_gpu.filter(|_| is_nvidia(target));
     let chosen = options.kind.measured_models().and_then(|models| models.timing.threads);
     let on = Placement {
         target,
@@ -143,13 +131,7 @@ pub async fn set_up<'a>(attempt: &'a Attempt<'a>) -> Result<JobRuntime<'a>> {
 
 /// The code may have changed while the job waited.
 pub fn check_code(attempt: &Attempt<'_>, work: &Work) -> Result<()> {
-    work.working_folder.metadata().doing("open the recipe's folder", work.working_folder)?;
-    let now = work.code(attempt.home)?.map(|code| code.digest);
-    if now.is_some() && now.as_ref() != attempt.job.options.code.as_ref().map(|code| &code.digest) {
-        return Err(Error::new("code-changed", "The recipe's code changed after you consented, so it was not run.")
-            .hint("Read it again, then retry with your consent (--trust)."));
-    }
-    Ok(())
+    work.require_unchanged_code(attempt.home, attempt.job.options.code.as_ref())
 }
 
 async fn inspect_own(attempt: &Attempt<'_>, launcher: &Launcher, scope: &Scope) -> Result<(Environment, bool)> {

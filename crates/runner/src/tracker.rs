@@ -27,12 +27,13 @@ pub struct Tracker {
     running: RefCell<Option<(usize, Instant)>>,
     /// The stages of what runs now are only steps of the running one.
     is_within: Cell<bool>,
+    saw_a_server: Cell<bool>,
 }
 
 impl Tracker {
     pub fn new(stages: Vec<Stage>, log: Log) -> Self {
         let report = Report { status: Status::SettingUp, stages, outcome: Outcome::default() };
-        Self { log, report: report.into(), running: None.into(), is_within: false.into() }
+        Self { log, report: report.into(), running: None.into(), is_within: false.into(), saw_a_server: false.into() }
     }
 
     pub fn report(&self) -> Report {
@@ -41,6 +42,11 @@ impl Tracker {
             report.stages[at].activity.get_or_insert(bar);
         }
         report
+    }
+
+    /// In a timing since it was last asked.
+    pub fn was_beside_a_server(&self) -> bool {
+        self.saw_a_server.take()
     }
 
     pub fn record(&self, change: impl FnOnce(&mut Outcome)) {
@@ -167,6 +173,10 @@ impl Observer for Tracker {
 
     fn finished(&self, cached: bool, failed: bool) {
         self.end(if failed { StageStatus::Failed } else { StageStatus::Done }, cached);
+    }
+
+    fn saw_a_busy_server(&self) {
+        self.saw_a_server.set(true);
     }
 
     fn note(&self, note: Error) {

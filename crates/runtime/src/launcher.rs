@@ -1,6 +1,7 @@
 //! Starts the embedded Python launcher, and sends it requests.
 
 use std::{
+    cell::Cell,
     fs,
     path::{Path, PathBuf},
     process::ExitStatus,
@@ -20,7 +21,7 @@ use tokio::{
 use crate::{
     MachineLock, Scope,
     process::{Pipes, Tree, was_killed},
-    protocol::{Enough, Event, Folders, Message, Observer, Request, VERSION},
+    protocol::{AnswerRequests, Answered, Enough, Event, Folders, HttpRequest, Message, Observer, Request, VERSION},
     warm::life::Life,
 };
 
@@ -29,6 +30,7 @@ static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../python/launcher");
 /// A process that left the launcher's group could hold the log's pipe open for ever.
 const LAST_OUTPUT: Duration = Duration::from_secs(2);
 
+const LOOK_FOR_SERVERS: Duration = Duration::from_millis(200);
 const FRESH_START: char = '\u{1e}';
 
 /// How to start a launcher process.
@@ -149,26 +151,69 @@ impl Worker<'_> {
         let mut line = serde_json::to_value(request)?;
         line["request"] = T::NAME.into();
         let scope = self.scope;
-        let answer = scope.unless_cancelled(self.follow(request, &line, observer)).await?;
-        Ok(serde_json::from_value(answer)?)
+        let is_alone = Cell::new(false);
+        let watch = async {
+            loop {
+                tokio::time::sleep(LOOK_FOR_SERVERS).await;
+                if is_alone.get() && MachineLock::has_a_busy_server() {
+                    observer.saw_a_busy_server();
+                }
+            }
+        };
+        tokio::select! {
+            answer = scope.unless_cancelled(self.follow(request, &line, observer, &is_alone)) => {
+                Ok(serde_json::from_value(answer?)?)
+            }
+            never = watch => never,
+        }
     }
 
-    async fn follow(&mut self, request: &impl Request, line: &Value, observer: &dyn Observer) -> Result<Value> {
+    /// For a process that has loaded a server. It is sent each request without waiting for those before, until it ends.
+    pub async fn pass_on(
+        &mut self,
+        mut next: impl AsyncFnMut() -> Option<HttpRequest>,
+        mut take: impl FnMut(Answered),
+    ) -> Error {
+        self.send(&json!({ "request": AnswerRequests::NAME })).await;
+        let Self { scope, life, requests, events, .. } = self;
+        let write = async {
+            while let Some(request) = next().await {
+                // If the launcher has died, the end of its events says how.
+                let _ = requests.write_all(&[serde_json::to_vec(&request)?, vec![b'\n']].concat()).await;
+            }
+            Err::<(), _>(Error::cancelled())
+        };
+        let read = async {
+            while let Some(line) = next_line(events, life).await {
+                match event_in(&line)? {
+                    Event::Answered { answered } => take(answered),
+                    Event::Failed { error } => return Err(error),
+                    _ => {}
+                }
+            }
+            Err::<(), _>(ended_early(life.wait_briefly().await))
+        };
+        scope.unless_cancelled(async { tokio::try_join!(write, read) }).await.err().unwrap_or_else(Error::cancelled)
+    }
+
+    async fn follow(
+        &mut self,
+        request: &impl Request,
+        line: &Value,
+        observer: &dyn Observer,
+        is_alone: &Cell<bool>,
+    ) -> Result<Value> {
         self.send(line).await;
         let mut machine_lock = None;
-        while let Some(line) = self.next_line().await {
-            // The launcher's last word on a worker that was killed may follow half a line from that worker.
-            let line = line.rsplit(FRESH_START).next().unwrap_or_default();
-            let Message { v: VERSION, event } = serde_json::from_str(line)? else {
-                return Err(Error::internal("the launcher speaks another version of the protocol"));
-            };
-            match event {
+        while let Some(line) = next_line(&mut self.events, &mut self.life).await {
+            match event_in(&line)? {
                 Event::StageStarted { kind, name, detail, alone } => {
                     observer.started(kind, &name, &detail);
                     let waiting = || observer.progress(None, "Waiting for another job on this machine");
                     let asked = Instant::now();
                     machine_lock = Some(MachineLock::take(alone, waiting).await?);
                     observer.waited(asked.elapsed());
+                    is_alone.set(alone);
                     self.send(&json!({})).await;
                 }
                 Event::Ready { process } => self.counted = Some(self.scope.count_process(process)),
@@ -179,23 +224,16 @@ impl Worker<'_> {
                 }
                 Event::StageFinished { cached, failed } => {
                     drop(machine_lock.take());
+                    is_alone.set(false);
                     observer.finished(cached, failed);
                 }
                 Event::Note { note } => observer.note(note),
+                Event::Answered { .. } => {}
                 Event::Done { result } => return Ok(result),
                 Event::Failed { error } => return Err(error),
             }
         }
         Err(ended_early(self.life.wait_briefly().await))
-    }
-
-    async fn next_line(&mut self) -> Option<String> {
-        tokio::select! {
-            biased;
-            line = self.events.next_line() => line.ok()?,
-            // A process that it has left behind could hold the pipe open.
-            _ = self.life.wait() => tokio::time::timeout(LAST_OUTPUT, self.events.next_line()).await.ok()?.ok()?,
-        }
     }
 
     async fn send(&mut self, message: &Value) {
@@ -214,6 +252,23 @@ impl Worker<'_> {
         if tokio::time::timeout(LAST_OUTPUT, &mut self.logging).await.is_err() {
             self.logging.abort();
         }
+    }
+}
+
+async fn next_line(events: &mut Lines<BufReader<ChildStdout>>, life: &mut Life) -> Option<String> {
+    tokio::select! {
+        biased;
+        line = events.next_line() => line.ok()?,
+        // A process that it has left behind could hold the pipe open.
+        _ = life.wait() => tokio::time::timeout(LAST_OUTPUT, events.next_line()).await.ok()?.ok()?,
+    }
+}
+
+fn event_in(line: &str) -> Result<Event> {
+    // The launcher's last word on a worker that was killed may follow half a line from that worker.
+    match serde_json::from_str(line.rsplit(FRESH_START).next().unwrap_or_default())? {
+        Message { v: VERSION, event } => Ok(event),
+        _ => Err(Error::internal("the launcher speaks another version of the protocol")),
     }
 }
 

@@ -5,7 +5,9 @@ use std::{
 
 use press_records::Result;
 
-use crate::lock::hold;
+use crate::lock::{attempt, hold};
+
+const SERVERS: &str = "olive-press-servers.lock";
 
 /// The right to load this machine, across every data folder and user. Builds share it; a timing has it alone.
 #[derive(Debug)]
@@ -16,6 +18,15 @@ pub struct MachineLock {
 impl MachineLock {
     pub async fn take(alone: bool, waiting: impl Fn()) -> Result<Self> {
         Self::take_in(&machine_folder(), alone, waiting).await
+    }
+
+    /// A server waits for no timing. It holds this while it has requests, so that a timing beside it can say so.
+    pub fn for_a_busy_server() -> Option<Self> {
+        Some(Self { _held: attempt(&machine_folder().join(SERVERS), true).ok()?? })
+    }
+
+    pub(crate) fn has_a_busy_server() -> bool {
+        attempt(&machine_folder().join(SERVERS), false).is_ok_and(|held| held.is_none())
     }
 
     async fn take_in(folder: &Path, alone: bool, waiting: impl Fn()) -> Result<Self> {

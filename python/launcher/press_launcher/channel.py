@@ -6,6 +6,7 @@ import io
 import json
 import os
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,7 @@ class Channel:
         self._requests = requests
         self._events = events
         self._last_progress = 0.0
+        self._sending = threading.Lock()
 
     @classmethod
     def take_standard_streams(cls, line: int | None = None) -> Channel:
@@ -56,14 +58,21 @@ class Channel:
             os.fdopen(events, "w", encoding="utf-8", newline="\n"),
         )
 
+    @classmethod
+    def nowhere(cls) -> Channel:
+        """For work whose notes and progress are no news."""
+        return cls(io.StringIO(), io.StringIO())
+
     def receive(self) -> Any:
         """Nothing, once the runner has gone."""
         line = self._requests.readline()
         return json.loads(line) if line else None
 
     def send(self, event: Event) -> None:
-        self._events.write(_encoded(event).decode("utf-8"))
-        self._events.flush()
+        line = _encoded(event).decode("utf-8")
+        with self._sending:
+            self._events.write(line)
+            self._events.flush()
 
     def have_enough(self, latency_ns: list[list[int]], calls_per_visit: int) -> list[bool]:
         """For each model. The runner does the statistics, so it says whose timing can end."""

@@ -28,6 +28,13 @@ REQUESTS = {
     "calibrate": ("Calibrate", "Any"),
     "rank_nodes": ("RankNodes", "list[NodeError]"),
     "find_capacity": ("FindCapacity", "Capacity"),
+    "drive_endpoint": ("DriveEndpoint", "Capacity"),
+    "package": ("Package", "Packaged"),
+    "load_pair": ("LoadPair", "Intake"),
+    "try_one": ("TryOne", "Tried"),
+    "find_disagreements": ("FindDisagreements", "Disagreements"),
+    "load_server": ("LoadServer", "ServedModel"),
+    "answer_requests": ("AnswerRequests", "None"),
 }
 
 
@@ -93,6 +100,7 @@ class Built(TypedDict):
     baseline: NotRequired[Baseline | None]
     steps: list[Step]
     sources: NotRequired[list[Stamp] | None]
+    commit: NotRequired[str | None]
     evaluator: list[EvaluatorMetric]
 
 
@@ -405,12 +413,22 @@ class Load(TypedDict):
     seconds: int
     rate: NotRequired[float | None]
     serving: NotRequired[Serving | None]
+    over_http: NotRequired[bool]
+    server: NotRequired[ServerSettings | None]
 
 
 class Serving(TypedDict):
     sessions: int
     threads: int
     max_batch: int
+
+
+class ServerSettings(TypedDict):
+    slo_ms: float
+    wait_ms: float
+    batched: Serving
+    alone: Serving
+    is_exact: bool
 
 
 class Capacity(TypedDict):
@@ -451,6 +469,129 @@ class LoadTrial(TypedDict):
     inference_ms: float
     mean_batch: float
     largest_batch: int
+
+
+class DriveEndpoint(TypedDict):
+    model: Model
+    file: str
+    inputs: Inputs
+    load: Load
+    port: int
+    name: str
+    takes: list[Any]
+    serving: Serving
+
+
+class Package(TypedDict):
+    of: ModelInUse
+    output: str
+    folder: str
+    private: list[str]
+
+
+class ModelInUse(TypedDict):
+    model: ModelToMeasure
+    on: Placement
+    data: NotRequired[str | None]
+    task: NotRequired[str | None]
+    commit: NotRequired[str | None]
+    runs_here: bool
+
+
+class Packaged(TypedDict):
+    base: BaseModel
+    intake: Intake
+    folder: str
+    has_script: bool
+    checked_rows: int
+    loader: NotRequired[str | None]
+
+
+class BaseModel(TypedDict):
+    hub_name: NotRequired[str | None]
+    commit: NotRequired[str | None]
+    licence: NotRequired[str | None]
+    licence_name: NotRequired[str | None]
+    licence_link: NotRequired[str | None]
+
+
+class Intake(TypedDict):
+    task: str
+    kind: InputKind
+    fields: list[str]
+    example: Any
+
+
+InputKind: TypeAlias = "Literal[\"text\",\"picture\",\"clip\",\"arrays\"]"
+
+
+class LoadPair(TypedDict):
+    of: ModelInUse
+    baseline: NotRequired[ModelToMeasure | None]
+    digests: str
+    outputs: NotRequired[KeptOutputs | None]
+
+
+class TryOne(TypedDict):
+    input: str
+    preview: bool
+
+
+class Tried(TypedDict):
+    input: str
+    baseline: Any
+    result: Any
+    baseline_ms: NotRequired[float | None]
+    result_ms: float
+    baseline_in_words: NotRequired[str | None]
+    result_in_words: str
+    differ: NotRequired[bool | None]
+    distance: NotRequired[float | None]
+    texts: list[str]
+    picture: NotRequired[str | None]
+
+
+class FindDisagreements(TypedDict):
+    pass
+
+
+class Disagreements(TypedDict):
+    rows: int
+    found: list[Disagreement]
+
+
+class Disagreement(TypedDict):
+    row: int
+    line: NotRequired[int | None]
+    input: str
+    to_try: NotRequired[str | None]
+    label: NotRequired[str | None]
+    baseline: str
+    result: str
+    effect: NotRequired[Effect | None]
+    distance: float
+
+
+Effect: TypeAlias = "Literal[\"worse\",\"same\",\"better\"]"
+
+
+class LoadServer(TypedDict):
+    of: ModelInUse
+    name: str
+    settings: ServerSettings
+    most_body_bytes: int
+
+
+class ServedModel(TypedDict):
+    platform: str
+    inputs: list[Any]
+    outputs: list[Any]
+    serving: Serving
+    intake: Intake
+
+
+class AnswerRequests(TypedDict):
+    pass
 
 
 class _Event0(TypedDict):
@@ -495,19 +636,34 @@ class _Event6(TypedDict):
 
 
 class _Event7(TypedDict):
+    event: Literal["answered"]
+    answered: Answered
+
+
+class _Event8(TypedDict):
     event: Literal["done"]
     result: Any
 
 
-class _Event8(TypedDict):
+class _Event9(TypedDict):
     event: Literal["failed"]
     error: Problem
 
 
-Event: TypeAlias = "_Event0 | _Event1 | _Event2 | _Event3 | _Event4 | _Event5 | _Event6 | _Event7 | _Event8"
+Event: TypeAlias = "_Event0 | _Event1 | _Event2 | _Event3 | _Event4 | _Event5 | _Event6 | _Event7 | _Event8 | _Event9"
 
 
 StageKind: TypeAlias = "Literal[\"environment\",\"probe\",\"download\",\"startup\",\"pass\",\"evaluation\",\"verification\",\"inputs\",\"measurement\"] | Literal[\"dispatch\"] | Literal[\"transfer\"]"
+
+
+class Answered(TypedDict):
+    id: int
+    status: int
+    body: str
+    header_length: NotRequired[int | None]
+    queue_seconds: float
+    inference_seconds: float
+    batch_size: int
 
 
 class Folders(TypedDict):
@@ -517,3 +673,15 @@ class Folders(TypedDict):
 
 class Enough(TypedDict):
     enough: list[bool]
+
+
+class HttpRequest(TypedDict):
+    id: int
+    route: Route
+    body: str
+    header_length: NotRequired[int | None]
+    is_json: bool
+    is_compressed: bool
+
+
+Route: TypeAlias = "Literal[\"infer\",\"predict\"]"

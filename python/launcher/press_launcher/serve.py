@@ -37,6 +37,13 @@ HANDLERS = {
     "calibrate": ("search.survey", "write_calibration"),
     "rank_nodes": ("search.damage", "node_errors"),
     "find_capacity": ("capacity", "find_capacity"),
+    "drive_endpoint": ("capacity.client", "drive_endpoint"),
+    "package": ("using.saving", "package"),
+    "load_pair": ("using.trying", "load_pair"),
+    "try_one": ("using.trying", "try_one"),
+    "find_disagreements": ("using.disagreements", "find_disagreements"),
+    "load_server": ("serving.worker", "load_server"),
+    "answer_requests": ("serving.worker", "answer_requests"),
 }
 
 # Olive sends a heartbeat before it reads its own switch; only a CI variable stops that.

@@ -27,7 +27,7 @@ pub fn on_window_event(window: &Window, event: &WindowEvent) {
         let queue = async { window.state::<App>().engine()?.tend().await }.await;
         let is_busy = queue.is_ok_and(|queue| queue.active + queue.due > 0);
         if !is_busy || Closing.emit(&window).is_err() {
-            let _ = window.destroy();
+            let _ = close_now(&window).await;
         }
     });
 }
@@ -36,5 +36,10 @@ pub fn on_window_event(window: &Window, event: &WindowEvent) {
 #[specta::specta]
 pub async fn answer_closing(window: Window, close: bool) -> Result<(), Error> {
     ASKED.store(false, Ordering::Relaxed);
-    if close { window.destroy().map_err(Error::internal) } else { Ok(()) }
+    if close { close_now(&window).await } else { Ok(()) }
+}
+
+async fn close_now(window: &Window) -> Result<(), Error> {
+    crate::serving::stop_all().await;
+    window.destroy().map_err(Error::internal)
 }

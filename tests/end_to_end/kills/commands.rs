@@ -11,7 +11,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::Storm;
-use crate::rig::{Sandbox, SmallDisk, ids};
+use crate::rig::{SmallDisk, ids};
 
 /// They make a job's files take long enough to copy and to remove for a kill to fall among them.
 const MORE_FILES: usize = 200;
@@ -64,8 +64,8 @@ impl Storm {
         match name {
             "save" => {
                 let (saved, own) = (self.disk.home.join("saved"), self.disk.home.join(format!("jobs/{id}/output")));
-                let contents = |folder| Vec::from_iter(Sandbox::files_in(folder).into_values());
-                assert!(contents(&saved.join("model")) == contents(&own) && saved.join("report.html").exists());
+                let model = |folder: &std::path::Path| fs::read(folder.join("model.onnx")).unwrap();
+                assert!(model(&saved.join("model")) == model(&own) && saved.join("README.md").exists());
                 fs::remove_dir_all(saved).unwrap();
             }
             "clean" => self.models.retain(|id, _| *id == 1),

@@ -8,6 +8,7 @@ import { asProblem, type Overview } from "../engine/records";
 import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
 import { counted, fileName } from "../parts/units";
+import { useSaving } from "../use/SaveButton";
 import { Findings } from "./Findings";
 import { JobPicker } from "./JobPicker";
 import { MeasureSheet } from "./MeasureSheet";
@@ -33,6 +34,7 @@ export function CompareScreen({ overview, comparing }: { overview: Overview; com
   const { picks, question, axes, measuring } = comparing;
   const [sheet, setSheet] = useState<"jobs" | "measure">();
   const [saved, setSaved] = useState<string | null>(null);
+  const saving = useSaving();
   const isEmpty = picks.jobs.length + picks.exports.length === 0;
   const found = useQuery({
     queryKey: ["comparison", picks, question, axes, overview.list_revision, overview.settings],
@@ -123,10 +125,11 @@ export function CompareScreen({ overview, comparing }: { overview: Overview; com
             shown={shown}
             onAxes={comparing.setAxes}
             onMeasure={picks.jobs.length > 0 && !measuring ? () => setSheet("measure") : undefined}
-            onSave={(job) => save(commands.saveModel(picks, question, job))}
+            onSave={(job) => saving.save(job, [picks, question])}
           />
         )}
       </div>
+      {saving.sheet}
       {sheet === "jobs" && (
         <JobPicker
           overview={overview}

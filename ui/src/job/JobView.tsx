@@ -13,6 +13,9 @@ import { Notice, Prose } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
 import { ActionButton, ActionMenu } from "../queue/Actions";
 import type { Steering } from "../queue/useSteering";
+import { SaveButton } from "../use/SaveButton";
+import { ServeView } from "../use/ServeView";
+import { TryView } from "../use/TryView";
 import { Failure } from "./Failure";
 import { LogView } from "./LogView";
 import { RecipeView } from "./RecipeView";
@@ -54,6 +57,7 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
               Show in folder
             </Button>
           )}
+          {job.can.save && <SaveButton job={job.id} />}
           <ActionMenu actions={Object.values(more)} />
         </div>
       </header>
@@ -76,6 +80,8 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
       <Tabs className="tabs" selectedKey={chosenTab ?? (completed ? "result" : "stages")} onSelectionChange={setTab}>
         <TabList aria-label="About this job">
           {(completed || job.findings) && <Tab id="result">Result</Tab>}
+          {job.can.try_and_serve && <Tab id="try">Try</Tab>}
+          {job.can.try_and_serve && <Tab id="serve">Serve</Tab>}
           {job.can.load_test && <Tab id="capacity">Capacity</Tab>}
           <Tab id="stages">Stages</Tab>
           <Tab id="log">Log</Tab>
@@ -85,6 +91,12 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
         </TabList>
         <TabPanel id="result" className="panel">
           <ResultView job={job}>{job.findings && <FindingsView findings={job.findings} onShow={onShow} />}</ResultView>
+        </TabPanel>
+        <TabPanel id="try" className="panel">
+          <TryView job={job} />
+        </TabPanel>
+        <TabPanel id="serve" className="panel">
+          <ServeView job={job.id} />
         </TabPanel>
         <TabPanel id="capacity" className="panel">
           <CapacityView job={job.id} />

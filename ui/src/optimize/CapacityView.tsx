@@ -14,7 +14,17 @@ import { Tick } from "../parts/Tick";
 import { useAttempt } from "../parts/trouble";
 import { fileName, milliseconds, threeFigures } from "../parts/units";
 
-const USUAL: Load = { slo_ms: 100, bursty: false, seed: 0, wait_ms: 0, seconds: 30, rate: null, serving: null };
+const USUAL: Load = {
+  slo_ms: 100,
+  bursty: false,
+  seed: 0,
+  wait_ms: 0,
+  seconds: 30,
+  rate: null,
+  serving: null,
+  over_http: false,
+  server: null,
+};
 const EXPORTS: Record<CapacityExport, string> = {
   triton: "For Triton…",
   "session-options": "For ONNX Runtime…",
@@ -60,6 +70,9 @@ export function CapacityView({ job }: { job: number }) {
         />
         <Tick checked={load.bursty} onChange={(bursty) => change({ bursty })}>
           In bursts
+        </Tick>
+        <Tick checked={load.over_http ?? false} onChange={(over_http) => change({ over_http })}>
+          Over HTTP
         </Tick>
         <Button className="primary" type="submit" isDisabled={isAtWork || measure.isPending}>
           Measure the capacity

@@ -1,5 +1,5 @@
 import { type EventCallback, listen, TauriEvent } from "@tauri-apps/api/event";
-import { useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import { useEvent } from "../engine/useEvent";
 
 function source<T>(name: TauriEvent) {
@@ -10,14 +10,32 @@ const entered = source<{ paths: string[] }>(TauriEvent.DRAG_ENTER);
 const left = source(TauriEvent.DRAG_LEAVE);
 const dropped = source<{ paths: string[] }>(TauriEvent.DRAG_DROP);
 
-/** Takes files that are dropped on the window, and says whether some are being held over it. */
-export function useDrop(onDrop: (paths: string[]) => void): boolean {
-  const [over, setOver] = useState(false);
-  useEvent(entered, ({ paths }) => setOver(paths.length > 0));
-  useEvent(left, () => setOver(false));
+/** These are for the queue wherever they are dropped. */
+const FOR_THE_QUEUE = /\.(jsonc?|ya?ml|onnx)$/i;
+
+/** A view that takes dropped files itself for as long as it is shown. */
+let taker: { invitation: string; take(paths: string[]): void } | undefined;
+
+const takerOf = (paths: string[]) => (paths.some((path) => FOR_THE_QUEUE.test(path)) ? undefined : taker);
+
+/** Takes files that are dropped on the window. While some are held over it, it gives the words to show. */
+export function useDrop(invitation: string, onDrop: (paths: string[]) => void): string | undefined {
+  const [shown, setShown] = useState<string>();
+  useEvent(entered, ({ paths }) => setShown(paths.length > 0 ? (takerOf(paths)?.invitation ?? invitation) : undefined));
+  useEvent(left, () => setShown(undefined));
   useEvent(dropped, ({ paths }) => {
-    setOver(false);
-    if (paths.length > 0) onDrop(paths);
+    setShown(undefined);
+    if (paths.length > 0) (takerOf(paths)?.take ?? onDrop)(paths);
   });
-  return over;
+  return shown;
+}
+
+export function useOwnDrop(invitation: string, onDrop: (paths: string[]) => void): void {
+  const take = useEffectEvent(onDrop);
+  useEffect(() => {
+    taker = { invitation, take: (paths) => take(paths) };
+    return () => {
+      taker = undefined;
+    };
+  }, [invitation]);
 }

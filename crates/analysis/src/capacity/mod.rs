@@ -52,7 +52,8 @@ pub fn answer(found: &Capacity, load: &Load) -> Answer {
         }
         (None, _) => format!("No rate that was tried keeps p99 under {objective}"),
     };
-    let bottleneck = at.map(bottleneck);
+    let sentence = if load.over_http { format!("Over HTTP: {sentence}") } else { sentence };
+    let bottleneck = at.map(|it| bottleneck(it, load.over_http));
     let is_proven = at.is_some_and(|it| it.requests >= FEWEST_TO_PROVE || it.cut_short);
     let too_few = at.filter(|_| !is_proven).map(|it| {
         let needed = (f64::from(FEWEST_TO_PROVE) / it.rate).ceil();
@@ -110,14 +111,14 @@ fn batching(
     ))
 }
 
-fn bottleneck(of: &LoadTrial) -> (&'static str, String) {
+fn bottleneck(of: &LoadTrial, over_http: bool) -> (&'static str, String) {
+    let preparation = match over_http {
+        true => "HTTP and reading the tensors cost more than the model, so several rows in a request would help.",
+        false => "Joining inputs and parting outputs cost more than the model, so a compiled server would help.",
+    };
     let parts = [
         ("queueing", of.queueing_ms, "Requests wait for a free session, so more cores or a faster model would help."),
-        (
-            "preparation",
-            of.preparation_ms,
-            "Joining inputs and parting outputs cost more than the model, so a compiled server would help.",
-        ),
+        ("preparation", of.preparation_ms, preparation),
         ("inference", of.inference_ms, "A faster variant of the model would help."),
     ];
     let (name, _, help) = parts.into_iter().fold(parts[0], |most, part| if part.1 > most.1 { part } else { most });

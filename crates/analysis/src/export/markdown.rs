@@ -23,7 +23,7 @@ pub fn markdown(compared: &Compared) -> String {
     Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n\n") + "\n"
 }
 
-fn table(rows: &Table, alignment: &str) -> String {
+pub(super) fn table(rows: &Table, alignment: &str) -> String {
     if rows.len() < 2 || rows[0].len() < 2 {
         return String::new();
     }
@@ -34,7 +34,7 @@ fn table(rows: &Table, alignment: &str) -> String {
     lines.join("\n")
 }
 
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let mut written = String::new();
     // At the start of a list's item, `- `, `+ `, `1. ` and `1) ` would start another list.
     let mut is_at_start = true;

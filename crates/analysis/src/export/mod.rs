@@ -1,5 +1,7 @@
 //! A comparison as a file. In each format a user's text stays text.
 
+mod card;
+pub mod disagreements;
 mod html;
 pub mod json;
 mod markdown;
@@ -8,6 +10,7 @@ pub mod tables;
 
 use press_records::Timestamp;
 
+pub use card::Card;
 pub use html::html;
 pub use markdown::markdown;
 pub use sheets::{csv, xlsx};

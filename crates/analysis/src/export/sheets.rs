@@ -74,6 +74,10 @@ fn figures(compared: &Compared) -> Vec<Vec<Value>> {
 }
 
 pub fn csv(compared: &Compared) -> Result<Vec<u8>> {
+    csv_of(&figures(compared))
+}
+
+pub(super) fn csv_of(rows: &[Vec<Value>]) -> Result<Vec<u8>> {
     let text = |cell: &Value| match cell {
         Value::Null => String::new(),
         // A spreadsheet would run these as formulas, quoted or not.
@@ -87,7 +91,7 @@ pub fn csv(compared: &Compared) -> Result<Vec<u8>> {
     };
     // A spreadsheet that splits at semicolons would otherwise find a cell's start inside a name.
     let mut writer = ::csv::WriterBuilder::new().quote_style(::csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
-    for row in figures(compared) {
+    for row in rows {
         writer.write_record(row.iter().map(text)).map_err(Error::internal)?;
     }
     writer.into_inner().map_err(Error::internal)
@@ -117,8 +121,12 @@ pub fn xlsx(compared: &Compared) -> Result<Vec<u8>> {
         ),
         ("Latency samples", [names().collect()].into_iter().chain(rounds).collect()),
     ];
+    xlsx_of(&Vec::from_iter(sheets.into_iter().filter(|(_, rows)| rows.len() > 1)))
+}
+
+pub(super) fn xlsx_of(sheets: &[(&str, Vec<Vec<Value>>)]) -> Result<Vec<u8>> {
     let mut book = Workbook::new();
-    for (name, rows) in sheets.iter().filter(|(_, rows)| rows.len() > 1) {
+    for (name, rows) in sheets {
         book.add_worksheet().set_name(*name).and_then(|sheet| fill(sheet, rows)).map_err(Error::internal)?;
     }
     book.save_to_buffer().map_err(Error::internal)

@@ -9,7 +9,7 @@ use crate::{
 /// The first row is the head.
 pub type Table = Vec<Vec<String>>;
 
-fn with_detail(cell: &Cell) -> String {
+pub(super) fn with_detail(cell: &Cell) -> String {
     if cell.detail.is_empty() { cell.text.clone() } else { format!("{} ({})", cell.text, cell.detail) }
 }
 

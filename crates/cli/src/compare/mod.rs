@@ -7,7 +7,7 @@ use std::io::{IsTerminal, stdout};
 pub use flags::{Compare, Explain};
 use flags::{Measuring, Output};
 use press_engine::{
-    Compared, ExportFormat, GateResult, MeasureRequest, Picks,
+    Compared, ExportFormat, GateResult, MeasureRequest, Operation, Picks,
     compare::{Gate, Question},
 };
 use press_records::{Context, Error, JobId, Result};
@@ -17,7 +17,9 @@ use crate::{
     client::Client,
     flags::trust,
     follow,
+    machine::with_progress,
     print::{self, table},
+    progress::Progress,
 };
 
 const MOST_OPERATORS: usize = 12;
@@ -61,8 +63,10 @@ impl Client {
         let GateResult { passed, gate } =
             self.engine.gate(&compared, asked.against.as_deref(), asked.tolerance).await?;
         if let Some(folder) = &asked.save {
-            let saved = self.engine.save_model(&compared, asked.choose.as_deref(), folder).await?;
-            print::aside(&format!("Saved the model, its recipe and its results in {}.", saved.display()));
+            let save =
+                async |it: &Operation<'_>| self.engine.save_model(&compared, asked.choose.as_deref(), folder, it).await;
+            let saved = with_progress(&self.engine, &Progress::new(), "save", save).await?;
+            print::aside(&crate::using::about(&saved));
         }
         self.show_comparison(&compared, &asked.output, asked.differences, gate.as_ref(), passed)?;
         Ok(passed)
@@ -89,7 +93,7 @@ impl Client {
         self.say_plans(std::slice::from_ref(&job));
         let ended = follow::own_jobs(&self.engine, &[job.id], flags.following).await?;
         for note in ended.iter().flat_map(|job| &job.notes).filter(|note| note.code != "disturbed") {
-            print::aside(format!("Note: {} {}", note.message, note.hint).trim_end());
+            print::aside(&print::note(note));
         }
         if follow::all_completed(&[job.id], &ended) {
             return Ok(job.id);

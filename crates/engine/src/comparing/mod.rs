@@ -1,7 +1,6 @@
 //! Gathers what a comparison rests on, from jobs and from exports. Needs no Python and no network.
 
 mod files;
-mod saving;
 
 use std::{collections::HashSet, fs::File, io::Read, path::Path};
 

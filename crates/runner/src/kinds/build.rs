@@ -119,7 +119,7 @@ async fn verify(attempt: &Attempt<'_>, built: &Built, runtime: &JobRuntime<'_>) 
 /// Inside is the reason, where the result is not one model that can be measured.
 fn keep_lineage(
     attempt: &Attempt<'_>,
-    Built { outputs, whole, baseline, steps, .. }: Built,
+    Built { outputs, whole, baseline, steps, commit, .. }: Built,
 ) -> Result<Result<Lineage>> {
     let count = outputs.len();
     let Some(result) = whole.filter(|model| model.format != ModelFormat::Other) else {
@@ -128,7 +128,7 @@ fn keep_lineage(
             format!("It has {count} components, which only its application can join."),
         )));
     };
-    let lineage = Lineage { baseline, steps, result };
+    let lineage = Lineage { baseline, steps, result, commit };
     fs::write(attempt.folder.lineage(), serde_json::to_vec(&lineage)?).doing("write", attempt.folder.lineage())?;
     Ok(Ok(lineage))
 }

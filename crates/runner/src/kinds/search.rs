@@ -126,9 +126,11 @@ impl Searching<'_> {
         if proposals.is_empty() {
             return Ok(());
         }
+        // What those that remain have given is kept, so only the new ones take time to score.
+        let count = proposals.len();
         self.build(&format!("build{more} candidates"), proposals).await?;
         let rows = self.running.attempt.job.options.data.as_ref().map_or(0, |data| data.rows as usize);
-        if rows * self.shortlist.remaining().len() > WORTH_SCREENING {
+        if rows * count > WORTH_SCREENING {
             let round = Round::SCREENING.within(self.limit, [0.1, 0.05]);
             self.narrow(&format!("screen{more}"), round, Fate::OutInScreening).await?;
         }

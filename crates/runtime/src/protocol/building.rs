@@ -45,6 +45,8 @@ pub struct Built {
     pub steps: Vec<Step>,
     /// The files and folders that it was made from. Absent where it depends on something else too.
     pub sources: Option<Vec<Stamp>>,
+    /// Of its input model, if that is on the hub.
+    pub commit: Option<String>,
     pub evaluator: Vec<EvaluatorMetric>,
 }
 

@@ -8,6 +8,7 @@ mod measuring;
 mod python;
 mod searching;
 mod setting_up;
+mod using;
 
 use std::{path::Path, time::Duration};
 
@@ -17,12 +18,19 @@ pub use measuring::{
     Prepared, Profile, Sampled,
 };
 use press_recipe::candidates::Weights;
-use press_records::{Capacity, Error, Generation, NodeError, OperatorTime, StageKind};
+use press_records::{
+    Capacity, Disagreements, Error, Generation, Intake, NodeError, OperatorTime, Packaged, StageKind, Tried,
+};
 use schemars::JsonSchema;
 pub use searching::{Calibrate, Census, Describe, Described, FindCapacity, RankNodes};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 pub use setting_up::{CompareWithCpu, Download, Downloaded, Probe, Probed, Prove};
+pub(crate) use using::AnswerRequests;
+pub use using::{
+    Answered, DriveEndpoint, FindDisagreements, HttpRequest, LoadPair, LoadServer, ModelInUse, Package, Route,
+    ServedModel, TryOne,
+};
 
 pub const VERSION: u32 = 1;
 
@@ -74,6 +82,13 @@ requests! {
     "calibrate": Calibrate<'_> => Value,
     "rank_nodes": RankNodes<'_> => Vec<NodeError>,
     "find_capacity": FindCapacity<'_> => Capacity,
+    "drive_endpoint": DriveEndpoint<'_> => Capacity,
+    "package": Package<'_> => Packaged,
+    "load_pair": LoadPair<'_> => Intake,
+    "try_one": TryOne<'_> => Tried,
+    "find_disagreements": FindDisagreements => Disagreements,
+    "load_server": LoadServer<'_> => ServedModel,
+    "answer_requests": AnswerRequests => (),
 }
 
 /// The first line that a launcher reads. It may have been started before its job was known.
@@ -130,6 +145,9 @@ pub(crate) enum Event {
     Note {
         note: Error,
     },
+    Answered {
+        answered: Answered,
+    },
     Done {
         result: Value,
     },
@@ -146,4 +164,6 @@ pub trait Observer {
     fn progress(&self, fraction: Option<f64>, activity: &str);
     fn finished(&self, cached: bool, failed: bool);
     fn note(&self, note: Error);
+    /// During a stage that was to have the machine to itself.
+    fn saw_a_busy_server(&self) {}
 }

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use schemars::SchemaGenerator;
 use serde_json::{Value, json};
 
-use super::{Enough, Event, Folders, VERSION, schemas};
+use super::{Enough, Event, Folders, HttpRequest, VERSION, schemas};
 
 const HEAD: &str = r#""""The messages between the runner and the launcher. Generated from crates/runtime/src/protocol: edit those."""
 
@@ -58,6 +58,7 @@ fn typed_dict(name: &str, fields: &[(String, String)]) -> String {
         return format!("\n\n{name} = TypedDict({name:?}, {{{}}})\n", fields.join(", "));
     }
     let lines = String::from_iter(fields.iter().map(|(key, kind)| format!("    {key}: {kind}\n")));
+    let lines = if fields.is_empty() { "    pass\n" } else { &lines };
     format!("\n\nclass {name}(TypedDict):\n{lines}")
 }
 
@@ -81,7 +82,7 @@ fn module() -> String {
         format!("    {name:?}: ({:?}, {:?}),\n", annotation(request.as_value()), annotation(answer.as_value()))
     });
     let requests = String::from_iter(requests);
-    all.subschema_for::<(Event, Folders, Enough)>();
+    all.subschema_for::<(Event, Folders, Enough, HttpRequest)>();
     let types = String::from_iter(all.definitions().iter().map(|(name, schema)| definition(name, schema)));
     format!(
         "{HEAD}\nVERSION = {VERSION}\n# The types of each request and of its answer.\nREQUESTS = {{\n{requests}}}\n{types}"

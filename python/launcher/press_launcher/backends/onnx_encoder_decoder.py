@@ -8,10 +8,11 @@ from typing import Any
 
 from .. import models
 from ..messages import Model, Placement
-from ..models.generation import Decoding
+from ..models.generation import decoding_in
 from ..models.onnx_graph import Interface, Tensor
+from ..predicting.decoding import Token, generate
 from . import greedy, onnx_runtime
-from .onnx_cache import CachedStep
+from .onnx_cache import step_through
 from .onnx_runtime import OnnxSession
 from .session import Feed
 
@@ -39,14 +40,14 @@ class EncoderDecoderSession:
         tokens = self.bind_generation(feed)
         return lambda: list(tokens())
 
-    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[greedy.Token]]:
-        encode, how = self._encoder.bind(feed), Decoding.of_input(feed)
+    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[Token]]:
+        encode, how = self._encoder.bind(feed), decoding_in(feed)
         mask = {"encoder_attention_mask": feed["attention_mask"]} if "attention_mask" in feed else {}
 
-        def tokens() -> Iterator[greedy.Token]:
+        def tokens() -> Iterator[Token]:
             # An encoder that shortens its input gives a mask of its own.
             encoded = mask | self._encoder.outputs(result := encode()) | {"encoder_hidden_states": result[0]}
-            yield from greedy.generate(CachedStep(self._decoders[0], self._decoders[-1], encoded, how.longest), how)
+            yield from generate(step_through(self._decoders[0], self._decoders[-1], encoded, how.longest), how)
 
         return tokens
 

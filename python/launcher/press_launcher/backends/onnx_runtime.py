@@ -13,13 +13,14 @@ from ..channel import Json
 from ..environment.gpu_libraries import TENSORRT
 from ..messages import Model, Placement
 from ..models.onnx_graph import Interface, original_name, read_graph
+from ..predicting.decoding import Token, generate
+from ..predicting.runtimes import NUMPY_NAMES
 from . import greedy, pinning, tensorrt
-from .onnx_cache import CachedStep, is_language_model
+from .onnx_cache import is_language_model, step_through
 from .providers import nodes_by_provider, open_session, tuned_options
 from .session import SPIN_SECONDS, Feed
 
 NAME, PACKAGE, IMPORTS = "ONNX Runtime", "onnxruntime", ["onnxruntime"]
-NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "object"}
 LIMITS_SPINNING_FROM = (1, 32)
 
 
@@ -113,9 +114,9 @@ class LanguageModelSession:
     def outputs(self, result: Any) -> Feed:
         return self._session.outputs(result)
 
-    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[greedy.Token]]:
-        how = greedy.continuation_of(feed["input_ids"])
-        return lambda: greedy.generate(CachedStep(self._session, self._session, {}, how.longest), how)
+    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[Token]]:
+        how = greedy.continuation_of(feed)
+        return lambda: generate(step_through(self._session, self._session, {}, how.longest), how)
 
 
 def _session_options(tuned: Json, threads: int, is_pinned: bool, spins: bool) -> Any:

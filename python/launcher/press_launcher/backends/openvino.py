@@ -26,7 +26,7 @@ def interface(model: Model) -> Interface:
             tuple(size.get_length() if size.is_static else "" for size in sizes),
         )
 
-    read = openvino.Core().read_model(_file(Path(model["path"])))
+    read = openvino.Core().read_model(xml_file(Path(model["path"])))
     return Interface(*([tensor(at, port) for at, port in enumerate(ports)] for ports in (read.inputs, read.outputs)))
 
 
@@ -42,7 +42,7 @@ class OpenVinoSession:
         is_target = on["target"]["provider"] == "OpenVINOExecutionProvider"
         device = on["target"]["device"].upper() if is_target else "CPU"
         settings = {"INFERENCE_NUM_THREADS": self.threads} if device == "CPU" else {}
-        self._model = openvino.Core().compile_model(_file(Path(model["path"])), device, settings)
+        self._model = openvino.Core().compile_model(xml_file(Path(model["path"])), device, settings)
         # It chooses bfloat16 or float16 by itself where the hardware has them.
         self.precision: str = self._model.get_property("INFERENCE_PRECISION_HINT").get_type_name()
         self._request = self._model.create_infer_request()
@@ -56,6 +56,6 @@ class OpenVinoSession:
         return {min(port.names, default=f"#{at}"): array for at, (port, array) in enumerate(result.items())}
 
 
-def _file(path: Path) -> Path:
+def xml_file(path: Path) -> Path:
     """A folder may hold its tokenizer in the same format."""
     return next(file for file in sorted(path.glob("*.xml")) if "tokenizer" not in file.name) if path.is_dir() else path

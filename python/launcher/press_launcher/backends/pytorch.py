@@ -8,8 +8,9 @@ from typing import Any
 
 from ..environment.gpu_libraries import NVIDIA_PROVIDERS
 from ..messages import Model, Placement
-from ..models.generation import DECODING, Decoding
+from ..models.generation import DECODING, decoding_in
 from ..models.pipelines import loadable
+from ..predicting.decoding import Decoding, Step, Token, generate
 from . import greedy
 from .session import Feed
 
@@ -29,7 +30,7 @@ def load(model: Model, on: Placement, pinned: bool) -> TorchSession:
     return (TorchLanguageModel if is_language_model else TorchSession)(module, on)
 
 
-class Written(list[greedy.Token]):
+class Written(list[Token]):
     """What an encoder with a decoder gives, as against the list of tensors that another module may."""
 
 
@@ -61,7 +62,7 @@ class TorchSession:
         given = {name: item.to(self._float) if item.is_floating_point() else item for name, item in given.items()}
         named = {name: item for name, item in given.items() if name in self._parameters}
         if DECODING in feed:
-            how = Decoding.of_input(feed)
+            how = decoding_in(feed)
             return lambda: Written(self._generate(_moved(named, self._device), how))
         in_order = [] if named else list(given.values())
         if self._device == "cpu":
@@ -69,12 +70,12 @@ class TorchSession:
         # Both copies count, as they do for ONNX Runtime. The second waits for the GPU.
         return lambda: _moved(self._module(*_moved(in_order, self._device), **_moved(named, self._device)), "cpu")
 
-    def _generate(self, inputs: dict[str, Any], how: Decoding) -> Iterator[greedy.Token]:
+    def _generate(self, inputs: dict[str, Any], how: Decoding) -> Iterator[Token]:
         encoded = self._module.get_encoder()(**inputs)
         state = {"encoder_outputs": encoded, "attention_mask": inputs.get("attention_mask")}
-        return greedy.generate(self._step("decoder_input_ids", state), how)
+        return generate(self._step("decoder_input_ids", state), how)
 
-    def _step(self, tokens_name: str, state: dict[str, Any]) -> greedy.Step:
+    def _step(self, tokens_name: str, state: dict[str, Any]) -> Step:
         import torch
 
         seen = 0
@@ -105,9 +106,9 @@ class TorchSession:
 
 
 class TorchLanguageModel(TorchSession):
-    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[greedy.Token]]:
-        how = greedy.continuation_of(feed["input_ids"])
-        return lambda: greedy.generate(self._step("input_ids", {}), how)
+    def bind_generation(self, feed: Feed) -> Callable[[], Iterator[Token]]:
+        how = greedy.continuation_of(feed)
+        return lambda: generate(self._step("input_ids", {}), how)
 
 
 def _moved(values: Any, device: str) -> Any:

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol, runtime_checkable
 
-from numpy.typing import NDArray
-
 from ..messages import Model, Placement
 from ..models.onnx_graph import Interface
-
-Feed = dict[str, NDArray[Any]]
+from ..predicting.calling import Feed as Feed
 
 # By default a runtime's idle threads spin for some 50 ms, and would take the cores from the next model. This is long
 # enough to span the gaps within a call and between calls.

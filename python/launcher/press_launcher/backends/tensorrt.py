@@ -23,7 +23,7 @@ from ..messages import Model, Placement
 from ..models import describe, encoder_and_decoders
 from ..models.content import digest_of
 from ..models.onnx_graph import read_graph
-from .onnx_cache import PAST
+from ..predicting.decoding import PAST
 from .providers import tuned_options
 from .session import Feed
 

@@ -66,6 +66,7 @@ def build(request: Build, channel: Channel) -> Built:
             return {
                 **_results(result, adapter, source, output_folder, channel),
                 "sources": stamps if is_watchable else None,
+                "commit": source.commit,
             }
 
 

@@ -25,6 +25,8 @@ class Source:
     key: str
     # False where a script fetches the model by its own means, or an adapter lies on the hub.
     is_watchable: bool = True
+    # Of a model from the hub.
+    commit: str | None = None
 
 
 def prepare_source(input_model: Json, store: PassStore) -> Source:
@@ -35,7 +37,7 @@ def prepare_source(input_model: Json, store: PassStore) -> Source:
     commits = _commits(model)
     key = digest_of([models.kind_of(model), store.digests.resolve(model["config"]), commits])
     is_from_hub = models.kind_of(model) in HUB_MARKERS and not os.path.exists(str(model["config"].get("model_path")))
-    return Source(model, key, len(commits) == is_from_hub)
+    return Source(model, key, len(commits) == is_from_hub, commits[0] if is_from_hub and commits else None)
 
 
 def _commits(model: Json) -> list[str]:

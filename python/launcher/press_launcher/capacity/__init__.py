@@ -5,6 +5,7 @@ from __future__ import annotations
 import traceback
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -16,9 +17,9 @@ from ..failure import brief
 from ..measuring import input_set
 from ..measuring.other_load import OtherLoad
 from ..messages import Capacity, FindCapacity, Serving
-from ..models.onnx_graph import Interface
-from .batcher import Line
+from ..models.onnx_graph import Interface, read_graph
 from .grid import Curve, layouts
+from .line import Line
 from .load import ALLOWED
 from .server import Requests, Server
 from .trials import Plan, account, highest_rate
@@ -76,6 +77,13 @@ def find_capacity(request: FindCapacity, channel: Channel) -> Capacity:
 
     found["unbatched"] = best_trial("unbatched", [(curve, 1) for curve in usable])
     found["batched"] = best_trial("batched", batched)
+    if (
+        found["batched"] is not None
+        and model["format"] == "onnx"
+        and read_graph(Path(model["path"])).quantises_dynamically
+    ):
+        message = "The model is quantised dynamically, so in a batch one request changes the answers to the others."
+        channel.note("inexact-batches", message, "`serve` runs each alone, unless you allow that (--inexact-batches).")
     return {**found, "other_load": others.cores()}
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..messages import GridPoint, Serving
-from .batcher import simulate
+from .line import simulate
 from .server import LARGEST_BATCH, Server
 from .trials import Plan, holds
 

@@ -16,7 +16,7 @@ from ..backends import tensorrt
 from ..backends.session import Feed, Session
 from ..inputs.reshape import stacked
 from ..messages import Model, Placement
-from .batcher import Line, Sent
+from .line import Line, Sent
 
 LARGEST_BATCH = 1024
 Answer = TypeVar("Answer")

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..messages import LoadTrial, Serving
+from ..serving.batcher import Batcher
 from . import load
-from .batcher import Batcher, Line
+from .line import Line
 
 # The fewest that can prove a 99th percentile with no miss, and with three.
 FEWEST_TO_PROVE, ENOUGH = 459, 1001

@@ -11,15 +11,11 @@ from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..failure import PressError, brief, library
 from ..models.assets import Assets
+from ..predicting.clips import LONGEST_MINUTES, features_of, read_pieces
 from .examples import Examples
 from .files import from_files
 from .signature import Signature
 
-LONGEST_MINUTES = 10
-# Whisper hears no more at once, and the memory of any other model grows with the square of the length.
-PIECE_SECONDS = 30
-# The first convolution of a speech model needs more than a few samples.
-SHORTEST_SECONDS = 0.1
 # No model takes it. It tells how much sound a call stands for.
 AUDIO_SECONDS = "audio_seconds"
 
@@ -43,17 +39,14 @@ def clip_seconds(file: str) -> float:
 
 
 def _feeds(extractor: Any, signature: Signature, file: str) -> list[Feed]:
+    library("soxr", "soxr")
     try:
-        channels, own_rate = library("soundfile", "soundfile").read(file, dtype="float32", always_2d=True)
+        pieces = read_pieces(file, extractor)
     except Exception as error:
         raise _unreadable(file, brief(error)) from None
-    sound, rate = channels.mean(axis=1), extractor.sampling_rate
-    sound = sound if own_rate == rate else library("soxr", "soxr").resample(sound, own_rate, rate)
-    longest = (getattr(extractor, "chunk_length", None) or PIECE_SECONDS) * rate
-    feeds = []
-    for piece in np.array_split(sound, -(-len(sound) // longest) or 1):
-        padded = np.pad(piece, (0, max(int(SHORTEST_SECONDS * rate) - len(piece), 0)))
-        features = extractor(padded, sampling_rate=rate, return_tensors="np")
+    feeds, rate = [], extractor.sampling_rate
+    for piece in pieces:
+        features = features_of(piece, extractor)
         given = {item.name: np.asarray(features[item.name]) for item in signature.inputs if item.name in features}
         if not given.keys() - {"attention_mask"}:
             names = ", ".join(item.name for item in signature.inputs)

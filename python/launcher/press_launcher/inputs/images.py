@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,12 @@ from ..channel import Channel, Json
 from ..failure import PressError, brief
 from ..models.assets import Assets
 from ..models.onnx_graph import Tensor
+from ..predicting.pictures import MOST_MEGAPIXELS, cropped, encode_picture, open_picture, resized
+from ..predicting.plan import Call, bound, carry_out
 from .examples import Example, Examples
 from .files import from_files
 from .signature import Signature
 
-MOST_MEGAPIXELS = 80
 BILINEAR = 2
 IMAGENET: Json = {
     "size": 224,
@@ -90,15 +92,43 @@ def _as_timm(settings: Json, item: Tensor, file: str) -> NDArray[Any]:
 
 def pixels(file: str, item: Tensor, settings: Json) -> NDArray[Any]:
     """Transformers' own processors need torchvision, which would double the environment for two resizes."""
-    layout = Layout.of(item)
-    picture = _fitted(opened(file).convert(layout.mode), settings, layout.size)
-    values = np.asarray(picture, np.float32).reshape(picture.height, picture.width, -1)
+    encode = carry_out(_encoder(item, settings), Path())
+    try:
+        values: NDArray[Any] = encode(file)[item.name]
+    except Exception as error:
+        raise _unreadable(file, error) from None
+    return values.repeat(Layout.of(item).batch, axis=0).astype(item.dtype)
+
+
+def picture_encoder(item: Tensor, assets: Assets) -> Call:
+    if not assets.timm_settings:
+        return _encoder(item, assets.image_settings or IMAGENET)
+    from timm.data import resolve_data_config, str_to_pil_interp
+
+    own, layout = resolve_data_config(pretrained_cfg=assets.timm_settings), Layout.of(item)
+    crop = list(layout.size or own["input_size"][:0:-1])
+    size = [int(side / own["crop_pct"]) for side in crop]
+    is_squashed = own["crop_mode"] == "squash" or size[0] != size[1]
+    resize = bound(
+        resized, size=size if is_squashed else size[0], resample=int(str_to_pil_interp(own["interpolation"]))
+    )
+    scaling = {"scale": 1 / 255, "mean": list(own["mean"]), "std": list(own["std"])}
+    return _with_layout(item, [resize, bound(cropped, size=crop, rounds=True)], scaling)
+
+
+def _encoder(item: Tensor, settings: Json) -> Call:
+    scaling: Json = {}
     if np.dtype(item.dtype).kind == "f":
-        values = values * (settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1)
-        if settings.get("do_normalize", True):
-            mean, spread = (np.ravel(settings.get(key, 0.5))[: values.shape[2]] for key in ("image_mean", "image_std"))
-            values = (values - mean) / spread
-    return layout.arranged(values)
+        scaling["scale"] = settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1
+        channels = len(Layout.of(item).mode)
+        for key in ("mean", "std") if settings.get("do_normalize", True) else ():
+            scaling[key] = np.ravel(settings.get(f"image_{key}", 0.5))[:channels].tolist()
+    return _with_layout(item, _steps(settings, Layout.of(item).size), scaling)
+
+
+def _with_layout(item: Tensor, steps: list[Call], scaling: Json) -> Call:
+    own = Layout.of(item)
+    return bound(encode_picture, name=item.name, steps=steps, **scaling, mode=own.mode, channels_last=own.channels_last)
 
 
 def picture_size(file: str) -> tuple[int, int]:
@@ -123,19 +153,13 @@ def _unreadable(file: str, error: Exception) -> PressError:
 
 
 def opened(file: str) -> Any:
-    from PIL import Image, ImageOps
-
     try:
-        with Image.open(file) as stored:
-            # Cameras store a picture on its side, with a note that says so.
-            picture = ImageOps.exif_transpose(stored)
+        return open_picture(file)
     except Exception as error:
         raise _unreadable(file, error) from None
-    # Pillow would clip 16 bits to 8, not scale them.
-    return Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8)) if picture.mode.startswith("I") else picture
 
 
-def _fitted(picture: Any, settings: Json, fixed: tuple[int, int] | None) -> Any:
+def _steps(settings: Json, fixed: tuple[int, int] | None) -> list[Call]:
     method = settings.get("resample", BILINEAR)
     size = settings.get("size", IMAGENET["size"])
     crop = _sides(settings["crop_size"]) if settings.get("do_center_crop") and "crop_size" in settings else None
@@ -143,15 +167,10 @@ def _fitted(picture: Any, settings: Json, fixed: tuple[int, int] | None) -> Any:
     if edge and "crop_pct" in settings:
         # ConvNeXt's rule, which ResNet shares: small sizes are cropped, and large ones warped.
         crop, edge = (edge, edge), int(edge / settings["crop_pct"]) if edge < 384 else None
-    if edge:
-        shortest = min(picture.size)
-        picture = picture.resize([int(side * edge / shortest) for side in picture.size], method)
-    else:
-        picture = picture.resize(_sides(size), method)
-    if crop:
-        left, top = (picture.width - crop[0]) // 2, (picture.height - crop[1]) // 2
-        picture = picture.crop((left, top, left + crop[0], top + crop[1]))
-    return picture.resize(fixed, method) if fixed and fixed != picture.size else picture
+    steps = [bound(resized, size=edge or _sides(size), resample=method), *([bound(cropped, size=crop)] if crop else [])]
+    if fixed and fixed != (crop or edge or _sides(size)):
+        steps.append(bound(resized, size=fixed, resample=method))
+    return steps
 
 
 def _sides(size: Any) -> tuple[int, int]:

@@ -37,7 +37,7 @@ class Signature:
     def batch_size(self, feed: Feed) -> int:
         """The leading dimension, unless the first input is a bare vector."""
         first = feed[self.inputs[0].name] if self.inputs else np.zeros(())
-        return int(first.shape[0]) if first.ndim > 1 else 1
+        return len(first) if first.ndim > 1 else 1
 
     def complete(self, given: Feed, random: np.random.Generator) -> Feed:
         """A whole feed: the given arrays, and made-up ones of matching shapes for the rest."""

@@ -37,7 +37,7 @@ ENDINGS = (
 
 def synthesise(signature: Signature, assets: Assets) -> Examples:
     random = np.random.default_rng(SEED)
-    if signature.find("input_ids") is not None and _has_tokenizer(assets):
+    if signature.find("input_ids") is not None and has_tokenizer(assets):
         name = f"sentences, seed {SEED}"
         feeds = tokenise([[text] for text in sentences()], signature, assets)
     else:
@@ -53,7 +53,7 @@ def sentences() -> list[str]:
     return [_sentence(random) for _ in range(COUNT)]
 
 
-def _has_tokenizer(assets: Assets) -> bool:
+def has_tokenizer(assets: Assets) -> bool:
     try:
         return assets.tokenizer is not None
     except Exception:

@@ -40,7 +40,7 @@ def run_in_batches(feeds: dict[int, Feed], run_each: RunEach) -> dict[int, Feed]
         except Exception as error:
             raise BatchesDifferError from error
         found = {number: row for own, whole in zip(chosen, outputs, strict=False) for number, row in _rows(own, whole)}
-        if not all(_is_same(found[it], alone) for it, alone in zip(checked, outputs[len(chosen) :], strict=True)):
+        if not all(is_same(found[it], alone) for it, alone in zip(checked, outputs[len(chosen) :], strict=True)):
             raise BatchesDifferError
         return found
 
@@ -71,7 +71,7 @@ def _rows(numbers: list[int], outputs: Feed) -> list[tuple[int, Feed]]:
     return [(it, {name: array[at : at + 1] for name, array in outputs.items()}) for at, it in enumerate(numbers)]
 
 
-def _is_same(batched: Feed, alone: Feed) -> bool:
+def is_same(batched: Feed, alone: Feed) -> bool:
     return batched.keys() == alone.keys() and all(
         np.allclose(own, alone[name], 0, TOLERANCE * float(np.abs(own).max(initial=0)))
         if own.dtype.kind == "f" and own.shape == alone[name].shape

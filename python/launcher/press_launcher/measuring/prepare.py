@@ -21,7 +21,7 @@ from ..inputs.signature import signature_of
 from ..messages import Inputs, ModelToMeasure, Prepare, Prepared
 from ..models import size_of
 from ..models.assets import families
-from ..models.generation import decoding_of
+from ..models.generation import as_input, decoding_of
 from ..tasks import Description, Task
 from . import input_set
 from .input_set import InputSet
@@ -35,12 +35,12 @@ def prepare(request: Prepare, channel: Channel) -> Prepared:
         models, paired = [*request["candidates"], *filter(None, [request["baseline"]])], bool(request["baseline"])
         data = json.loads(Path(request["data"]).read_text(encoding="utf-8")) if request["data"] else None
         try:
-            groups = _describe(models, data)
+            groups = describe(models, data)
         except PressError as difference:
             if request["strict"]:
                 raise PressError("not-compared", f"The models cannot be compared. {difference.message}", "") from None
             channel.note("not-compared", f"The model was not compared with its baseline. {difference.message}")
-            groups, paired = _describe(models[:1], data), False
+            groups, paired = describe(models[:1], data), False
 
         _note_half_models(groups, channel)
         name = request["task"] or tasks.decide(groups[0][0])
@@ -93,12 +93,12 @@ def first_example(model: ModelToMeasure, data_file: str | None, task: str | None
     """Of the user's data, or else made up."""
     data = json.loads(Path(data_file).read_text(encoding="utf-8")) if data_file else None
     data = data and {**data, "rows": data["rows"][:1]}
-    described = _describe([model], data)[0][0]
+    described = describe([model], data)[0][0]
     own = tasks.create(task or tasks.decide(described), described)
     return (own.encode(data, described, channel) if data else own.synthesise(described, channel)).each[0]
 
 
-def _describe(models: list[ModelToMeasure], data: Json | None) -> list[tuple[Description, list[ModelToMeasure]]]:
+def describe(models: list[ModelToMeasure], data: Json | None) -> list[tuple[Description, list[ModelToMeasure]]]:
     """Each group of models that are given the very same values."""
     labels, kind = (labels_in(data), data.get("kind", "text")) if data else ([], "")
     formats, groups = {model["format"] for model in models}, []
@@ -111,7 +111,7 @@ def _describe(models: list[ModelToMeasure], data: Json | None) -> list[tuple[Des
         outputs = interfaces[0].outputs if interfaces else []
         signature = signature_of(interfaces)
         if "onnx_encoder_decoder" in formats:
-            signature = replace(signature, constants=decoding_of(assets).as_input())
+            signature = replace(signature, constants=as_input(decoding_of(assets)))
         groups.append((Description(assets, signature, outputs, labels, kind, data or {}), own))
     return groups
 

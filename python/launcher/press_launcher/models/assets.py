@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import json
+from contextlib import suppress
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -82,6 +84,11 @@ class Assets:
         file = next((file for file in files if file.suffix.lower() == ".onnx" and file.is_file()), None)
         return {entry.key: entry.value for entry in load_skeleton(file).metadata_props} if file else {}
 
+    def metadata_value(self, key: str) -> Any:
+        """Ultralytics writes Python's literals."""
+        with suppress(ValueError, SyntaxError):
+            return ast.literal_eval(self.metadata.get(key) or "None")
+
     def own_file(self, name: str) -> Path | None:
         """From the model's folder, or from the hub."""
         from transformers.utils import cached_file
@@ -111,7 +118,9 @@ class Assets:
     def classes(self) -> dict[int, str]:
         if self.timm_settings and (names := _timm_classes(self.own_json("config.json") or {})):
             return dict(enumerate(names))
-        return {int(number): str(name) for number, name in (self.config.get("id2label") or {}).items()}
+        own = self.metadata_value("names") if "stride" in self.metadata else None
+        listed = dict(enumerate(own)) if isinstance(own, list) else own or self.config.get("id2label") or {}
+        return {int(number): str(name) for number, name in listed.items()}
 
     def _loading(self) -> Json:
         loading = self._settings.get("load_kwargs") or {}

@@ -14,7 +14,8 @@ from ..channel import PROGRESS_INTERVAL_SECONDS, Channel
 from ..failure import PressError, explain
 from ..messages import Download, Downloaded
 
-SMALL_FILES = ("*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "*.py")
+LICENCES = ("LICENSE", "LICENSE.md", "LICENSE.txt", "NOTICE")
+SMALL_FILES = ("*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken", "*.spm", "*.py", "README.md", *LICENCES)
 # In order of preference. Many repositories hold the same weights in several formats.
 WEIGHTS = (("model.safetensors", "model-*.safetensors", "model.safetensors-*"), ("pytorch_model*.bin",))
 

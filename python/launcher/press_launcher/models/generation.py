@@ -3,44 +3,28 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..channel import Json
+from ..predicting.calling import Feed
+from ..predicting.decoding import CHOSEN, Decoding
 from .assets import Assets
 
 # The input that carries the settings to a backend.
 DECODING = "decoding"
-# A place in the prompt that the model fills in itself, as Whisper names the language that it hears.
-CHOSEN = -1
 # Transformers gives a model that states no limit one of 20 tokens, which cuts sentences short.
 UNSTATED_LENGTH, USUAL_LENGTH = 20, 256
 
 
-@dataclass(frozen=True)
-class Decoding:
-    """Lengths count the prompt, as they do in Transformers."""
+def as_input(how: Decoding) -> Feed:
+    return {DECODING: np.array(json.dumps(asdict(how)))}
 
-    prompt: list[int]
-    longest: int
-    shortest: int = 0
-    choices: list[int] = field(default_factory=list)
-    ends: list[int] = field(default_factory=list)
-    forced_end: int | None = None
-    never: list[int] = field(default_factory=list)
-    never_first: list[int] = field(default_factory=list)
-    no_repeat_ngram: int = 0
-    repetition_penalty: float = 1.0
 
-    def as_input(self) -> dict[str, NDArray[Any]]:
-        return {DECODING: np.array(json.dumps(asdict(self)))}
-
-    @staticmethod
-    def of_input(feed: dict[str, NDArray[Any]]) -> Decoding:
-        return Decoding(**json.loads(str(feed[DECODING])))
+def decoding_in(feed: Feed) -> Decoding:
+    return Decoding(**json.loads(str(feed[DECODING])))
 
 
 def decoding_of(assets: Assets, for_the_task: Json | None = None) -> Decoding:

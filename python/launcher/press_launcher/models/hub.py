@@ -20,6 +20,16 @@ def snapshot(name: str, revision: str | None = None, marker: str = "config.json"
     return Path(hf_hub_download(name, marker, revision=revision)).parent
 
 
+def answers_for(name: str) -> bool:
+    from huggingface_hub import model_info
+
+    try:
+        model_info(name, timeout=5)
+    except Exception:
+        return False
+    return True
+
+
 def remote_data_versions(settings: Any) -> Iterator[str]:
     """The commit of each data set in a pass's settings. What has no known version matches nothing."""
     if isinstance(settings, list):

@@ -37,6 +37,9 @@ class Graph:
     files: list[Path]
     interface: Interface
     full_precision: bool
+    # It takes its ranges from the whole of a batch, so one input bears on the answers to the others.
+    quantises_dynamically: bool
+    has_renamed_outputs: bool
 
 
 def read_graph(path: Path) -> Graph:
@@ -58,6 +61,8 @@ def read_graph(path: Path) -> Graph:
         files=[path, *(path.parent / name for name in sorted(beside))],
         interface=Interface(inputs, [replace(_tensor(it), name=original_name(it.name)) for it in model.graph.output]),
         full_precision=not (reduced or halved),
+        quantises_dynamically=any("DynamicQuantize" in node.op_type for node in nodes),
+        has_renamed_outputs=any(it.name != original_name(it.name) for it in model.graph.output),
     )
 
 

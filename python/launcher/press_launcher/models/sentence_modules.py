@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from functools import cache
+from pathlib import Path
 
 from ..channel import Json
 from ..failure import PressError
+from ..predicting.calling import Array
+from ..predicting.embeddings import dense_layer, normalised, pooled, similarities
 from .assets import Assets
-
-Array = NDArray[Any]
 
 # In the order in which that library joins them.
 POOLING = {
@@ -27,8 +26,9 @@ POOLING = {
 
 @dataclass(frozen=True)
 class Dense:
-    weight: Array
-    bias: Array | float
+    # As the model's own files name it, and where that is.
+    name: str
+    file: Path
     has_tanh: bool
 
 
@@ -48,37 +48,19 @@ class SentenceModules:
 
     def embed(self, tokens: Array) -> Array:
         """From the vectors of a text's own tokens, without its padding."""
-        tokens, places = tokens.astype(np.float64), np.arange(1, len(tokens) + 1)[:, None]
-        pooled = {
-            "cls": lambda: tokens[0],
-            "max": lambda: tokens.max(axis=0),
-            "mean": lambda: tokens.mean(axis=0),
-            "mean_sqrt_len_tokens": lambda: tokens.sum(axis=0) / np.sqrt(len(tokens)),
-            "weightedmean": lambda: (tokens * places).sum(axis=0) / places.sum(),
-            "lasttoken": lambda: tokens[-1],
-        }
-        vector: Array = np.concatenate([pooled[mode]() for mode in self.pooling])
+        vector = pooled(tokens, self.pooling)
         for step in self.steps:
-            if step is None:
-                vector = normalised(vector)
-            else:
-                vector = np.einsum("oi,i->o", step.weight, vector) + step.bias
-                vector = np.tanh(vector) if step.has_tanh else vector
+            vector = normalised(vector) if step is None else _layer(step)(vector)
         return vector
 
     def similarities(self, one: Array, others: Array) -> Array:
         """Not by BLAS, which leaves threads spinning that would disturb the timing."""
-        if self.similarity in ("euclidean", "manhattan"):
-            return np.asarray(-np.linalg.norm(others - one, 2 if self.similarity == "euclidean" else 1, axis=1))
-        products = np.einsum("nd,d->n", others, one)
-        if self.similarity == "dot":
-            return np.asarray(products)
-        lengths = np.sqrt(np.einsum("nd,nd->n", others, others) * np.einsum("d,d->", one, one))
-        return np.asarray(products / np.maximum(lengths, 1e-12))
+        return similarities(one, others, self.similarity)
 
 
-def normalised(vector: Array) -> Array:
-    return np.asarray(vector / max(float(np.sqrt(np.sum(vector * vector))), 1e-12))
+@cache
+def _layer(dense: Dense) -> Callable[[Array], Array]:
+    return dense_layer(dense.file, dense.has_tanh)
 
 
 def read_modules(assets: Assets) -> SentenceModules:
@@ -121,13 +103,11 @@ def _settings(assets: Assets, folder: str) -> Json:
 
 
 def _dense(assets: Assets, folder: str) -> Dense:
-    from safetensors.numpy import load_file
-
     activation = _settings(assets, folder).get("activation_function", "Tanh").rpartition(".")[2]
-    if not (file := assets.own_file(f"{folder}/model.safetensors")) or activation not in ("Tanh", "Identity"):
+    name = f"{folder}/model.safetensors"
+    if not (file := assets.own_file(name)) or activation not in ("Tanh", "Identity"):
         raise _unknown(f"the layer in {folder}")
-    weights = load_file(file)
-    return Dense(weights["linear.weight"], weights.get("linear.bias", 0.0), activation == "Tanh")
+    return Dense(name, file.absolute(), activation == "Tanh")
 
 
 def _unknown(what: str) -> PressError:

@@ -15,8 +15,8 @@ import numpy as np
 from ..backends.session import Feed
 from ..comparing.evidence import Array
 from ..failure import library
+from ..predicting.boxes import MOST_DETECTIONS
 
-MOST_DETECTIONS = 100
 OVERLAPS = 10
 RECALLS = np.linspace(0, 1, 101)
 DETECTION = np.dtype([("picture", "i4"), ("score", "f4"), ("is_right", "?", OVERLAPS), ("is_wrong", "?", OVERLAPS)])

@@ -11,11 +11,14 @@ from typing import Any
 import numpy as np
 
 from ..backends.session import Feed
+from ..channel import Json
 from ..comparing.evidence import Array
 from ..failure import PressError
 from ..inputs.examples import Examples
 from ..inputs.labels import WHOLE_NUMBER, Label, class_numbers, kind_of, yes_or_no
 from ..models.onnx_graph import Tensor
+from ..predicting.classes import best_class, named_class, one_of_two
+from ..predicting.plan import Call, bound
 from ._class_comparison import SCORES, ClassComparison, class_scores
 from ._comparison import Comparison
 from ._score import Score, sizes_differ
@@ -98,6 +101,9 @@ class Classifier(Task):
         self._is_guessed = fit(model) not in (Fit.CONFIG, Fit.RECIPE)
         self._has_binary_labels = kind_of(model.labels) == "binary"
         self._threshold: float | None = None
+        # The output that holds the scores, and whether those are logits, once it has been examined.
+        self._output, self._are_logits = model.output_among("logits"), True
+        self.optimum_class = "SequenceClassification" if model.takes_tokens else "ImageClassification"
 
     def scores(self) -> list[Score]:
         return [
@@ -138,11 +144,14 @@ class Classifier(Task):
         if self._label:
             return self
         if not self._has_one_score and (name := class_scores(outputs)):
+            are_chances = [(row >= 0).all() and abs(row.sum() - 1) < 0.05 for it in sample(4) for row in it[name][:1]]
+            self._output, self._are_logits = name, name == "logits" or not all(are_chances)
             # Rows whose number varies are the items that a detector has found.
             return self if len({len(it[name]) for it in sample(4)}) == 1 and len(outputs[name]) else Tensors()
         with suppress(PressError):
             if self._has_binary_labels:
-                self._threshold = threshold_of(output_of_width(outputs, 1), sample)
+                self._output = output_of_width(outputs, 1)
+                self._threshold = threshold_of(self._output, sample)
                 return self
         return Tensors()
 
@@ -168,3 +177,16 @@ class Classifier(Task):
 
     def predicted_class(self, prediction: Feed) -> int:
         return int(next(iter(prediction["classes"]), NO_CLASS))
+
+    def answerer(self, model: Description) -> Call:
+        if self._label:
+            return bound(named_class, output=self._label)
+        if self._threshold is not None:
+            return bound(one_of_two, output=self._output, is_logit=self._threshold == 0)
+        return bound(best_class, output=self._output, names=model.class_names, are_logits=self._are_logits)
+
+    def right_answers(self, model: Description) -> list[Json]:
+        if self._label:
+            return [{"label": label.text.strip().removesuffix(".0")} for label in model.labels]
+        names = {} if self._threshold is not None else model.assets.classes
+        return [{"label": names.get(number, str(number))} for number in self.read_labels(model.labels, model)]

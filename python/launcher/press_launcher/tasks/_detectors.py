@@ -5,8 +5,6 @@ A prediction has `classes`, `scores` and `boxes`, which are left, top, width and
 
 from __future__ import annotations
 
-import ast
-from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any, Protocol
 
@@ -15,15 +13,14 @@ import numpy as np
 from ..backends.session import Feed
 from ..comparing.evidence import Array
 from ..failure import PressError
+from ..inputs.encoders import pretrained
 from ..inputs.images import Layout, opened, picture_input
-from ._average_precision import MOST_DETECTIONS
+from ..predicting.boxes import MOST_DETECTIONS, detect, detect_with_yolo, letterboxed, yolo_boxes
+from ..predicting.classes import class_names
+from ..predicting.plan import Call, File, bound, call
 from ._task import SET_THE_TASK, Description
 
-# As Ultralytics validates a model.
-USUAL_SIDE, PADDING, LEAST_SCORE, MOST_OVERLAP = 640, (114, 114, 114), 0.001, 0.7
-MOST_CANDIDATES = 5000
-# An output that has six columns and no more rows has been through box suppression already.
-MOST_SUPPRESSED = 1000
+USUAL_SIDE = 640
 
 
 class Detector(Protocol):
@@ -35,6 +32,8 @@ class Detector(Protocol):
 
     def decode(self, outputs: Feed, size: tuple[int, int]) -> Feed:
         """`size` is the picture's own width and height."""
+
+    def predictor(self) -> Call: ...
 
 
 def detector_of(model: Description) -> Detector:
@@ -50,8 +49,7 @@ class TransformersDetector:
         self._signature, self._input = model.signature, picture_input(model.signature)
 
     def feeds(self, file: str) -> list[Feed]:
-        layout = Layout.of(self._input)
-        size = {"size": dict(zip(("width", "height"), layout.size, strict=True))} if layout.size else {}
+        layout, size = Layout.of(self._input), self._size()
         pixels = self._processor(images=opened(file).convert("RGB"), return_tensors="pt", **size)["pixel_values"]
         return [
             self._signature.complete(
@@ -66,6 +64,17 @@ class TransformersDetector:
         found = self._processor.post_process_object_detection(SimpleNamespace(**tensors), 0.0, [(1, 1)])[0]
         return _prediction(*(found[key].numpy() for key in ("boxes", "scores", "labels")))
 
+    def predictor(self) -> Call:
+        processor, names = (
+            pretrained("AutoImageProcessor", **self._size()),
+            call(class_names, config=File("config.json")),
+        )
+        return bound(detect, processor=processor, name=self._input.name, names=names, threshold=self.threshold)
+
+    def _size(self) -> dict[str, Any]:
+        fixed = Layout.of(self._input).size
+        return {"size": dict(zip(("width", "height"), fixed, strict=True))} if fixed else {}
+
 
 class Yolo:
     threshold = 0.25
@@ -73,20 +82,12 @@ class Yolo:
     def __init__(self, model: Description) -> None:
         self._signature, self._input = model.signature, picture_input(model.signature)
         self._layout = Layout.of(self._input)
-        names = _literal(model.assets.metadata.get("names"))
-        self.classes = names if isinstance(names, dict) else dict(enumerate(names or [])) or model.assets.classes
-        height, width = _literal(model.assets.metadata.get("imgsz")) or (USUAL_SIDE, USUAL_SIDE)
+        self.classes = model.assets.classes
+        height, width = model.assets.metadata_value("imgsz") or (USUAL_SIDE, USUAL_SIDE)
         self._sides: tuple[int, int] = self._layout.size or (width, height)
 
     def feeds(self, file: str) -> list[Feed]:
-        from PIL import Image
-
-        picture, canvas = opened(file).convert("RGB"), Image.new("RGB", self._sides, PADDING)
-        corner, size = self._placement(picture.size)
-        # Models are trained on what OpenCV's resizing gives, which unlike Pillow's does not blur.
-        stretch = (picture.width / size[0], 0, 0, 0, picture.height / size[1], 0)
-        canvas.paste(picture.transform(size, Image.Transform.AFFINE, stretch, Image.Resampling.BILINEAR), corner)
-        values = np.asarray(canvas.convert(self._layout.mode), np.float32).reshape(*self._sides[::-1], -1)
+        values = letterboxed(opened(file).convert("RGB"), self._sides, self._layout.mode)
         pixels = self._layout.arranged(values / 255 if np.dtype(self._input.dtype).kind == "f" else values)
         return [self._signature.complete({self._input.name: pixels}, np.random.default_rng(0))]
 
@@ -95,51 +96,13 @@ class Yolo:
         if output is None:
             message = "No output has a box and its scores for each place, as a YOLO model's has."
             raise PressError("not-measured", message, SET_THE_TASK)
-        rows = np.nan_to_num(output[0].astype(np.float32), posinf=0, neginf=0)
-        if rows.shape[1] == 6 and len(rows) <= MOST_SUPPRESSED:
-            corners, scores, classes = rows[:, :4], rows[:, 4], rows[:, 5].round().astype(int)
-        else:
-            corners, scores, classes = _suppressed(*self._candidates(rows))
-        corner, placed = self._placement(size)
-        return _prediction(np.clip((corners - np.tile(corner, 2)) / np.tile(placed, 2), 0, 1), scores, classes)
+        return _prediction(*yolo_boxes(output, len(self.classes), size, self._sides))
 
-    def _candidates(self, output: Array) -> tuple[Array, Array]:
-        """Their corners, and their scores by class. Up to YOLOv7 each is a row, with a score for any object too."""
-        count, (height, width) = len(self.classes), output.shape
-        is_by_row = width < height and not (count and height == count + 4)
-        rows = output if is_by_row else output.T
-        has_objectness = is_by_row and width != count + 4
-        scores = rows[:, 5:] * rows[:, 4:5] if has_objectness else rows[:, 4:]
-        corners = np.hstack([rows[:, :2] - rows[:, 2:4] / 2, rows[:, :2] + rows[:, 2:4] / 2])
-        return corners, scores[:, : count or None]
-
-    def _placement(self, size: tuple[int, int]) -> tuple[tuple[int, int], tuple[int, int]]:
-        """Where the picture lies in the input, and how large: as large as fits, in the middle."""
-        scale = min(self._sides[0] / size[0], self._sides[1] / size[1])
-        width, height = (max(round(side * scale), 1) for side in size)
-        return ((self._sides[0] - width) // 2, (self._sides[1] - height) // 2), (width, height)
-
-
-def _literal(text: str | None) -> Any:
-    with suppress(ValueError, SyntaxError):
-        return ast.literal_eval(text or "None")
-
-
-def _suppressed(corners: Array, scores: Array) -> tuple[Array, Array, Array]:
-    """Drops each box that overlaps a better one of its class."""
-    places, classes = np.nonzero(scores > LEAST_SCORE)
-    order = np.argsort(-scores[places, classes], kind="stable")[:MOST_CANDIDATES]
-    places, classes = places[order], classes[order]
-    boxes, left = corners[places], np.arange(len(order))
-    kept: list[int] = []
-    areas = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
-    while len(left) and len(kept) < MOST_DETECTIONS:
-        kept.append(best := left[0])
-        left = left[1:]
-        sides = np.minimum(boxes[left, 2:], boxes[best, 2:]) - np.maximum(boxes[left, :2], boxes[best, :2])
-        shared = np.prod(np.maximum(sides, 0), axis=1)
-        left = left[(shared <= MOST_OVERLAP * (areas[left] + areas[best] - shared)) | (classes[left] != classes[best])]
-    return boxes[kept], scores[places[kept], classes[kept]], classes[kept]
+    def predictor(self) -> Call:
+        layout, divisor = self._layout, 255 if np.dtype(self._input.dtype).kind == "f" else 1
+        names: Any = call(class_names, config=File("config.json")) if self.classes else {}
+        own = {"name": self._input.name, "sides": self._sides, "names": names, "threshold": self.threshold}
+        return bound(detect_with_yolo, **own, divisor=divisor, mode=layout.mode, channels_last=layout.channels_last)
 
 
 def _prediction(corners: Array, scores: Array, classes: Array) -> Feed:

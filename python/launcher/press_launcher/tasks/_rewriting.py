@@ -14,15 +14,18 @@ from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..comparing.evidence import Array
 from ..failure import PressError, library
+from ..inputs.encoders import pretrained
 from ..inputs.examples import Example, Examples
 from ..inputs.labels import Label
 from ..inputs.synthetic import SEED, sentences
 from ..inputs.text import tokenise
-from ..models.generation import decoding_of
+from ..models.generation import as_input, decoding_of
+from ..predicting.plan import Call, bound
+from ..predicting.writing import rewrite
 from ._comparison import Comparison
 from ._score import Score, at_least
 from ._task import SET_THE_TASK, Description, Task
-from ._writing import TextComparison, generates, text_of
+from ._writing import TextComparison, generates, planned, text_of
 
 LONGEST_TEXT_TOKENS = 1024
 # Of the agreement, in points. Two sound models often say the same in other words.
@@ -58,6 +61,7 @@ class Texts:
 
 class Rewriting(Task):
     needs_data = True
+    optimum_class = "Seq2SeqLM"
 
     def __init__(self, texts: str) -> None:
         self._name = texts
@@ -100,7 +104,7 @@ class Rewriting(Task):
             channel.note(
                 "prefix-added", f"The model's config has the prefix “{prefix.strip()}”, so each text got it.", ""
             )
-        signature = replace(model.signature, constants=decoding_of(model.assets, texts.settings).as_input())
+        signature = replace(model.signature, constants=as_input(decoding_of(model.assets, texts.settings)))
         rows = [[prefix + text.removeprefix(prefix)] for text in texts.sources]
         longest = min(self._tokenizer.model_max_length, LONGEST_TEXT_TOKENS)
         return [Example([feed], context=prefix) for feed in tokenise(rows, signature, model.assets, longest)]
@@ -113,6 +117,24 @@ class Rewriting(Task):
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return {}
+
+    def predictor(self, model: Description) -> Call:
+        settings, longest = (
+            self._arranged(model).settings,
+            min(model.assets.tokenizer.model_max_length, LONGEST_TEXT_TOKENS),
+        )
+        how, prefix = planned(decoding_of(model.assets, settings)), settings.get("prefix") or ""
+        return bound(rewrite, tokenizer=pretrained("AutoTokenizer"), max_length=longest, how=how, prefix=prefix)
+
+    def rows(self, model: Description) -> list[tuple[int, Any]]:
+        return [(at, [text]) for at, text in enumerate(self._arranged(model).sources)]
+
+    def right_answers(self, model: Description) -> list[Json]:
+        return [{"text": text} for text in self._arranged(model).targets]
+
+    def _arranged(self, model: Description) -> Texts:
+        sources = [row["texts"][0] for row in model.data.get("rows", [])] or sentences()
+        return self.arrange(sources, [it.text for it in model.labels], model)
 
 
 def sacrebleu_score(key: str, label: str, least: float) -> Score:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 from ..backends.session import Feed
@@ -13,14 +14,20 @@ from ..channel import Channel, Json
 from ..failure import PressError
 from ..inputs.arrays import from_arrays
 from ..inputs.clips import from_clips
+from ..inputs.encoders import encoder, input_kind
 from ..inputs.examples import Example, Examples, one_call_each
 from ..inputs.images import from_images
 from ..inputs.labels import Label, class_numbers
 from ..inputs.signature import Signature
 from ..inputs.synthetic import synthesise
 from ..inputs.text import tokenise
+from ..messages import InputKind
 from ..models.assets import Assets
 from ..models.onnx_graph import Tensor
+from ..predicting.arrays import all_outputs
+from ..predicting.calling import predict, predict_rows
+from ..predicting.classes import class_names
+from ..predicting.plan import Call, File, bound, call
 from ._comparison import Comparison
 from ._score import Score
 
@@ -57,6 +64,20 @@ class Description:
     def takes_tokens(self) -> bool:
         return self.signature.find("input_ids") is not None
 
+    @cached_property
+    def input_kind(self) -> InputKind:
+        return input_kind(self.signature, self.assets, self.data_kind)
+
+    @property
+    def class_names(self) -> Call | dict[int, str]:
+        """For a predictor."""
+        return call(class_names, config=File("config.json")) if self.assets.classes else {}
+
+    def output_among(self, *names: str) -> str:
+        """The first of these that the model has, or else its first output."""
+        own = [output.name for output in self.outputs] or list(names)
+        return next((name for name in names if name in own), own[0])
+
 
 class Task(ABC):
     """It is made when the inputs are prepared, and is pickled with them."""
@@ -65,6 +86,10 @@ class Task(ABC):
     fewest_inputs = 60
     # Its predictions mean nothing unless it has encoded the inputs itself. On others, the outputs are compared.
     needs_data = False
+    # The class of Optimum that loads such a model.
+    optimum_class = ""
+    # What each text of an input is, for someone who tries the model.
+    fields: tuple[str, ...] = ("Text",)
 
     @abstractmethod
     def scores(self) -> list[Score]:
@@ -130,3 +155,21 @@ class Task(ABC):
     def predicted_class(self, prediction: Feed) -> int | None:
         """It is stored, so that the runner can tell how well any two classifiers agree."""
         return None
+
+    def predictor(self, model: Description) -> Call:
+        """A function of `predicting`, with its settings. It lacks only an input, and the model as `run` or `write`."""
+        encode = encoder(model.input_kind, model.signature, model.assets)
+        is_one_call = model.input_kind in ("text", "picture")
+        return bound(predict if is_one_call else predict_rows, encode=encode, decode=self.answerer(model))
+
+    def answerer(self, model: Description) -> Call:
+        """For a task whose answer follows from the outputs of one call alone."""
+        return bound(all_outputs)
+
+    def rows(self, model: Description) -> list[tuple[int, Any]]:
+        """What its predictor takes for each row of the data, with the place of that row."""
+        return [(at, row.get("file") or row["texts"]) for at, row in enumerate(model.data["rows"])]
+
+    def right_answers(self, model: Description) -> list[Json]:
+        """Each row's label, as far as it can be given the shape of an answer. May raise a PressError."""
+        return []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from ..backends.greedy import SEQUENCES
 from ..backends.session import Feed
 from ..comparing.evidence import FEWEST_OTHER_ANSWERS, Array, Evidence, hardly_varies
+from ..predicting.decoding import Decoding
+from ..predicting.plan import Call, call
 from ._comparison import Comparison, Prediction, unsure_of
 from ._score import Statistics
 from ._task import Description
@@ -18,6 +21,13 @@ from ._task import Description
 def generates(model: Description) -> bool:
     """Whether it is a whole encoder with its decoder."""
     return [output.name for output in model.outputs] == [SEQUENCES]
+
+
+def planned(how: Decoding) -> Call:
+    """For a predictor."""
+    usual = asdict(Decoding([], 0))
+    own = {key: value for key, value in asdict(how).items() if value != usual[key] or key == "prompt"}
+    return call(Decoding, **own)
 
 
 def text_of(prediction: Feed) -> str:

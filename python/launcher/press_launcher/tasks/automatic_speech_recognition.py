@@ -13,13 +13,17 @@ from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..comparing.evidence import Array
 from ..failure import PressError, library
+from ..inputs.encoders import encoder, pretrained
 from ..inputs.examples import Example, Examples
 from ..inputs.labels import Label
+from ..models.generation import decoding_of
+from ..predicting.plan import Call, bound
+from ..predicting.writing import transcribe, transcribe_letters
 from ._comparison import Comparison
 from ._score import Score
 from ._task import Description, Fit, Task
 from ._tensors import Tensors
-from ._writing import TextComparison, generates, text_of
+from ._writing import TextComparison, generates, planned, text_of
 
 MOST_ERRORS = 0.9
 # Of the letters in the transcripts, for them to be taken for English.
@@ -34,14 +38,15 @@ def _has_letters(model: Description) -> bool:
     return any(output.name == "logits" and len(output.shape) in (0, 3) for output in model.outputs)
 
 
-def create(_model: Description) -> Task:
-    return SpeechRecognition()
+def create(model: Description) -> Task:
+    return SpeechRecognition(generates(model))
 
 
 class SpeechRecognition(Task):
     needs_data = True
 
-    def __init__(self) -> None:
+    def __init__(self, writes: bool) -> None:
+        self.optimum_class = "SpeechSeq2Seq" if writes else "CTC"
         self._tokenizer: Any = None
         self._normalise: Callable[[str], str] = str
 
@@ -93,6 +98,15 @@ class SpeechRecognition(Task):
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return {}
+
+    def predictor(self, model: Description) -> Call:
+        own = {"encode": encoder("clip", model.signature, model.assets), "tokenizer": pretrained("AutoTokenizer")}
+        if generates(model):
+            return bound(transcribe, **own, how=planned(decoding_of(model.assets)))
+        return bound(transcribe_letters, **own)
+
+    def right_answers(self, model: Description) -> list[Json]:
+        return [{"text": label.text} for label in model.labels]
 
     def _transcript(self, outputs: Feed) -> str:
         if SEQUENCES in outputs:

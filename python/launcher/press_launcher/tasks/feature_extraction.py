@@ -13,10 +13,13 @@ from ..channel import Channel, Json
 from ..comparing.evidence import Array, Evidence, hardly_varies
 from ..comparing.outputs import Outputs, held_to_limits, paired_names
 from ..failure import PressError
+from ..inputs.encoders import text_encoder
 from ..inputs.examples import Example, Examples
 from ..inputs.labels import Label, plain_numbers
 from ..inputs.text import tokenise
 from ..models.sentence_modules import SentenceModules, read_modules
+from ..predicting.embeddings import dense_layer, embed_texts, embedding, normalised
+from ..predicting.plan import Call, File, bound, call
 from ._comparison import Comparison, Prediction
 from ._ranking import FEWEST_QUERIES, Grades, ir_measures, ndcg, ndcg_score, read_grades
 from ._score import Score, at_least, sizes_differ
@@ -40,6 +43,8 @@ def create(model: Description) -> Task:
 
 
 class FeatureExtraction(Task):
+    optimum_class, fields = "FeatureExtraction", ("Text", "A text to compare it with")
+
     def __init__(self, model: Description) -> None:
         self._modules = read_modules(model.assets) if model.takes_tokens else SentenceModules()
         self._has_pairs = self._retrieves = False
@@ -74,9 +79,8 @@ class FeatureExtraction(Task):
         """Its context is the number of tokens at its start that are left out of the pooling."""
         modules, prompt = self._modules, self._modules.prompts.get(role, "")
         rows = [[(prompt + text).lower() if modules.is_lower_case else prompt + text] for text in texts]
-        skipped = len(model.assets.tokenizer(prompt)["input_ids"]) - 1 if prompt and not modules.pools_prompt else 0
         feeds = tokenise(rows, model.signature, model.assets, modules.longest_tokens)
-        return Example(feeds, skipped, is_shared=role == "passage")
+        return Example(feeds, self._skipped(prompt, model), is_shared=role == "passage")
 
     def read_labels(self, labels: list[Label], model: Description) -> list[Any]:
         if self._retrieves:
@@ -119,6 +123,39 @@ class FeatureExtraction(Task):
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return decoded
+
+    def predictor(self, model: Description) -> Call:
+        if model.input_kind != "text":
+            return super().predictor(model)
+        modules, output = self._modules, model.output_among(*EMBEDDINGS, *TOKEN_VECTORS)
+        is_pooled_here, prompt = output in TOKEN_VECTORS, modules.prompts.get("text", "")
+        steps = [
+            call(dense_layer, file=File(it.name), has_tanh=it.has_tanh) if it else bound(normalised)
+            for it in modules.steps
+        ]
+        return bound(
+            embed_texts,
+            encode=text_encoder(model.signature, model.assets, modules.longest_tokens),
+            output=output,
+            pooling=modules.pooling * is_pooled_here,
+            steps=steps * is_pooled_here or (),
+            prompt=prompt,
+            prompt_tokens=self._skipped(prompt, model),
+            is_lower_case=modules.is_lower_case,
+            measure=modules.similarity,
+        )
+
+    def answerer(self, model: Description) -> Call:
+        return bound(embedding, output=model.output_among(*EMBEDDINGS, "pooler_output"))
+
+    def rows(self, model: Description) -> list[tuple[int, Any]]:
+        if model.data_kind != "retrieval" or self._modules.prompts.get("text"):
+            return super().rows(model)
+        return [(at, [self._modules.prompts.get("query", "") + texts[0]]) for at, texts in super().rows(model)]
+
+    def _skipped(self, prompt: str, model: Description) -> int:
+        is_left_out = prompt and not self._modules.pools_prompt
+        return len(model.assets.tokenizer(prompt)["input_ids"]) - 1 if is_left_out else 0
 
 
 class Retrieval:

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..backends.session import Feed
+from ..channel import Json
 from ..comparing.decisions import Answers
 from ..comparing.evidence import Array, Evidence
 from ..failure import PressError
 from ..inputs.labels import Label, kind_of, several_classes
+from ..predicting.classes import chosen_classes
+from ..predicting.plan import Call, bound
 from ._class_comparison import class_scores
 from ._comparison import Comparison, OutputComparison, Prediction, output_agreement
 from ._score import Score
@@ -31,6 +34,8 @@ def create(model: Description) -> Task:
 
 
 class MultiLabel(Task):
+    optimum_class = "SequenceClassification"
+
     def __init__(self, model: Description) -> None:
         self._width = model.labels[0].width if model.labels else 1
         self._names, self._threshold = model.assets.classes, 0.0
@@ -60,6 +65,14 @@ class MultiLabel(Task):
             raise PressError("not-measured", "The model gives no score per class.", "")
         scores = outputs[name].ravel()[: self._width] if self._width > 1 else outputs[name][0]
         return {"chosen": scores > self._threshold}
+
+    def answerer(self, model: Description) -> Call:
+        output = self._output or model.output_among("logits")
+        return bound(chosen_classes, output=output, names=model.class_names, are_logits=self._threshold == 0)
+
+    def right_answers(self, model: Description) -> list[Json]:
+        rows = self.read_labels(model.labels, model)
+        return [{"labels": [self._names.get(number, str(number)) for number in row]} for row in rows]
 
     def _scores_in(self, outputs: Feed) -> str | None:
         try:

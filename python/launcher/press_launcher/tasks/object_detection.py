@@ -17,6 +17,7 @@ from ..inputs.examples import Example, Examples
 from ..inputs.files import from_files
 from ..inputs.images import picture_size
 from ..inputs.labels import Label
+from ..predicting.plan import Call
 from ._average_precision import AveragePrecision, Box
 from ._comparison import Comparison, Prediction, unsure_of
 from ._detectors import Detector, detector_of
@@ -109,6 +110,17 @@ class ObjectDetection(Task):
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return {}
+
+    def predictor(self, model: Description) -> Call:
+        return detector_of(model).predictor()
+
+    def right_answers(self, model: Description) -> list[Json]:
+        self._detector, answers = detector_of(model), []
+        for boxes, row in zip(self.read_labels(model.labels, model), model.data["rows"], strict=True):
+            sides, names = np.tile(picture_size(row["file"]), 2), self._detector.classes
+            own = [(int(kind), np.array([x, y, x + w, y + h])) for kind, x, y, w, h, is_crowd in boxes if not is_crowd]
+            answers.append({"boxes": [{"label": names.get(kind, str(kind)), "box": box * sides} for kind, box in own]})
+        return answers
 
 
 class BoxComparison(Comparison):

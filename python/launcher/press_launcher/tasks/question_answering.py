@@ -13,16 +13,19 @@ from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..comparing.evidence import FEWEST_OTHER_ANSWERS, Array, Evidence, hardly_varies
 from ..failure import PressError, library
+from ..inputs import encoders
 from ..inputs.examples import Example, Examples
 from ..inputs.labels import Label
 from ..inputs.text import Spans, token_shape, window_length, windows
+from ..predicting.plan import Call, bound
+from ..predicting.spans import best_span, find_answer
 from ._classifier import PLACES
 from ._comparison import Comparison, Prediction, unsure_of
 from ._score import Score, at_least
 from ._task import SET_THE_TASK, Description, Fit, Task
 
 # As BERT's authors scored SQuAD, and as models have been trained for it since.
-WINDOW_TOKENS, ANSWER_TOKENS = 384, 30
+WINDOW_TOKENS = 384
 LEAST_F1 = 0.1
 
 
@@ -49,6 +52,7 @@ class Context:
 
 class QuestionAnswering(Task):
     needs_data = True
+    optimum_class, fields = "QuestionAnswering", ("Question", "Context")
 
     def __init__(self) -> None:
         # As in SQuAD 2.0, where some contexts hold no answer.
@@ -75,7 +79,7 @@ class QuestionAnswering(Task):
         if data["kind"] not in ("questions", "text") or len(data["rows"][0]["texts"]) != 2:
             return super().encode(data, model, channel)
         tokenizer, rows, each = model.assets.tokenizer, data["rows"], []
-        length = token_shape(model.signature)[1] or min(window_length(model.signature, model.assets), WINDOW_TOKENS)
+        length = _window_length(model)
         for done, row in enumerate(rows):
             channel.progress(done, len(rows), f"question {done + 1} of {len(rows)}")
             question, text = row["texts"]
@@ -97,7 +101,7 @@ class QuestionAnswering(Task):
         best, answer, none = -np.inf, "", np.inf
         for outputs, spans in zip(calls, example.context.spans, strict=True):
             starts, ends = _logits(outputs, len(spans))
-            score, first, last = _best_span(starts, ends, spans[:, 0] >= 0)
+            score, first, last = best_span(starts, ends, spans[:, 0] >= 0)
             if score > best:
                 best, answer = score, example.context.text[spans[first, 0] : spans[last, 1]]
             # A model says that there is no answer by pointing at the first token.
@@ -106,6 +110,16 @@ class QuestionAnswering(Task):
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return {}
+
+    def predictor(self, model: Description) -> Call:
+        length, names = _window_length(model), [output.name for output in model.outputs]
+        own = encoders.tokenizer(model.signature, model.assets, length, stride=length // 3, strategy="only_second")
+        outputs = list(PLACES) if set(names) >= set(PLACES) else names[:2] or list(PLACES)
+        may_abstain = not all(self.read_labels(model.labels, model))
+        return bound(find_answer, tokenizer=own, outputs=outputs, may_abstain=may_abstain)
+
+    def right_answers(self, model: Description) -> list[Json]:
+        return [{"answer": (row or [""])[0], "answers": row or [""]} for row in self.read_labels(model.labels, model)]
 
 
 class AnswerComparison(Comparison):
@@ -130,13 +144,8 @@ def _logits(outputs: Feed, length: int) -> list[Array]:
     return [np.nan_to_num(it[0].astype(np.float64), nan=-1e30, posinf=1e30, neginf=-1e30) for it in found]
 
 
-def _best_span(starts: Array, ends: Array, is_context: Array) -> tuple[float, int, int]:
-    """Its score, and its first and last token."""
-    starts, ends = np.where(is_context, starts, -np.inf), np.where(is_context, ends, -np.inf)
-    following = np.pad(ends, (0, ANSWER_TOKENS - 1), constant_values=-np.inf)
-    scores = starts[:, None] + np.lib.stride_tricks.sliding_window_view(following, ANSWER_TOKENS)
-    first, more = divmod(int(scores.argmax()), ANSWER_TOKENS)
-    return float(scores[first, more]), first, first + more
+def _window_length(model: Description) -> int:
+    return token_shape(model.signature)[1] or min(window_length(model.signature, model.assets), WINDOW_TOKENS)
 
 
 @lru_cache(maxsize=4)

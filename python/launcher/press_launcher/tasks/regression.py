@@ -11,9 +11,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..backends.session import Feed
+from ..channel import Json
 from ..comparing.evidence import Array
 from ..failure import PressError
 from ..inputs.labels import NUMBER, Label, kind_of, plain_numbers, vectors
+from ..predicting.arrays import numbers
+from ..predicting.plan import Call, bound
 from ._comparison import Comparison, OutputComparison, output_agreement
 from ._score import Score
 from ._task import Description, Fit, Task
@@ -59,6 +62,8 @@ def create(model: Description) -> Task:
 
 
 class Regression(Task):
+    optimum_class = "SequenceClassification"
+
     def __init__(self, width: int) -> None:
         self._width = width
         self._output: str | None = None
@@ -94,6 +99,12 @@ class Regression(Task):
         with suppress(PressError):
             return {"numbers": outputs[output_of_width(outputs, self._width)].astype(np.float64).ravel()[: self._width]}
         return {}
+
+    def answerer(self, model: Description) -> Call:
+        return bound(numbers, output=self._output, count=self._width) if self._output else super().answerer(model)
+
+    def right_answers(self, model: Description) -> list[Json]:
+        return [{"values": np.ravel(row).tolist()} for row in self.read_labels(model.labels, model)]
 
 
 def _errors_and_labels(prediction: Feed, label: float | list[float]) -> tuple[float, ...]:

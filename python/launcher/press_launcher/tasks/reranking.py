@@ -10,9 +10,12 @@ import numpy as np
 from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..failure import PressError
+from ..inputs.encoders import text_encoder
 from ..inputs.examples import Example, Examples
 from ..inputs.labels import WHOLE_NUMBER, Label, labels_in, yes_or_no
 from ..inputs.text import tokenise
+from ..predicting.embeddings import relevance, rerank
+from ..predicting.plan import Call, bound
 from ._comparison import Comparison, OutputComparison, Prediction, output_agreement
 from ._ranking import FEWEST_QUERIES, Grades, ir_measures, ndcg, ndcg_score, read_grades
 from ._score import Score
@@ -36,6 +39,7 @@ def create(_model: Description) -> Task:
 class Reranking(Task):
     fewest_inputs = FEWEST_QUERIES
     needs_data = True
+    optimum_class, fields = "SequenceClassification", ("Query", "Passage", "Another passage")
 
     def __init__(self) -> None:
         # Of each row, where the data is a table of pairs.
@@ -51,7 +55,7 @@ class Reranking(Task):
         if data["kind"] not in ("retrieval", "text", "questions"):
             return super().encode(data, model, channel)
         ir_measures()
-        queries = _of_qrels(data, channel) if data["kind"] == "retrieval" else _of_pairs(data)
+        queries = _queries(data, channel)
         each = []
         for done, (_, query, passages) in enumerate(queries):
             channel.progress(done, len(queries), f"query {done + 1} of {len(queries)}")
@@ -80,6 +84,20 @@ class Reranking(Task):
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return {"relevance": decoded["scores"]}
 
+    def predictor(self, model: Description) -> Call:
+        return bound(rerank, encode=text_encoder(model.signature, model.assets), output=model.output_among("logits"))
+
+    def rows(self, model: Description) -> list[tuple[int, Any]]:
+        return [(row or 0, [query, *passages.values()]) for row, query, passages in _queries(model.data, None)]
+
+    def right_answers(self, model: Description) -> list[Json]:
+        self._queries = None if model.data_kind == "retrieval" else [row["texts"][0] for row in model.data["rows"]]
+        grades, answers = self.read_labels(model.labels, model), list[Json]({} for _ in model.labels)
+        for row, _, passages in _queries(model.data, None):
+            own = [grades[row or 0].get(place, 0) for place in passages]
+            answers[row or 0] = {"grades": own, "ranking": np.argsort(np.negative(own), kind="stable").tolist()}
+        return answers
+
 
 class ScoreComparison(OutputComparison):
     """Each passage's score counts as one value, however many a query has."""
@@ -90,18 +108,20 @@ class ScoreComparison(OutputComparison):
 
 
 def _relevance(outputs: Feed) -> float:
-    """One score, or by how much the second of two classes leads."""
-    logits = np.atleast_1d(outputs.get("logits", next(iter(outputs.values()))))[0].astype(np.float64).ravel()
-    if len(logits) > 2:
+    if np.atleast_1d(logits := outputs.get("logits", next(iter(outputs.values()))))[0].size > 2:
         raise PressError("not-measured", "The model gives no single score for a passage.", "")
-    return float(logits[0] if len(logits) == 1 else logits[1] - logits[0])
+    return relevance(logits)
 
 
 # The row of a query, its text, and its candidates by their places.
 Query = tuple[int | None, str, dict[int, str]]
 
 
-def _of_qrels(data: Json, channel: Channel) -> list[Query]:
+def _queries(data: Json, channel: Channel | None) -> list[Query]:
+    return _of_qrels(data, channel) if data["kind"] == "retrieval" else _of_pairs(data)
+
+
+def _of_qrels(data: Json, channel: Channel | None) -> list[Query]:
     """The candidates are the passages that were judged for the query, unless only relevant ones were."""
     passages, judged = data["passages"], [read_grades(label) for label in labels_in(data)]
     candidates: list[Any] = judged
@@ -109,7 +129,10 @@ def _of_qrels(data: Json, channel: Channel) -> list[Query]:
         if len(judged) * len(passages) > MOST_PAIRS:
             message = "Its qrels name only relevant passages, and there are too many others to rank them all."
             raise PressError("data-not-used", message, "Add each query's other candidates to the qrels, with grade 0.")
-        channel.note("all-passages-ranked", "The qrels name only relevant passages, so all were ranked for each query.")
+        if channel:
+            channel.note(
+                "all-passages-ranked", "The qrels name only relevant passages, so all were ranked for each query."
+            )
         candidates = [range(len(passages))] * len(judged)
     return [
         (at, row["texts"][0], {place: passages[place] for place in candidates[at]})

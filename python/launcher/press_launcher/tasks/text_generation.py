@@ -10,15 +10,21 @@ from ..backends.session import Feed
 from ..channel import Channel, Json
 from ..comparing.evidence import Array
 from ..failure import PressError
+from ..inputs.encoders import pretrained
 from ..inputs.examples import Examples, one_call_each
 from ..inputs.labels import Label
 from ..inputs.signature import Signature
 from ..inputs.text import token_shape
 from ..models.assets import Assets
+from ..models.generation import decoding_of
+from ..predicting.decoding import Decoding
+from ..predicting.plan import Call, bound
+from ..predicting.writing import continue_text
 from ._classifier import top_classes
 from ._comparison import Comparison
 from ._score import Score, sizes_differ
 from ._task import Description, Fit, Task
+from ._writing import planned
 
 # Papers on quantisation stop at the first. A short text gets shorter windows, so that there are enough for an interval.
 LONGEST_WINDOW, SHORTEST_WINDOW, FEWEST_WINDOWS = 2048, 128, 8
@@ -31,6 +37,8 @@ CHOOSING_WINDOW = 512
 LOGITS_AT_ONCE = 1 << 19
 # The loss of a token that a model gives no chance, or no number: a perplexity of 5e21, which JSON can still carry.
 WORST_LOSS = 50.0
+# Of the text that a predictor writes, and of the prompts that are made from the data.
+NEW_TOKENS, PROMPT_WORDS, MOST_PROMPTS = 64, 24, 16
 
 
 def fit(model: Description) -> Fit:
@@ -81,6 +89,7 @@ def _pieces(rows: Array) -> list[Array]:
 
 class TextGeneration(Task):
     fewest_inputs = FEWEST_WINDOWS
+    optimum_class, fields = "CausalLM", ("Prompt",)
 
     def scores(self) -> list[Score]:
         return [
@@ -147,6 +156,19 @@ class TextGeneration(Task):
         if not np.array_equal(own.feeds[0].get("input_ids", []), reference.feeds[0].get("input_ids", [])):
             reason = "a language model is compared only with one that has its tokenizer"
             raise PressError("not-compared", f"The models cannot be compared: {reason}.", "")
+
+    def predictor(self, model: Description) -> Call:
+        if model.input_kind != "text":
+            return super().predictor(model)
+        lengths = [model.assets.config.get(key) for key in ("n_positions", "max_position_embeddings")]
+        how = Decoding([], next(filter(None, lengths), LONGEST_WINDOW), ends=decoding_of(model.assets).ends)
+        return bound(continue_text, tokenizer=pretrained("AutoTokenizer"), how=planned(how), new_tokens=NEW_TOKENS)
+
+    def rows(self, model: Description) -> list[tuple[int, Any]]:
+        """The starts of a few rows, since each takes a whole generation."""
+        starts = [(at, " ".join(texts).split()[:PROMPT_WORDS]) for at, texts in super().rows(model)]
+        chosen = [it for it in starts if len(it[1]) == PROMPT_WORDS] or [it for it in starts if it[1]]
+        return [(at, [" ".join(words)]) for at, words in chosen[:: -(-len(chosen) // MOST_PROMPTS) or 1]]
 
     def decode(self, outputs: Feed, feed: Feed) -> Feed:
         tokens, logits = feed.get("input_ids"), _logits(outputs)

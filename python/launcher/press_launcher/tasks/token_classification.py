@@ -13,15 +13,17 @@ from ..channel import Channel, Json
 from ..comparing.decisions import Answers
 from ..comparing.evidence import FEWEST_OTHER_ANSWERS, Array, Evidence, hardly_varies
 from ..failure import PressError, library
+from ..inputs.encoders import tokenizer
 from ..inputs.examples import Example, Examples
 from ..inputs.labels import Label
-from ..inputs.text import Spans, window_length, windows
+from ..inputs.text import window_length, windows
+from ..predicting.plan import Call, bound
+from ..predicting.spans import entities_of, find_entities, first_pieces, word_spans
 from ._classifier import top_classes
 from ._comparison import Comparison, Prediction, unsure_of
 from ._score import Score, at_least
 from ._task import SET_THE_TASK, Description, Fit, Task
 
-WORD = re.compile(r"\w+|[^\w\s]")
 TAG = re.compile(r"([BIESLU])[-_](.+)")
 OUTSIDE = "O"
 LEAST_F1 = 0.1
@@ -45,6 +47,7 @@ def create(model: Description) -> Task:
 
 class TokenClassification(Task):
     needs_data = True
+    optimum_class = "TokenClassification"
 
     def __init__(self, classes: dict[int, str]) -> None:
         # Were `O` taken for a type of entity, it would outnumber the rest. Nearly all models have it first.
@@ -74,14 +77,9 @@ class TokenClassification(Task):
         _seqeval()
         length, each = window_length(model.signature, model.assets), []
         for row in data["rows"]:
-            text = " ".join(row["texts"])
-            if data["kind"] == "entities":
-                sizes = np.array([len(word) for word in row["texts"]])
-                words = np.stack([(ends := np.cumsum(sizes + 1) - 1) - sizes, ends], axis=1)
-            else:
-                words = np.array([word.span() for word in WORD.finditer(text)]).reshape(-1, 2)
-            feeds, spans = windows([text], model.signature, model.assets, length)
-            each.append(Example(feeds, _first_pieces(words, spans)))
+            words = word_spans(row["texts"], data["kind"] == "entities")
+            feeds, spans = windows([" ".join(row["texts"])], model.signature, model.assets, length)
+            each.append(Example(feeds, first_pieces(words, spans)))
         return Examples("file", data["name"], each)
 
     def read_labels(self, labels: list[Label], model: Description) -> list[list[str]]:
@@ -106,6 +104,20 @@ class TokenClassification(Task):
 
     def compared(self, outputs: Feed, decoded: Feed) -> Feed:
         return {}
+
+    def predictor(self, model: Description) -> Call:
+        length = window_length(model.signature, model.assets)
+        own = tokenizer(model.signature, model.assets, length, stride=length // 3)
+        return bound(find_entities, tokenizer=own, output=model.output_among("logits"), tags=self._tags)
+
+    def right_answers(self, model: Description) -> list[Json]:
+        answers = []
+        for row, tags in zip(model.data["rows"], self.read_labels(model.labels, model), strict=True):
+            text, words = " ".join(row["texts"]), word_spans(row["texts"], True).tolist()
+            spans = [(label, words[first][0], words[last][1]) for label, first, last in entities_of(tags)]
+            own = [{"label": label, "text": text[start:end], "start": start, "end": end} for label, start, end in spans]
+            answers.append({"entities": own})
+        return answers
 
 
 class EntityComparison(Comparison):
@@ -132,22 +144,6 @@ class EntityComparison(Comparison):
         elif not by_labels:
             evidence += unsure_of("entities", _f1(np.array(self._counts)))
         return evidence
-
-
-def _first_pieces(words: Array, spans: list[Spans]) -> tuple[Array, Array]:
-    """For each word, the window that has the most text around it, or -1, and the place there of its first token."""
-    chosen, places, best = np.full(len(words), -1), np.zeros(len(words), int), np.full(len(words), -1)
-    for window, own in enumerate(spans):
-        if not len(tokens := np.flatnonzero(own[:, 1] > own[:, 0])):
-            continue
-        first = np.minimum(np.searchsorted(own[tokens, 1], words[:, 0], side="right"), len(tokens) - 1)
-        start, end = own[tokens[first]].T
-        # A window may open in the middle of a word.
-        is_there = (end > words[:, 0]) & (start < words[:, 1]) & ((start <= words[:, 0]) | (first > 0) | (window == 0))
-        room = np.where(is_there, np.minimum(first, len(tokens) - 1 - first), -1)
-        is_better = room > best
-        chosen[is_better], places[is_better], best[is_better] = window, tokens[first[is_better]], room[is_better]
-    return chosen, places
 
 
 def _standard(tag: str) -> str:

@@ -11,13 +11,14 @@ import type { Intake } from "../../queue/useIntake";
 import { ImportSheet } from "./ImportSheet";
 
 const MOST_BUTTONS = 5;
+const INVITATION = "Drop recipes, a model, data, a batch file or a comparison";
 
 /** Takes drops, pastes and the files of a launch on any screen, and asks whatever must be asked on the way to the queue. */
 export function IntakeSheets({ intake }: { intake: Intake }) {
   const attempt = useAttempt();
   const { options, setOptions, offers, held } = intake;
   const dataIsUnclear = Boolean(useDataReading(options.data)?.error);
-  const over = useDrop((paths) => attempt(() => intake.take(paths)));
+  const over = useDrop(INVITATION, (paths) => attempt(() => intake.take(paths)));
   const takeHanded = () => attempt(() => commands.takeHandedFiles().then(intake.take));
   const takeAtStart = useEffectEvent(takeHanded);
   useEvent(events.handed, takeHanded);
@@ -27,7 +28,7 @@ export function IntakeSheets({ intake }: { intake: Intake }) {
 
   return (
     <>
-      {over && <div className="drop-here">Drop recipes, a model, data, a batch file or a comparison</div>}
+      {over && <div className="drop-here">{over}</div>}
       {intake.optimizing !== undefined && <OptimizeSheet intake={intake} model={intake.optimizing} />}
       {offers && (
         <ImportSheet

@@ -1,37 +1,13 @@
-"""A dynamic batcher's decisions. It reads no clock, so a simulated one can drive it as well as the real one."""
+"""The requests of one trial, whose moments are known beforehand, as they pass through the batcher."""
 
 from __future__ import annotations
 
 import heapq
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-CUT = 0.9
-STEPS = 32
-
-
-@dataclass
-class Batcher:
-    """Learns the largest batch that keeps the objective: up by a step while they fit, and down by a share on a miss."""
-
-    objective: float
-    most: int
-    # How long the oldest request may wait for a batch to fill.
-    wait: float = 0.0
-    limit: int = 1
-
-    @property
-    def allowance(self) -> float:
-        """A request that just misses one batch waits for that, and then for its own."""
-        return (self.objective - self.wait) / 2
-
-    def learn(self, size: int, seconds: float) -> None:
-        # It is the batch's own time that counts. Smaller batches would only lengthen a queue that is too long.
-        if seconds > self.allowance:
-            self.limit = max(int(self.limit * CUT), 1)
-        elif size >= self.limit:
-            self.limit = min(self.limit + max(self.most // STEPS, 1), self.most)
+from ..serving.batcher import Batcher
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,14 +34,11 @@ class Line:
 
     def take(self, now: float) -> range | float | None:
         """The requests to send now, or the moment at which to ask again, or nothing when the run is over."""
-        head, arrivals, limit = self._head, self.arrivals, self.batcher.limit
-        if head == len(arrivals) or self.misses > self.give_up_after:
+        if self._head == len(self.arrivals) or self.misses > self.give_up_after:
             return None
-        full_at = arrivals[head + limit - 1] if head + limit <= len(arrivals) else float("inf")
-        if now < (due := min(arrivals[head] + self.batcher.wait, full_at)):
-            return due
-        self._head = bisect_right(arrivals, now, head, min(head + limit, len(arrivals)))
-        return range(head, self._head)
+        if isinstance(taken := self.batcher.take(self.arrivals, self._head, now), range):
+            self._head = taken.stop
+        return taken
 
     def finish(self, batch: Sent) -> None:
         start, stop = max(batch.requests.start, self.first_judged), batch.requests.stop
