@@ -21,7 +21,8 @@ fn call(sandbox: &Sandbox, cases: &[&str]) {
 fn each_caller_gets_a_direct_sessions_answers_whatever_the_others_send() {
     let sandbox = Sandbox::new();
     in_pytorch(&sandbox, "entities");
-    let mut recipe = sandbox.json(&["new", "model", "--preset", "int8", "-o", "recipe.json"], 0);
+    let mut recipe = sandbox.json(&["new", "model", "--preset", "int8"], 0);
+    sandbox.write("recipe.json", recipe.to_string());
     recipe["passes"].as_object_mut().unwrap().shift_remove("quantize");
     sandbox.write("float.json", recipe.to_string());
     sandbox.json(&["run", "float.json", "recipe.json", "--no-measure"], 0);

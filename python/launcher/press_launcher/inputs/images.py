@@ -112,14 +112,14 @@ def picture_encoder(item: Tensor, assets: Assets) -> Call:
     resize = bound(
         resized, size=size if is_squashed else size[0], resample=int(str_to_pil_interp(own["interpolation"]))
     )
-    scaling = {"scale": 1 / 255, "mean": list(own["mean"]), "std": list(own["std"])}
+    scaling = {"divisor": 255, "mean": list(own["mean"]), "std": list(own["std"])}
     return _with_layout(item, [resize, bound(cropped, size=crop, rounds=True)], scaling)
 
 
 def _encoder(item: Tensor, settings: Json) -> Call:
     scaling: Json = {}
     if np.dtype(item.dtype).kind == "f":
-        scaling["scale"] = settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1
+        scaling["divisor"] = 1 / settings.get("rescale_factor", 1 / 255) if settings.get("do_rescale", True) else 1
         channels = len(Layout.of(item).mode)
         for key in ("mean", "std") if settings.get("do_normalize", True) else ():
             scaling[key] = np.ravel(settings.get(f"image_{key}", 0.5))[:channels].tolist()

@@ -40,7 +40,7 @@ def encode_picture(
     given: Any,
     name: str,
     steps: Sequence[Callable[[Any], Any]],
-    scale: float = 1,
+    divisor: float = 1,
     mean: Sequence[float] = (0,),
     std: Sequence[float] = (1,),
     mode: str = "RGB",
@@ -49,5 +49,6 @@ def encode_picture(
     picture = open_picture(given).convert(mode)
     for step in steps:
         picture = step(picture)
-    values = (np.asarray(picture, np.float32).reshape(picture.height, picture.width, -1) * scale - mean) / std
-    return {name: (values if channels_last else values.transpose(2, 0, 1))[None].astype(np.float32)}
+    values = np.asarray(picture, np.float32).reshape(picture.height, picture.width, -1) / divisor
+    values = (values - np.array(mean, np.float32)) / np.array(std, np.float32)
+    return {name: (values if channels_last else values.transpose(2, 0, 1))[None]}

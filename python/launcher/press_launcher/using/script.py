@@ -71,7 +71,7 @@ class Script:
             start, end = "[]" if isinstance(part, list) else "()"
             items = [self._written(it, depth + 1) for it in part]
         else:
-            return "1 / 255" if part == 1 / 255 else json.dumps(part) if type(part) is str else str(part)
+            return json.dumps(part) if type(part) is str else str(part)
         line, room = start + ", ".join(items) + end, WIDTH - len(INDENT) * (depth + 1)
         if "\n" not in line and len(line) + used <= room + len(INDENT):
             return line
