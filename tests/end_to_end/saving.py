@@ -180,6 +180,7 @@ def language():
 
 def pictures():
     files = sorted(Path("data").glob("*/*.png"))
+    as_optimum_loads_it()
     files = np.delete(files, np.random.default_rng(0).permutation(len(files))[: len(files) // 8])
     return {
         "accuracy": np.mean([it["label"] == file.parent.name for it, file in zip(predicted(files), files, strict=True)])
@@ -200,6 +201,8 @@ def boxes():
         for it in answer["boxes"]:
             box = [*it["box"][:2], *np.subtract(it["box"][2:], it["box"][:2])]
             found.append({"image_id": number, "category_id": kinds[it["label"]], "bbox": box, "score": it["score"]})
+    if Path("saved/model/preprocessor_config.json").exists():
+        as_optimum_loads_it()
     scoring = COCOeval(right, right.loadRes(found), "bbox")
     scoring.evaluate()
     scoring.accumulate()

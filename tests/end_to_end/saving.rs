@@ -58,7 +58,7 @@ fn a_classifier_is_tried_and_saved_with_its_card() {
     assert_eq!(names, ["numpy", "onnxruntime", "tokenizers"]);
     assert!(read("predict.py").lines().count() < 140, "{}", read("predict.py"));
     assert!(
-        card.starts_with("---\nlicense: other\nlicense_name: \"ours: 1\"\n") && card.contains("for the first 4 rows"),
+        card.starts_with("---\nlicense: other\nlicense_name: \"ours: 1\"\n") && card.contains("on the first 4 rows"),
         "{card}"
     );
     assert!(saved["files"].as_array().unwrap().iter().all(|it| card.contains(it["sha256"].as_str().unwrap())));

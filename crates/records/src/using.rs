@@ -30,7 +30,7 @@ pub enum InputKind {
 impl Intake {
     /// The example as one word of a shell's command line.
     pub fn example_argument(&self) -> String {
-        format!("'{}'", self.example.as_str().map_or_else(|| self.example.to_string(), str::to_owned))
+        if self.example.is_string() { self.example.to_string() } else { format!("'{}'", self.example) }
     }
 }
 

@@ -105,13 +105,12 @@ function Files({ what, onTry }: { what: string; onTry(input: string): void }) {
 
 function Answers({ tried }: { tried: Tried }) {
   const [baseline, result] = [tried.baseline as Answer | null, tried.result as Answer];
-  const { texts, picture, differ, distance } = tried;
+  const { texts, picture, differ } = tried;
   const sides = [
     { name: "Original", answer: baseline, other: result, ms: tried.baseline_ms, inWords: tried.baseline_in_words },
     { name: "Result", answer: result, other: baseline, ms: tried.result_ms, inWords: tried.result_in_words },
   ];
   const shown = texts.length > 0 ? texts.join(" | ") : fileName(tried.input);
-  const cosine = "embedding" in result && distance != null && ` Their cosine is ${(1 - distance).toFixed(4)}.`;
   return (
     <section className="stack" aria-label="Answers">
       <div className="tried" role="status">
@@ -120,7 +119,6 @@ function Answers({ tried }: { tried: Tried }) {
         {differ != null && (
           <strong className={differ ? "warn" : "good"}>
             {differ ? "They differ." : "They agree."}
-            {cosine}
           </strong>
         )}
       </div>
@@ -137,6 +135,7 @@ function Answers({ tried }: { tried: Tried }) {
             ),
         )}
       </div>
+      <small className="quiet">The times are those of this one try, which vary. The Result tab has the measured speed.</small>
     </section>
   );
 }

@@ -36,10 +36,11 @@ impl Card<'_> {
             Quality::Unknown => "It is not known whether it has kept its quality.",
         };
         let lead = if conditions.is_some() { format!("{figures}.") } else { "It was not measured.".to_owned() };
-        let remarks = row.judgement.sentences().into_iter().chain(self.notes.iter().cloned()).map(|it| it.message);
+        let remarks = row.judgement.sentences().into_iter().chain(self.notes.iter().cloned());
         let remarks = remarks
-            .chain(row.flags.iter().map(|it| it.message.clone()))
-            .chain(conditions.and_then(crate::disturbance).map(|it| it.message));
+            .chain(row.flags.iter().filter(|_| conditions.is_some()).cloned())
+            .chain(conditions.and_then(crate::disturbance))
+            .map(|it| it.message);
         let olive = entry.packages.get("olive-ai").map(|it| format!(" {it}")).unwrap_or_default();
         let recipe = format!("{:#}", entry.recipe);
         // Longer than any run of backticks in the recipe.
@@ -100,10 +101,10 @@ impl Card<'_> {
         if !self.saved.commands.is_empty() {
             parts.push(format!("```sh\n{}\n```", self.saved.commands.join("\n")));
             let checked = format!(
-                " When it was saved, it gave the model the measured inputs for the first {checked_rows} rows of the data."
+                " When it was saved, it was run on the first {checked_rows} rows of the data, and prepared them as a measurement does."
             );
             parts.push(format!(
-                "`predict.py` prints a line of JSON for each input. It has the provider and the settings that were measured.{}",
+                "`predict.py` prints a line of JSON for each input. It has the job's provider and session settings.{}",
                 if *checked_rows > 0 { &checked } else { "" }
             ));
         }

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
+import numpy as np
+
 from ..channel import Json
 from ..messages import InputKind
 from ..models.assets import Assets
@@ -31,7 +35,7 @@ def input_kind(signature: Signature, assets: Assets, data_kind: str) -> InputKin
     return "picture" if knows_pictures and any(len(it.shape) == 4 for it in signature.inputs) else "arrays"
 
 
-def encoder(kind: InputKind, signature: Signature, assets: Assets) -> Call:
+def encoder(kind: InputKind, signature: Signature, assets: Assets, data: Json) -> Call:
     """That of a clip or of arrays gives a list of feeds."""
     match kind:
         case "text":
@@ -40,12 +44,12 @@ def encoder(kind: InputKind, signature: Signature, assets: Assets) -> Call:
             return picture_encoder(picture_input(signature), assets)
         case "clip":
             return bound(encode_clip, extractor=pretrained("AutoFeatureExtractor"))
-    own = [it for it in signature.inputs if it.name in supplied(kind, signature, assets)]
+    own = [it for it in signature.inputs if it.name in supplied(kind, signature, assets, data)]
     shapes = {it.name: [size if isinstance(size, int) else None for size in it.shape] for it in own}
     return bound(encode_arrays, shapes=shapes)
 
 
-def supplied(kind: InputKind, signature: Signature, assets: Assets) -> list[str]:
+def supplied(kind: InputKind, signature: Signature, assets: Assets, data: Json) -> list[str]:
     """The model's inputs that its encoder gives. The others are made up."""
     match kind:
         case "text":
@@ -54,8 +58,10 @@ def supplied(kind: InputKind, signature: Signature, assets: Assets) -> list[str]
             return [picture_input(signature).name]
         case "clip":
             return [*SOUND, *["attention_mask"] * bool(getattr(assets.feature_extractor, "return_attention_mask", 0))]
-    # In an .npz file, a mask is data like any other.
-    return [it.name for it in signature.inputs if not DERIVED.search(it.name) or it.name == "attention_mask"]
+    # A mask and its like are data too, where the job's file has them.
+    has_file = data.get("file") and Path(data["file"]).is_file()
+    own = getattr(np.load(data["file"], mmap_mode="r"), "files", []) if has_file else ["attention_mask"]
+    return [it.name for it in signature.inputs if not DERIVED.search(it.name) or it.name in own]
 
 
 def text_encoder(signature: Signature, assets: Assets, longest: int | None = None) -> Call:

@@ -120,8 +120,8 @@ class Worker:
                 self._predicting.submit(self._predict, request["id"], body, request["is_json"])
                 return
             asked = open_inference.read_request(body, request["header_length"], self._interface)
-        except (ValueError, RecursionError) as fault:
-            self._refuse(request["id"], 413 if isinstance(fault, TooLargeError) else 400, str(fault))
+        except Exception as fault:
+            self._refuse(request["id"], 413 if isinstance(fault, TooLargeError) else 400, reason_of(fault))
             return
         feed = self._first.signature.with_the_rest(asked.feed)
         self._sessions.put(Waiting(feed, lambda done: self._respond(request["id"], asked, done)))

@@ -158,7 +158,7 @@ class Task(ABC):
 
     def predictor(self, model: Description) -> Call:
         """A function of `predicting`, with its settings. It lacks only an input, and the model as `run` or `write`."""
-        encode = encoder(model.input_kind, model.signature, model.assets)
+        encode = encoder(model.input_kind, model.signature, model.assets, model.data)
         is_one_call = model.input_kind in ("text", "picture")
         return bound(predict if is_one_call else predict_rows, encode=encode, decode=self.answerer(model))
 

@@ -100,7 +100,10 @@ class SpeechRecognition(Task):
         return {}
 
     def predictor(self, model: Description) -> Call:
-        own = {"encode": encoder("clip", model.signature, model.assets), "tokenizer": pretrained("AutoTokenizer")}
+        own = {
+            "encode": encoder("clip", model.signature, model.assets, model.data),
+            "tokenizer": pretrained("AutoTokenizer"),
+        }
         if generates(model):
             return bound(transcribe, **own, how=planned(decoding_of(model.assets)))
         return bound(transcribe_letters, **own)

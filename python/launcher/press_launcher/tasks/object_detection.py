@@ -50,6 +50,7 @@ def create(_model: Description) -> Task:
 
 class ObjectDetection(Task):
     needs_data = True
+    optimum_class = "CustomTasks"
     # Each holds several objects.
     fewest_inputs = 30
 

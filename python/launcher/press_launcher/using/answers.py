@@ -64,7 +64,9 @@ def differ(answer: Answer, baseline: Answer) -> bool:
     return distance(answer, baseline) > (LEAST_DIFFERENCE if baseline.keys() & {"embedding", "similarity"} else 0)
 
 
-def in_words(answer: Answer) -> str:
+def in_words(answer: Answer, baseline: Answer | None = None) -> str:
+    if baseline and "embedding" in answer:
+        return f"a cosine of {1 - distance(answer, baseline):.4f} with the original"
     if "rows" in answer:
         return _listed(map(in_words, answer["rows"]))
     if "labels" in answer:

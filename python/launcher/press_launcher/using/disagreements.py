@@ -101,7 +101,7 @@ def _ranked(
         "to_try": to_try,
         "label": answers.in_words(right) if right else label,
         "baseline": answers.in_words(baseline),
-        "result": answers.in_words(answer),
+        "result": answers.in_words(answer, baseline),
         "effect": effect,
         "distance": distance,
     }

@@ -74,12 +74,12 @@ class Predictor:
         """None of the user's data, since it goes into the model card."""
         if self.model.input_kind == "text":
             texts = ["Where does the river rise?", "The river rises in the Alps.", "Bread rises in the oven."][:count]
-            return texts if self.task.needs_data and count > 1 else texts[-1] if count == 1 else texts[0]
+            return texts if self.task.needs_data and count > 1 else "The new museum in Paris is wonderful."
         return {"picture": "picture.jpg", "clip": "clip.wav", "arrays": "inputs.npz"}[self.model.input_kind]
 
     def _rest_of_the_inputs(self) -> tuple[int, dict[str, tuple[int | None, list[int] | None]]]:
         signature, kind = self.model.signature, self.model.input_kind
-        feed, own = self.examples[0].feeds[0], supplied(kind, signature, self.model.assets)
+        feed, own = self.examples[0].feeds[0], supplied(kind, signature, self.model.assets, self.model.data)
         first = next((feed[name] for name in own if name in feed), np.zeros(()))
         others = {
             name: (

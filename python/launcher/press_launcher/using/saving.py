@@ -131,7 +131,12 @@ def _requirements(libraries: set[str], predictor: Predictor, provider: str) -> s
     lines = [
         name + extras.get(name, "") + (f"=={installed[name]}" if name in installed else "") for name in sorted(names)
     ]
-    return "\n".join([f"# The model was measured with these, on Python {platform.python_version()}.", *lines]) + "\n"
+    return (
+        "\n".join(
+            [f"# The versions that the model was built and run with, on Python {platform.python_version()}.", *lines]
+        )
+        + "\n"
+    )
 
 
 def _check(root: Path, predictor: Predictor, channel: Channel) -> int:

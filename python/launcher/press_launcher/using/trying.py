@@ -88,7 +88,7 @@ def try_one(request: TryOne, _channel: Channel) -> Tried:
         "baseline_ms": baseline_ms,
         "result_ms": result_ms,
         "baseline_in_words": answers.in_words(baseline) if baseline else None,
-        "result_in_words": answers.in_words(result),
+        "result_in_words": answers.in_words(result, baseline),
         "differ": answers.differ(result, baseline) if baseline else None,
         "distance": answers.distance(result, baseline) if baseline else None,
         "texts": texts_of(given) if kind == "text" else [],
