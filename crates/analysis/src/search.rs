@@ -175,12 +175,15 @@ pub fn choose(all: &[&Metrics], asked: &Search) -> Option<usize> {
     tied.max_by(|a, b| merit(a).partial_cmp(&merit(b)).unwrap_or(std::cmp::Ordering::Equal))
 }
 
-/// Whether no other is at least as good in speed, size and quality, and better in one.
+/// Whether no other is at least as good in speed, size and quality, and better in one. A lead in speed or size that
+/// is a tie makes up for no loss of quality, and is not worth the time that checking it takes.
 pub fn is_on_front(own: &Metrics, all: &[&Metrics]) -> bool {
     let merits = |of: &Metrics| [of.speedup, of.compression, of.quality_drop.map(|drop| -drop)];
-    !all.iter()
-        .map(|other| merits(other))
-        .any(|other| other != merits(own) && (0..3).all(|at| other[at] >= merits(own)[at]))
+    let own = merits(own);
+    !all.iter().map(|other| merits(other)).any(|other| {
+        let tie = if other[2] > own[2] { TIE } else { 1.0 };
+        other != own && other[2] >= own[2] && (0..2).all(|at| other[at].map(|it| it * tie) >= own[at])
+    })
 }
 
 /// Of those that only their quality keeps out and that would beat the choice by far, the least damaged.

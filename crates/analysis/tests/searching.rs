@@ -54,6 +54,8 @@ fn the_choice_follows_the_goal_and_the_limits_and_agreement_settles_a_tie() {
     assert_eq!(choose(&all, &Search { goal: SearchGoal::Size, max_latency_ms: Some(10.0), ..SPEED }), Some(1));
     assert_eq!(choose(&all, &Search { max_size_bytes: Some(60_000_000), ..SPEED }), None);
     assert_eq!(all.map(|own| is_on_front(own, &all)), [true, true, false, true]);
+    let close = [&model(2.0, 101, 0.1, 0.99), &model(2.04, 100, 0.3, 0.98), &model(2.2, 100, 0.5, 0.97)];
+    assert_eq!(close.map(|own| is_on_front(own, &close)), [true, false, true]);
     assert_eq!(worth_repairing(&all, Some(all[2]), &SPEED), Some(0));
     assert_eq!(worth_repairing(&all, Some(&model(2.8, 100, 0.0, 1.0)), &SPEED), None);
     let writer = |drop| Metrics { tokens_per_second: Some(50.0), ..model(3.0, 100, drop, 0.9) };
