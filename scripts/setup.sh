@@ -56,12 +56,12 @@ need_npm_packages() {
   npm --prefix ui ci >&2
 }
 
-# What drives the real window: a display, WebDriver, and a GTK window to drag files from.
+# What drives the real window: a display, WebDriver, a GTK window to drag files from, and curl for the line that it shows.
 need_window_test_tools() {
-  have Xvfb && have xdotool && have WebKitWebDriver &&
+  have Xvfb && have xdotool && have WebKitWebDriver && have curl &&
     /usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "3.0")' 2>/dev/null && return
-  install_packages 'xvfb xdotool webkit2gtk-driver python3-gi gir1.2-gtk-3.0 fonts-dejavu-core' \
-    'xorg-x11-server-Xvfb xdotool webkitgtk6.0 python3-gobject gtk3'
+  install_packages 'xvfb xdotool webkit2gtk-driver python3-gi gir1.2-gtk-3.0 fonts-dejavu-core curl' \
+    'xorg-x11-server-Xvfb xdotool webkitgtk6.0 python3-gobject gtk3 curl'
 }
 
 need_keyring() {
