@@ -117,9 +117,7 @@ function Answers({ tried }: { tried: Tried }) {
         {picture && !result.boxes && <img src={picture} alt="The input" />}
         <span className="quiet one-line">{shown}</span>
         {differ != null && (
-          <strong className={differ ? "warn" : "good"}>
-            {differ ? "They differ." : "They agree."}
-          </strong>
+          <strong className={differ ? "warn" : "good"}>{differ ? "They differ." : "They agree."}</strong>
         )}
       </div>
       <div className="answers">
@@ -135,7 +133,9 @@ function Answers({ tried }: { tried: Tried }) {
             ),
         )}
       </div>
-      <small className="quiet">The times are those of this one try, which vary. The Result tab has the measured speed.</small>
+      <small className="quiet">
+        The times are those of this one try, which vary. The Result tab has the measured speed.
+      </small>
     </section>
   );
 }
