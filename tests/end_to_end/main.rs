@@ -2,6 +2,8 @@
 //! The ignored tests use real models; `scripts/test --slow` runs them.
 
 #[cfg(target_os = "linux")]
+mod agents;
+#[cfg(target_os = "linux")]
 mod batch_window;
 mod batches;
 #[cfg(target_os = "linux")]

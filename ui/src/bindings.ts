@@ -2191,6 +2191,8 @@ export type Options_Deserialize = {
 	batch?: InBatch | null,
 	/**  Set for a job that a Dask worker runs. */
 	remote?: Remote_Deserialize | null,
+	/**  The agent that added it, by the name that its program gave. */
+	agent?: string | null,
 } & StoredRequest_Deserialize;
 
 /**  What was asked for beside the recipe. */
@@ -2222,6 +2224,8 @@ export type Options_Serialize = {
 	batch: InBatch | null,
 	/**  Set for a job that a Dask worker runs. */
 	remote: Remote_Serialize | null,
+	/**  The agent that added it, by the name that its program gave. */
+	agent?: string,
 } & StoredRequest_Serialize;
 
 export type Outline = Outline_Serialize | Outline_Deserialize;

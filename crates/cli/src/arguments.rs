@@ -30,6 +30,8 @@ pub enum Command {
     Cluster(Box<crate::cluster::ClusterCommand>),
     #[command(flatten)]
     Installation(crate::installation::InstallationCommand),
+    /// Be a Model Context Protocol server for an agent, on standard input and output
+    Mcp,
     /// Work through the queue. The other commands start this when it is needed
     #[command(hide = true)]
     Runner {

@@ -59,6 +59,7 @@ async fn run(command: Command, json: bool) -> Result<bool> {
     match command {
         Command::Runner { detach: true } => Program::own()?.start_runner(&Home::locate()?).map(|()| true),
         Command::Runner { detach: false } => Ok(press_runner::serve_and_log(&Home::locate()?).await),
+        Command::Mcp => press_mcp::serve(open_engine().await?).await.map(|()| true),
         Command::Machine(command) => machine::run(&open_engine().await?, command, json).await,
         Command::Cluster(command) => cluster::run(*command, json).await.map(|()| true),
         Command::Installation(command) => installation::run(command, json, Arguments::command).await.map(|()| true),

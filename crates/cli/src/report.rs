@@ -74,6 +74,7 @@ fn next_step(remedy: &Remedy, id: JobId) -> String {
 pub fn job(job: &Job, log: &Path) -> String {
     let row = |name: &str, value: String| vec![format!("  {name}"), value];
     let mut facts = vec![row("Recipe", job.source.clone()), row("Added", time(job.created_at))];
+    facts.extend(job.options.agent.clone().map(|agent| row("By the agent", agent)));
     facts.extend(job.task.clone().map(|task| row("Task", task)));
     facts.extend(job.options.metric.as_ref().map(|metric| row("Metric", metric.path.clone())));
     facts.extend(job.options.data.as_ref().map(|data| row("Data", format!("{} ({} rows)", data.path, data.rows))));
@@ -121,6 +122,7 @@ pub fn jobs(jobs: &[Job]) -> String {
                 .filter(|_| !job.status.has_ended())
                 .map(|it| format!("limit {}", units::duration(it))),
         );
+        state.extend(job.options.agent.as_ref().map(|_| "by an agent".to_owned()));
         state.extend(job.pinned.then(|| "pinned".to_owned()));
         vec![job.id.to_string(), job.name.clone(), state.join(", "), result]
     });

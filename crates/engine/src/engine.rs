@@ -29,6 +29,8 @@ pub struct Engine {
     pub(crate) hardware: Arc<OnceLock<Hardware>>,
     /// The scripts that reviews have listed.
     pub(crate) reviewed: Arc<Mutex<HashSet<String>>>,
+    /// Who asks, if that is not the user.
+    pub(crate) agent: Option<String>,
 }
 
 impl Engine {
@@ -50,6 +52,7 @@ impl Engine {
             starts: Arc::default(),
             hardware: Arc::default(),
             reviewed: Arc::default(),
+            agent: None,
         };
         engine.runner_is_alive().await?;
         engine.finish_removals().await;

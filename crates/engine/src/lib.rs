@@ -1,6 +1,7 @@
 //! What a user can ask for: the API of every front. It queues jobs, and runs none.
 
 mod about;
+mod agents;
 mod batches;
 mod capacity;
 mod cluster;

@@ -29,6 +29,14 @@ pub struct Review {
     pub plan: Option<Plan>,
 }
 
+impl Review {
+    /// The error that queuing it would give, with no further word from the user.
+    pub fn obstacle(&self) -> Option<Error> {
+        let consent = || self.code.as_ref().map(|code| needs_consent(&self.name, code));
+        self.error.clone().or_else(|| self.absent_provider.clone()).or_else(consent)
+    }
+}
+
 /// How the job will be scored, which decides the libraries that it needs.
 #[derive(Debug, Clone, Default, Deserialize, Type)]
 pub struct Scoring {
@@ -53,6 +61,7 @@ impl Engine {
     ) -> Result<Review> {
         let review = Review { path: path.display().to_string(), name: name_of(path), ..Review::default() };
         let found = recipe.and_then(|recipe| {
+            self.refuse_overwriting(&recipe)?;
             let work = Work {
                 data: scoring.data,
                 task: scoring.task.as_deref().map(task_named).transpose()?,

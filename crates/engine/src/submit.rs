@@ -136,6 +136,7 @@ impl Engine {
         answers: &mut Answers,
     ) -> Result<(NewJob, Variables, Vec<u32>)> {
         let mut recipe = recipe?;
+        self.refuse_overwriting(&recipe)?;
         let own_secrets = secrets::take_from(&mut recipe.value);
         let (variables, mut secrets) = self.variables_for(&recipe.value, &recipe.working_folder).await?;
         secrets.extend(own_secrets);
@@ -175,6 +176,7 @@ impl Engine {
             build_only: planned.absent.is_some() || (asked.build_only && asked.remote.is_some()),
             remote: asked.remote.clone().map(|it| Remote { resources: resources_for(&work, asked.build_only), ..it }),
             data: data.cloned(),
+            agent: self.agent.clone(),
             code,
             ..work.options(planned.plan)
         };

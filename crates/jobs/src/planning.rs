@@ -137,6 +137,7 @@ impl<'a> Work<'a> {
             kind: Kind::Build,
             batch: None,
             remote: None,
+            agent: None,
         }
     }
 

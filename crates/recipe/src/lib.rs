@@ -38,7 +38,7 @@ use std::path::PathBuf;
 
 pub use catalogue::catalogue;
 pub use code::code_of;
-pub use confine::{confine, take_token};
+pub use confine::{confine, outside_file, take_token};
 pub use cures::cure;
 pub use edit::Edit;
 pub use editing::{edit, edit_text};

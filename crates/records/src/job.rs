@@ -10,7 +10,7 @@ use crate::{
     Stage, Target, Timestamp, Usage, Verdict, kind::StoredRequest,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Queued,
@@ -207,6 +207,9 @@ pub struct Options {
     /// Set for a job that a Dask worker runs.
     #[serde(default)]
     pub remote: Option<Remote>,
+    /// The agent that added it, by the name that its program gave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
 }
 
 /// How an evaluation data file was read.

@@ -78,7 +78,8 @@ impl RunningJob<'_> {
             };
             // The code that the user consented to, which is checked again when the job starts.
             let (data, code) = (parent.options.data.clone(), parent.options.code.clone());
-            let options = Options { data, code, batch, ..work.options(planned.plan) };
+            let options =
+                Options { data, code, batch, agent: parent.options.agent.clone(), ..work.options(planned.plan) };
             jobs.push(NewJob {
                 stages: planned_stages(&recipe, folder, &options),
                 urgent: true,

@@ -61,6 +61,7 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
           <ActionMenu actions={Object.values(more)} />
         </div>
       </header>
+      {job.options.agent && <p className="quiet one-line">Added by the agent {job.options.agent}</p>}
       {job.worker && (
         <p className="quiet one-line">
           On the worker {job.worker}, of the machine {job.machine}

@@ -1,5 +1,5 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { Pin } from "lucide-react";
+import { Bot, Pin } from "lucide-react";
 import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef } from "react";
 import { isActive, type Job } from "../engine/records";
 import { useJob } from "../engine/useJobs";
@@ -97,6 +97,7 @@ function Row({ id }: { id: number }) {
       <div className="job-row-head">
         <strong className="one-line">{job.name}</strong>
         <span className="quiet figure">#{job.id}</span>
+        {job.options.agent && <Bot className="quiet" size={12} role="img" aria-label="Added by an agent" />}
         {job.pinned && <Pin className="quiet" size={12} role="img" aria-label="Pinned" />}
         <JobStatus job={job} />
       </div>

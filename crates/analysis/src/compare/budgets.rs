@@ -1,6 +1,7 @@
 //! What the user wants and can afford, and how a model falls short of it.
 
 use press_records::{DropUnit, Error, Metrics, Result};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -17,7 +18,7 @@ pub struct Question {
     pub budgets: Budgets,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Goal {
     #[default]

@@ -54,10 +54,14 @@ impl Draft {
         let blank = json!({ "input_model": {}, "passes": {} }).to_string();
         let mut draft = Self::of_text(blank.as_bytes(), folder)?;
         draft.edit(&[Edit::SetModel { model: model.to_owned() }])?;
-        let model = draft.check().report.model.unwrap_or_default();
+        Ok(draft.named_after_model())
+    }
+
+    #[must_use]
+    pub fn named_after_model(self) -> Self {
+        let model = self.check().report.model.unwrap_or_default();
         let last = model.rsplit(['/', '\\']).find(|part| !part.is_empty());
-        draft.name = last.map_or(UNTITLED, |last| last.trim_end_matches(".onnx")).to_owned();
-        Ok(draft)
+        Self { name: last.map_or(UNTITLED, |last| last.trim_end_matches(".onnx")).to_owned(), ..self }
     }
 
     pub fn of_text(bytes: &[u8], folder: &Path) -> Result<Self> {
