@@ -26,11 +26,10 @@ def in_use(folder, model, labels):
     return {"model": model, "on": ON, "data": folder / "data.json", "task": None, "commit": None, "runs_here": True}
 
 
-def saved(folder, of, channel):
+def saved(folder, of, channel, restores_names=True):
     shutil.copytree(folder / "output", folder / "saved/model")
-    found = saving.package(
-        {"of": of, "output": folder / "output", "folder": folder / "saved", "private": [str(folder)]}, channel
-    )
+    request = {"of": of, "output": folder / "output", "folder": folder / "saved", "private": [str(folder)]}
+    found = saving.package(request | {"restores_names": restores_names}, channel)
     return found, runpy.run_path(str(folder / "saved/predict.py"))["load"]()
 
 
@@ -56,14 +55,15 @@ def test_a_saved_script_gives_each_rows_label(tmp_path, channel, task, weights, 
         predict("[1, 2]")
 
 
-def test_a_saved_graph_loses_its_paths_and_gets_its_outputs_name_back(tmp_path, channel):
+@pytest.mark.parametrize("name", ["logits", "logits_Q4"])
+def test_a_saved_graph_loses_its_paths_and_its_script_runs_with_either_name(tmp_path, channel, name):
     (tmp_path / "output").mkdir()
     model = linear(file := tmp_path / "output/a.onnx", WEIGHTS, "logits_Q4")
     (graph := onnx.load(file)).graph.node[0].doc_string = f"{tmp_path}/train.py, line 3"
     onnx.save(graph, file)
-    _, predict = saved(tmp_path, in_use(tmp_path, model, (ROWS @ WEIGHTS).argmax(1)), channel)
+    _, predict = saved(tmp_path, in_use(tmp_path, model, (ROWS @ WEIGHTS).argmax(1)), channel, name == "logits")
     graph = onnx.load(tmp_path / "saved/model/a.onnx").graph
-    assert (graph.output[0].name, graph.node[0].doc_string) == ("logits", "")
+    assert (graph.output[0].name, graph.node[0].doc_string) == (name, "")
     assert predict(ROWS[0].tolist())["label"] == str((ROWS[0] @ WEIGHTS).argmax())
 
 

@@ -487,6 +487,7 @@ class Package(TypedDict):
     output: str
     folder: str
     private: list[str]
+    restores_names: bool
 
 
 class ModelInUse(TypedDict):

@@ -35,6 +35,7 @@ impl Engine {
     /// The same with the results of a comparison. `model` is a job's id or a name; by default, the winner.
     ///
     /// As in the first release, this works with no Python and no original, and a note then says what is lacking.
+    /// The model's outputs keep the names that the job gave them, which programs written against that release use.
     pub async fn save_model(
         &self,
         compared: &Compared,
@@ -88,7 +89,7 @@ impl Engine {
         let copy = part.join("model");
         aside(move || copy_all(&output, &files, &copy)).await?;
 
-        let (packaged, mut notes) = match self.package(&job, part, &private, operation).await {
+        let (packaged, mut notes) = match self.package(&job, part, &private, must_be_usable, operation).await {
             Ok((packaged, notes)) => (Some(packaged), notes),
             Err(error) if error.is_cancelled() || error.code == "disk-full" => return Err(error),
             Err(error) if must_be_usable && error.code != "no-model" => return Err(error),
@@ -134,12 +135,13 @@ impl Engine {
         job: &Job,
         folder: &Path,
         private: &Private,
+        restores_names: bool,
         operation: &Operation<'_>,
     ) -> Result<(Packaged, Vec<Error>)> {
         let (launch, output) = (self.launch(job.clone(), &[], operation).await?, self.home.job(job.id).output());
         // The baseline has no part in this.
         launch.take_notes();
-        let request = Package { of: launch.of(), output: &output, folder, private: &private.folders };
+        let request = Package { of: launch.of(), output: &output, folder, private: &private.folders, restores_names };
         let ask = async |worker: &mut Worker<'_>| worker.ask(&request, &launch).await;
         let packaged =
             launch.launcher.with_worker(&launch.scope, ask).await.map_err(|error| launch.explained(error))?;

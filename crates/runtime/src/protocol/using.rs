@@ -29,6 +29,8 @@ pub struct Package<'a> {
     pub folder: &'a Path,
     /// The folders that no file may name.
     pub private: &'a [String],
+    /// Outputs that a pass has renamed get their names back.
+    pub restores_names: bool,
 }
 
 #[derive(Serialize, JsonSchema)]

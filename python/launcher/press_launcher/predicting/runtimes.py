@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,14 @@ def on_its_provider(session: Any, provider: str) -> Any:
     if session.get_providers()[0] != provider:
         raise SystemExit(f"{provider} did not load. To run on the CPU, change the providers in load().")
     return session
+
+
+def with_original_names(session: Any, originals: list[str]) -> Any:
+    """A 4-bit pass has renamed outputs of this model, as in logits_Q4."""
+    outputs = [SimpleNamespace(name=name) for name in originals]
+    return SimpleNamespace(
+        get_inputs=session.get_inputs, get_outputs=lambda: outputs, run=lambda _, feed: session.run(None, feed)
+    )
 
 
 def with_cuda_libraries(providers: list[Any]) -> list[Any]:

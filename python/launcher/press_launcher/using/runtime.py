@@ -11,6 +11,7 @@ from ..backends.providers import BACKED_BY, CPU, provider_options, tuned_options
 from ..environment.gpu_libraries import CUDA, TENSORRT
 from ..failure import PressError
 from ..messages import Model, Placement
+from ..models.onnx_graph import read_graph
 from ..predicting import runtimes
 from ..predicting.plan import Call, File, call
 
@@ -22,7 +23,7 @@ def folder_of(model: Model) -> Path:
     return path if path.is_dir() else path.parent
 
 
-def runtime_plan(model: Model, on: Placement, to_write: bool) -> Call:
+def runtime_plan(model: Model, on: Placement, to_write: bool, restores_names: bool) -> Call:
     folder = folder_of(model)
     if model["format"] == "openvino":
         device = on["target"]["device"].upper() if on["target"]["provider"].startswith("OpenVINO") else "CPU"
@@ -31,18 +32,18 @@ def runtime_plan(model: Model, on: Placement, to_write: bool) -> Call:
         return call(runtimes.openvino_model, file=file, device=device, settings=settings)
     if model["format"] == "onnx_encoder_decoder":
         parts = [models.describe(part) for part in models.encoder_and_decoders(model["olive"])]
-        encoder, first, *later = (_session(part, on, folder) for part in parts)
+        encoder, first, *later = (_session(part, on, folder, restores_names) for part in parts)
         decoder = call(runtimes.decoder_model, first=first, later=next(iter(later), None))
         return call(runtimes.encoder_decoder_model, encoder=call(runtimes.onnx_model, session=encoder), decoder=decoder)
     if model["format"] != "onnx":
         raise PressError("no-script", "The model is in neither ONNX's nor OpenVINO's format.", "")
     if to_write and (folder / "genai_config.json").exists():
         return call(runtimes.genai_model, folder=File(), threads=on["threads"])
-    session = _session(model, on, folder)
+    session = _session(model, on, folder, restores_names)
     return call(runtimes.decoder_model, first=session) if to_write else call(runtimes.onnx_model, session=session)
 
 
-def _session(model: Model, on: Placement, folder: Path) -> Call:
+def _session(model: Model, on: Placement, folder: Path, restores_names: bool) -> Call:
     settings, provider = model["olive"]["config"], on["target"]["provider"]
     if models.adapters(model["olive"]) or settings.get("use_ort_extensions"):
         raise PressError("no-script", "The model needs adapter weights or operators of onnxruntime-extensions.", "")
@@ -55,4 +56,7 @@ def _session(model: Model, on: Placement, folder: Path) -> Call:
         providers = call(runtimes.with_cuda_libraries, providers=providers)
     file, entries = File(Path(model["path"]).relative_to(folder).as_posix()), tuned.get("extra_session_config") or ()
     session = call(runtimes.open_session, file=file, providers=providers, options=options, entries=entries)
-    return session if provider == CPU else call(runtimes.on_its_provider, session=session, provider=provider)
+    session = session if provider == CPU else call(runtimes.on_its_provider, session=session, provider=provider)
+    if restores_names or not (graph := read_graph(Path(model["path"]))).has_renamed_outputs:
+        return session
+    return call(runtimes.with_original_names, session=session, originals=[it.name for it in graph.interface.outputs])

@@ -49,18 +49,20 @@ def package(request: Package, channel: Channel) -> Packaged:
     within = Path("model", folder_of(of["model"]).relative_to(request["output"]))
     channel.say("Gathering the tokenizer and the config")
     write_assets(predictor.model, predictor.has_tokenizer, root / within)
-    for graph in models.graphs_of(of["model"]["olive"]):
-        _tidy(root / "model" / graph.relative_to(request["output"]), request["private"])
+    graphs, restores_names = models.graphs_of(of["model"]["olive"]), request["restores_names"]
+    for graph in graphs:
+        _tidy(root / "model" / graph.relative_to(request["output"]), request["private"], restores_names)
+    has_its_names = restores_names or not any(read_graph(it).has_renamed_outputs for it in graphs)
     found: Packaged = {
         "base": base_model(predictor.model.assets, of["commit"], root),
         "intake": predictor.intake(),
         "folder": within.as_posix(),
         "has_script": False,
         "checked_rows": 0,
-        "loader": _loader(predictor, of["model"]["format"], root / within),
+        "loader": _loader(predictor, of["model"]["format"], root / within) if has_its_names else None,
     }
     try:
-        runtime = runtime_plan(of["model"], of["on"], predictor.plan.takes("write"))
+        runtime = runtime_plan(of["model"], of["on"], predictor.plan.takes("write"), restores_names)
     except PressError as reason:
         channel.note(reason.code, f"No predict.py was written. {reason.message}")
         return found
@@ -75,11 +77,11 @@ def package(request: Package, channel: Channel) -> Packaged:
     return {**found, "has_script": True, "checked_rows": _check(root, predictor, channel) if of["runs_here"] else 0}
 
 
-def _tidy(file: Path, private: list[str]) -> None:
+def _tidy(file: Path, private: list[str], restores_names: bool) -> None:
     """Exporters note where each node came from, with whole paths. And other programs know an output by its old name."""
     with file.open("rb") as opened, mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
         is_private = any(content.find(it.encode()) >= 0 for it in [*private, "site-packages"])
-    if not is_private and not read_graph(file).has_renamed_outputs:
+    if not is_private and not (restores_names and read_graph(file).has_renamed_outputs):
         return
     import onnx
 
@@ -93,7 +95,8 @@ def _tidy(file: Path, private: list[str]) -> None:
             if "stack_trace" in entry.key or any(it in entry.value for it in private):
                 part.metadata_props.remove(entry)
     made = {name for node in nodes for name in node.output}
-    names = {it.name: original_name(it.name) for it in model.graph.output if original_name(it.name) not in made}
+    outputs = model.graph.output if restores_names else []
+    names = {it.name: original_name(it.name) for it in outputs if original_name(it.name) not in made}
     for listed in [own for node in nodes for own in (node.input, node.output)]:
         listed[:] = [names.get(name, name) for name in listed]
     for value in [*model.graph.output, *model.graph.value_info]:
