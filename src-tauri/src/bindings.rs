@@ -3,7 +3,7 @@
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 
 use crate::{
-    batches, cluster, commands, comparing,
+    batches, catalogue, cluster, commands, comparing,
     desktop::{closing, installation, instance, menu},
     events, files, logs, machine, optimizing, recipes, saving, serving, steering, trying,
 };
@@ -85,6 +85,11 @@ pub fn builder() -> Builder<tauri::Wry> {
             recipes::review_draft,
             recipes::import_recipes,
             recipes::library,
+            catalogue::catalogue_source,
+            catalogue::update_catalogue,
+            catalogue::search_catalogue,
+            catalogue::check_catalogue_entry,
+            catalogue::copy_catalogue_entry,
             recipes::open_entry,
             recipes::save_draft,
             recipes::duplicate_draft,

@@ -3,6 +3,7 @@
 
 mod batches;
 mod bindings;
+mod catalogue;
 mod cluster;
 mod commands;
 mod comparing;

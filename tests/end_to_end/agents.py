@@ -122,6 +122,12 @@ async def within_its_limits():
         assert "a-secret-of-ours" in json.dumps(command("check", "secret.json"))
         assert "a-secret-of-ours" not in said
 
+        assert (await agent.refused("search_catalogue", words="tiny"))["code"] == "no-catalogue"
+        command("catalogue", "update", "--from", ".")
+        (found,) = (await agent.call("search_catalogue", words="good.json int8"))["items"]
+        (file,) = (await agent.call("copy_recipe", name=found["name"]))["files"]
+        assert (found["runs_here"], (await agent.call("check_recipe", file=file))["can_run"]) == ("yes", True)
+
         job = await agent.call("optimize", model="tiny.onnx", provider="cpu")
         while (await agent.call("list_jobs"))["total"] == 1:
             assert not (await agent.call("get_job", id=job["id"], wait_seconds=1))["has_ended"]

@@ -8,6 +8,8 @@ mod batch_window;
 mod batches;
 #[cfg(target_os = "linux")]
 mod cancelling;
+#[cfg(target_os = "linux")]
+mod catalogue;
 mod causes;
 mod cleaning;
 #[cfg(target_os = "linux")]

@@ -96,6 +96,11 @@ export const commands = {
 	reviewDraft: (draft: Draft_Deserialize, setup: Setup_Deserialize, scoring: Scoring_Deserialize) => __TAURI_INVOKE<Review_Serialize>("review_draft", { draft, setup, scoring }),
 	importRecipes: (paths: string[]) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("import_recipes", { paths }),
 	library: (search: string) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("library", { search }),
+	catalogueSource: () => __TAURI_INVOKE<CatalogueSource_Serialize | null>("catalogue_source"),
+	updateCatalogue: (from: string | null) => __TAURI_INVOKE<CatalogueSource_Serialize>("update_catalogue", { from }),
+	searchCatalogue: (words: string) => __TAURI_INVOKE<CatalogueEntry_Serialize[]>("search_catalogue", { words }),
+	checkCatalogueEntry: (name: string) => __TAURI_INVOKE<CatalogueEntry_Serialize>("check_catalogue_entry", { name }),
+	copyCatalogueEntry: (name: string) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("copy_catalogue_entry", { name }),
 	openEntry: (id: number) => __TAURI_INVOKE<Draft_Serialize>("open_entry", { id }),
 	saveDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<LibraryEntry_Serialize>("save_draft", { draft }),
 	duplicateDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<Draft_Serialize>("duplicate_draft", { draft }),
@@ -468,6 +473,67 @@ export type Capacity_Serialize = {
 };
 
 export type Catalogue = Catalogue_Serialize | Catalogue_Deserialize;
+
+export type CatalogueEntry = CatalogueEntry_Serialize | CatalogueEntry_Deserialize;
+
+export type CatalogueEntry_Deserialize = {
+	/**  Its file within the repository. */
+	name: string,
+	model: string,
+	task?: string | null,
+	/**  The one that the repository lists it for, or else the recipe's own target. */
+	provider: string,
+	precisions: string[],
+	passes: string[],
+	keywords: string[],
+	/**  The recipes of its workflow in their order, itself among them. Empty if it stands alone. */
+	steps: string[],
+} & Outlook_Deserialize;
+
+export type CatalogueEntry_Serialize = {
+	/**  Its file within the repository. */
+	name: string,
+	model: string,
+	task: string | null,
+	/**  The one that the repository lists it for, or else the recipe's own target. */
+	provider: string,
+	precisions: string[],
+	passes: string[],
+	keywords: string[],
+	/**  The recipes of its workflow in their order, itself among them. Empty if it stands alone. */
+	steps: string[],
+} & Outlook_Serialize;
+
+/**  Where the catalogue came from. Writing it is what makes an update count. */
+export type CatalogueSource = CatalogueSource_Serialize | CatalogueSource_Deserialize;
+
+/**  Where the catalogue came from. Writing it is what makes an update count. */
+export type CatalogueSource_Deserialize = {
+	/**  An address, a folder or an archive. */
+	from: string,
+	/**  Absent where the copy does not say. */
+	commit?: string | null,
+	/**  The first line of its licence. */
+	licence?: string | null,
+	recipes: number,
+	updated_at: number,
+	/**  Of the files, within the catalogue's own. */
+	folder: string,
+};
+
+/**  Where the catalogue came from. Writing it is what makes an update count. */
+export type CatalogueSource_Serialize = {
+	/**  An address, a folder or an archive. */
+	from: string,
+	/**  Absent where the copy does not say. */
+	commit: string | null,
+	/**  The first line of its licence. */
+	licence: string | null,
+	recipes: number,
+	updated_at: number,
+	/**  Of the files, within the catalogue's own. */
+	folder: string,
+};
 
 export type Catalogue_Deserialize = {
 	/**  Olive's version. */
@@ -2256,6 +2322,37 @@ export type Outline_Serialize = {
 	blanks: Entry[],
 };
 
+/**  Whether a recipe runs on this machine, and what it takes. */
+export type Outlook = Outlook_Serialize | Outlook_Deserialize;
+
+/**  Whether a recipe runs on this machine, and what it takes. */
+export type Outlook_Deserialize = {
+	runs: Runs,
+	/**  Why not, or what is not known yet. */
+	reason: string,
+	/**  It has scripts, requirements or remote code, which need the user's consent. */
+	runs_code: boolean,
+	/**  Estimates: of the model's download, and of the least memory that building it takes. */
+	model_bytes?: number | null,
+	memory_bytes?: number | null,
+	/**  An upper estimate, once the entry has been checked, and only if the size of every package is known. */
+	packages_bytes?: number | null,
+};
+
+/**  Whether a recipe runs on this machine, and what it takes. */
+export type Outlook_Serialize = {
+	runs: Runs,
+	/**  Why not, or what is not known yet. */
+	reason: string,
+	/**  It has scripts, requirements or remote code, which need the user's consent. */
+	runs_code: boolean,
+	/**  Estimates: of the model's download, and of the least memory that building it takes. */
+	model_bytes: number | null,
+	memory_bytes: number | null,
+	/**  An upper estimate, once the entry has been checked, and only if the size of every package is known. */
+	packages_bytes: number | null,
+};
+
 /**  The state of everything but the jobs themselves. */
 export type Overview = Overview_Serialize | Overview_Deserialize;
 
@@ -2720,6 +2817,12 @@ export type Review_Serialize = {
 export type Runner = "local" | 
 /**  A scheduler's address or a manager, whichever is given last. */
 "dask" | "slurm" | "lsf";
+
+export type Runs = "yes" | 
+/**  Nothing that is known stands in its way, but something is not known. */
+"perhaps" | 
+/**  It can be built here, for a provider that is absent. */
+"elsewhere" | "no";
 
 export type Runtime = "onnxruntime" | "openvino";
 

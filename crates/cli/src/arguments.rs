@@ -30,6 +30,11 @@ pub enum Command {
     Cluster(Box<crate::cluster::ClusterCommand>),
     #[command(flatten)]
     Installation(crate::installation::InstallationCommand),
+    /// Search Microsoft's public recipes, and copy one
+    Catalogue {
+        #[command(subcommand)]
+        action: crate::catalogue::Action,
+    },
     /// Be a Model Context Protocol server for an agent, on standard input and output
     Mcp,
     /// Work through the queue. The other commands start this when it is needed

@@ -5,6 +5,7 @@ mod arguments;
 mod batches;
 mod capacity;
 mod capacity_report;
+mod catalogue;
 mod client;
 mod cluster;
 mod commands;
@@ -59,6 +60,7 @@ async fn run(command: Command, json: bool) -> Result<bool> {
     match command {
         Command::Runner { detach: true } => Program::own()?.start_runner(&Home::locate()?).map(|()| true),
         Command::Runner { detach: false } => Ok(press_runner::serve_and_log(&Home::locate()?).await),
+        Command::Catalogue { action } => catalogue::run(&open_engine().await?, action, json).await.map(|()| true),
         Command::Mcp => press_mcp::serve(open_engine().await?).await.map(|()| true),
         Command::Machine(command) => machine::run(&open_engine().await?, command, json).await,
         Command::Cluster(command) => cluster::run(*command, json).await.map(|()| true),

@@ -154,6 +154,15 @@ impl Home {
         self.root.join("examples")
     }
 
+    pub fn catalogue(&self) -> PathBuf {
+        self.root().join("catalogue")
+    }
+
+    /// The scripts and requirements of recipes that were copied from the catalogue.
+    pub fn copied_recipes(&self) -> PathBuf {
+        self.root().join("recipes")
+    }
+
     /// Exists while the system keyring holds a token of ours.
     pub fn token_mark(&self) -> PathBuf {
         self.root.join("token-in-keyring")

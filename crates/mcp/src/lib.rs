@@ -1,5 +1,6 @@
 //! The Model Context Protocol server. It parses, calls the engine and answers; `docs/agents.md` is its contract.
 
+mod catalogue;
 mod jobs;
 mod machine;
 mod page;
@@ -33,7 +34,8 @@ const INSTRUCTIONS: &str = "Olive Press makes models faster or smaller for ONNX 
 
 /// Answers on standard input and output until the client leaves. Its jobs go on.
 pub async fn serve(engine: Engine) -> Result<(), Error> {
-    let router = Tools::machine() + Tools::recipes() + Tools::starting() + Tools::jobs() + Tools::results();
+    let router =
+        Tools::machine() + Tools::catalogue() + Tools::recipes() + Tools::starting() + Tools::jobs() + Tools::results();
     match (Server { engine, router }).serve(rmcp::transport::stdio()).await {
         Ok(running) => running.waiting().await.map(drop).map_err(Error::internal),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

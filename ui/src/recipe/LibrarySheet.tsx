@@ -9,6 +9,7 @@ import { Sheet } from "../parts/Sheet";
 import { useAttempt } from "../parts/trouble";
 import { counted } from "../parts/units";
 import type { Intake } from "../queue/useIntake";
+import { CatalogueSheet } from "./CatalogueSheet";
 import { Rows } from "./Rows";
 import { type LibraryEntry, shortProvider } from "./records";
 import type { Desk } from "./useDraft";
@@ -23,6 +24,7 @@ export function LibrarySheet({ desk, intake, onClose }: Props) {
   const attempt = useAttempt();
   const [search, setSearch] = useState("");
   const [doomed, setDoomed] = useState<number>();
+  const [inCatalogue, setInCatalogue] = useState(false);
   const {
     data: entries,
     error,
@@ -73,6 +75,7 @@ export function LibrarySheet({ desk, intake, onClose }: Props) {
     </>
   );
 
+  if (inCatalogue) return <CatalogueSheet desk={desk} onClose={onClose} />;
   return (
     <Sheet wide title="Library" onClose={onClose}>
       <input
@@ -92,6 +95,7 @@ export function LibrarySheet({ desk, intake, onClose }: Props) {
       <div className="sheet-foot">
         <span className="quiet figure">{entries && counted(entries.length, "recipe")}</span>
         <div className="buttons">
+          <Button onPress={() => setInCatalogue(true)}>Public recipes…</Button>
           <Button onPress={leaveTo(intake.chooseFolder)}>Import a folder…</Button>
           <Button onPress={onClose}>Close</Button>
         </div>

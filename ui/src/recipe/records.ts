@@ -14,6 +14,7 @@ export type Catalogue = Choices["catalogue"];
 export type PassKind = Catalogue["passes"][number];
 export type Parameter = PassKind["parameters"][number];
 export type Offer = Result<"survey">["recipes"][number];
+export type CatalogueEntry = Result<"searchCatalogue">[number];
 export type LibraryEntry = Result<"library">[number];
 
 export function isError({ severity }: Finding): boolean {

@@ -5,6 +5,7 @@ pub mod token;
 
 use std::{
     fs,
+    io::{self, Write},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -30,6 +31,7 @@ use ureq::{
 use crate::variables::{self, Variables};
 
 const PATIENCE: Duration = Duration::from_secs(8);
+const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct HubModel {
@@ -150,6 +152,22 @@ pub fn model_settings(recipe: &Value, working_folder: &Path) -> Option<ModelSett
     let model = HubModel::of(recipe, working_folder).filter(|model| !model.name.is_empty())?;
     let variables = variables::current();
     ModelSettings::of(|file| model.json(file, &variables))
+}
+
+/// A file of any other host, with the same certificates and proxy, and without the token.
+pub fn download(address: &str, to: &mut impl Write, most_bytes: u64, variables: &Variables) -> Result<()> {
+    let failed = |cause: String| {
+        let message = crate::Log::redacting(&[]).redact(&format!("{address} could not be downloaded: {cause}."));
+        Error::new("download-failed", message)
+            .hint("Check the network, or download it by hand and name the file (--from).")
+    };
+    let response =
+        agent(address, DOWNLOAD_PATIENCE, variables).get(address).call().map_err(|it| failed(it.to_string()))?;
+    if !response.status().is_success() {
+        return Err(failed(format!("the server answered {}", response.status())));
+    }
+    let mut body = response.into_body().into_with_config().limit(most_bytes).reader();
+    io::copy(&mut body, to).map(drop).map_err(|it| failed(it.to_string()))
 }
 
 /// Nothing where the hub does not answer, or must not be asked.
