@@ -85,6 +85,6 @@ def test_a_language_that_the_model_lacks_is_named_and_short_targets_are_summarie
     assert tasks.decide(description(tmp_path, [text * 5 for text in ENGLISH], ENGLISH, ["1", "2"])) == "summarization"
 
 
-def test_nan_scores_show_in_the_outputs(tmp_path):
-    how = greedy.continuation_of(np.array([[1, 2]]))
-    assert np.isnan(greedy.as_outputs(greedy.generate(lambda _: np.full(4, np.nan), how))["scores"]).all()
+def test_nan_scores_show_in_the_outputs():
+    how = greedy.continuation_of({"input_ids": np.array([[1, 2]])})
+    assert np.isnan(greedy.as_outputs(generate(lambda _: np.full(4, np.nan), how))["scores"]).all()

@@ -70,7 +70,6 @@ fn a_first_launch_takes_its_files_and_a_missing_data_folder_can_be_exchanged() {
     window.click("Use another data folder…");
     window.fill("Folder (empty: the usual one)", &format!("{}\n", chosen.display()));
     until("the window is back on the new folder", || chosen.join("window/webview").exists().then_some(()));
-    window.xdotool(&["search", "--sync", "--onlyvisible", "--name", "^Olive Press$"]);
     window.ask_to_close();
     until("it has closed", || window.is_closed().then_some(()));
 

@@ -1842,9 +1842,9 @@ export type Load_Serialize = {
 	/**  Those settings. They are filled in when it is queued. */
 	serving: Serving | null,
 	/**  The requests go to the endpoint that `serve` would start. */
-	over_http: boolean,
+	over_http?: boolean,
 	/**  Its settings, which are filled in too. */
-	server: ServerSettings | null,
+	server?: ServerSettings,
 };
 
 export type LoadedModels = {

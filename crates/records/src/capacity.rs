@@ -22,10 +22,10 @@ pub struct Load {
     /// Those settings. They are filled in when it is queued.
     pub serving: Option<Serving>,
     /// The requests go to the endpoint that `serve` would start.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub over_http: bool,
     /// Its settings, which are filled in too.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server: Option<ServerSettings>,
 }
 

@@ -121,7 +121,7 @@ impl Desktop {
 
     /// Answers the system's dialog for saving a file.
     pub fn save_as(&self, title: &str, file: &Path) {
-        self.xdotool(&["search", "--sync", "--onlyvisible", "--name", &format!("^{title}$"), "windowfocus", "--sync"]);
+        self.xdotool(&["windowfocus", "--sync", &self.window_named(title)]);
         self.xdotool(&["key", "ctrl+a"]);
         self.xdotool(&["type", "--delay", "20", &file.display().to_string()]);
         self.xdotool(&["key", "Return"]);
@@ -129,8 +129,17 @@ impl Desktop {
 
     /// What a window manager does when the window's close button is clicked.
     pub fn ask_to_close(&self) {
-        let window = self.xdotool(&["search", "--onlyvisible", "--name", "^Olive Press$"]);
-        self.other_program(&["close", window.trim()]);
+        self.other_program(&["close", &self.window_named("Olive Press")]);
+    }
+
+    /// A search fails when any window goes while it is under way, so it is tried again.
+    fn window_named(&self, title: &str) -> String {
+        until(&format!("a window is named {title}"), || {
+            let mut search = Command::new("xdotool");
+            search.args(["search", "--onlyvisible", "--name", &format!("^{title}$")]);
+            let found = self.on_its_display(&mut search).output().unwrap().stdout;
+            String::from_utf8(found).unwrap().lines().next().map(str::to_owned)
+        })
     }
 
     pub fn is_closed(&self) -> bool {
@@ -191,7 +200,7 @@ impl Desktop {
 
     pub fn resize(&self, width: u32, height: u32) {
         let (wide, high) = (width.to_string(), height.to_string());
-        self.xdotool(&["search", "--onlyvisible", "--name", "^Olive Press$", "windowsize", &wide, &high]);
+        self.xdotool(&["windowsize", &self.window_named("Olive Press"), &wide, &high]);
         until("the window is resized", || (self.script("return innerWidth") == width).then_some(()));
     }
 

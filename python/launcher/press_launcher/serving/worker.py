@@ -40,11 +40,11 @@ def load_server(request: LoadServer, channel: Channel) -> ServedModel:
     return _loaded[0].described
 
 
-def answer_requests(_request: AnswerRequests, channel: Channel) -> None:
+def answer_requests(request: AnswerRequests, channel: Channel) -> None:
     # A service manager signals every process at once, and what has been accepted must still be answered.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    while (request := channel.receive()) is not None:
-        _loaded[0].take(request)
+    while (asked := channel.receive()) is not None:
+        _loaded[0].take(asked)
 
 
 class TooLargeError(ValueError):

@@ -48,7 +48,7 @@ class Remembering:
         self._cache.save(self._model.seconds - self._began)
 
 
-def find_disagreements(_request: FindDisagreements, channel: Channel) -> Disagreements:
+def find_disagreements(request: FindDisagreements, channel: Channel) -> Disagreements:
     pair = trying.loaded[0]
     task, model, baseline = pair.predictor.task, pair.predictor.model, pair.request["baseline"]
     if not model.data:
