@@ -3,6 +3,8 @@
 import json
 import runpy
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import onnx
@@ -65,6 +67,15 @@ def test_a_saved_graph_loses_its_paths_and_its_script_runs_with_either_name(tmp_
     graph = onnx.load(tmp_path / "saved/model/a.onnx").graph
     assert (graph.output[0].name, graph.node[0].doc_string) == (name, "")
     assert predict(ROWS[0].tolist())["label"] == str((ROWS[0] @ WEIGHTS).argmax())
+
+
+def test_a_script_reads_lines_as_windows_saves_them(tmp_path, channel):
+    (tmp_path / "output").mkdir()
+    labels = (ROWS @ WEIGHTS).argmax(1)
+    saved(tmp_path, in_use(tmp_path, linear(tmp_path / "output/a.onnx", WEIGHTS), labels), channel)
+    lines = "".join(f"{row}\r\n" for row in ROWS[:2].tolist()).encode("utf-8-sig")
+    printed = subprocess.check_output([sys.executable, tmp_path / "saved/predict.py"], input=lines)
+    assert [int(json.loads(line)["label"]) for line in printed.splitlines()] == labels[:2].tolist()
 
 
 def test_a_script_that_prepares_its_inputs_otherwise_is_reported(tmp_path, channel):

@@ -69,5 +69,6 @@ fn components_are_listed_verified_and_sized_as_a_whole() {
     );
     assert_eq!(job["metrics"]["size_bytes"], outputs.iter().map(|path| path.metadata().unwrap().len()).sum::<u64>());
     assert!(crate::running::note(job, "not-measured").contains("2 components"));
+    assert_eq!((&job["can"]["save"], &job["can"]["try_and_serve"]), (&json!(true), &json!(false)));
     assert_eq!(Sandbox::files_in(&sandbox.path("")), before);
 }

@@ -108,7 +108,12 @@ fn lines_of_standard_input() -> mpsc::Receiver<std::io::Result<String>> {
     let (send, lines) = mpsc::channel(1);
     let is_blank = |line: &std::io::Result<String>| line.as_ref().is_ok_and(|it| it.trim().is_empty());
     std::thread::spawn(move || {
-        std::io::stdin().lines().filter(|it| !is_blank(it)).try_for_each(|it| send.blocking_send(it))
+        let without_mark = |line: String| line.trim_start_matches('\u{feff}').to_owned();
+        std::io::stdin()
+            .lines()
+            .map(|it| it.map(without_mark))
+            .filter(|it| !is_blank(it))
+            .try_for_each(|it| send.blocking_send(it))
     });
     lines
 }

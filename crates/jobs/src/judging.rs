@@ -6,6 +6,9 @@ use press_records::{Actions, Error, Job, Kind, Quality, Settings, Status};
 
 use crate::diagnosis;
 
+/// Ends each message about a result that is no single model.
+pub const OF_COMPONENTS: &str = "components, which only its application can join.";
+
 /// Verdicts are not stored, so that they follow the user's limits.
 pub fn judge(mut job: Job, settings: &Settings) -> Job {
     job.remedy = diagnosis::remedy(&job);
@@ -32,9 +35,10 @@ fn actions(job: &Job) -> Actions {
     let is_one_graph = job.outputs.iter().filter(|path| path.ends_with(".onnx")).count() <= 1 || !job.trials.is_empty();
     let has_choice = is_completed && job.kind().findings().is_some_and(|it| it.choice.is_some());
     let has_model = has_choice || (has_output && !job.output_removed);
+    let is_whole = !job.notes.iter().any(|it| it.message.ends_with(OF_COMPONENTS));
     Actions {
         save: has_model,
-        try_and_serve: has_model && (has_choice || runs_here),
+        try_and_serve: has_model && (has_choice || (runs_here && is_whole)),
         compare: has_output || (is_completed && !is_build),
         explain: has_output,
         repair: runs_here && is_one_graph && has_lost_quality && Quantiser::of(&job.recipe).is_some(),

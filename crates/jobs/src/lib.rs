@@ -8,4 +8,4 @@ pub mod planning;
 pub mod stages;
 pub mod tasks;
 
-pub use judging::judge;
+pub use judging::{OF_COMPONENTS, judge};

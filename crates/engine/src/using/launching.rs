@@ -7,6 +7,7 @@ use std::{
 };
 
 use press_jobs::{
+    OF_COMPONENTS,
     model_set::{is_there, kept_outputs, original_of, result_of},
     planning::Work,
     tasks,
@@ -47,12 +48,8 @@ impl Engine {
         operation: &'a Operation<'_>,
     ) -> Result<Launch<'a>> {
         let (folder, log) = (self.home.job(job.id), self.home.model_log());
-        let stored = fs::read(folder.lineage()).map_err(|_| {
-            Error::new(
-                "no-model",
-                format!("Job {} has several components, which only its application can join.", job.id),
-            )
-        })?;
+        let stored = fs::read(folder.lineage())
+            .map_err(|_| Error::new("no-model", format!("Job {} has several {OF_COMPONENTS}", job.id)))?;
         let Lineage { baseline, result, commit, .. } = serde_json::from_slice(&stored)?;
         let mut baseline = baseline.map(|it| original_of(&job, it.model));
         let lost = baseline.take_if(|it| !is_there(&it.model)).map(|it| {

@@ -3,6 +3,7 @@
 use std::fs;
 
 use press_jobs::{
+    OF_COMPONENTS,
     model_set::{ModelSet, original_of, result_of},
     stages::{LOAD, measures_itself},
 };
@@ -123,10 +124,7 @@ fn keep_lineage(
 ) -> Result<Result<Lineage>> {
     let count = outputs.len();
     let Some(result) = whole.filter(|model| model.format != ModelFormat::Other) else {
-        return Ok(Err(Error::new(
-            "not-measured",
-            format!("It has {count} components, which only its application can join."),
-        )));
+        return Ok(Err(Error::new("not-measured", format!("It has {count} {OF_COMPONENTS}"))));
     };
     let lineage = Lineage { baseline, steps, result, commit };
     fs::write(attempt.folder.lineage(), serde_json::to_vec(&lineage)?).doing("write", attempt.folder.lineage())?;

@@ -3,6 +3,7 @@
 use std::fs;
 
 use press_jobs::{
+    OF_COMPONENTS,
     integrity::require_intact,
     model_set::{Gathering, ModelSet, Wanted},
 };
@@ -52,9 +53,7 @@ async fn variants(
     runs.retain(|job| job.status == Status::Completed && job.verified && !job.output_removed);
     let lineage = |job: &Job| serde_json::from_slice::<Lineage>(&fs::read(home.job(job.id).lineage()).ok()?).ok();
     for job in Vec::from_iter(runs.extract_if(.., |job| lineage(job).is_none())) {
-        store
-            .add_notes(job.id, &[not_measured("It has several components, which only its application can join.")])
-            .await?;
+        store.add_notes(job.id, &[not_measured(&format!("It has several {OF_COMPONENTS}"))]).await?;
     }
     for job in std::mem::take(&mut runs) {
         match require_intact(home, store, &job).await {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import sys
 from collections.abc import Callable
@@ -43,7 +44,7 @@ def with_other_inputs(run: Run, batch: int, others: dict[str, tuple[float | None
 def main(load: Callable[[], Callable[[Any], Answer]]) -> int:
     """Answers each argument, or else each line of standard input."""
     answer_to, status = load(), 0
-    for given in sys.argv[1:] or (line.rstrip("\n") for line in sys.stdin):
+    for given in sys.argv[1:] or (line.rstrip("\n") for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")):
         try:
             print(json.dumps(answer_to(given)), flush=True)
         except (OSError, ValueError) as error:
