@@ -166,9 +166,8 @@ def summaries():
     from torchmetrics.functional.text import rouge_score
 
     texts, right = zip(*table("data/test.csv")[1:], strict=True)
-    return {
-        "rouge_l": rouge_score([it["text"] for it in predicted(texts)], right, rouge_keys="rougeL")["rougeL_fmeasure"]
-    }
+    found = rouge_score([it["text"] for it in predicted(texts)], list(right), rouge_keys="rougeL")
+    return {"rouge_l": found["rougeL_fmeasure"]}
 
 
 def language():
