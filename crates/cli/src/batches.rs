@@ -76,7 +76,7 @@ pub struct BatchFlags {
 
 pub fn varied(written: &str) -> std::result::Result<(Pointer, String), &'static str> {
     let (path, values) = written.split_once('=').filter(|(path, _)| !path.is_empty()).ok_or("it is not PATH=VALUES")?;
-    Ok((Pointer(path.split('.').map(str::to_owned).collect()), values.to_owned()))
+    Ok((Pointer::dotted(path), values.to_owned()))
 }
 
 impl Client {

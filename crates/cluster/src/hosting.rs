@@ -209,8 +209,7 @@ impl<'a, Q: WorkerQueue> Host<'a, Q> {
                 .filter(|it| it.as_ref().map_or(true, |it| it.file_type().is_file()));
             let entry = |file: std::result::Result<walkdir::DirEntry, walkdir::Error>| {
                 let file = file.map_err(std::io::Error::from).doing("read", &output)?.into_path();
-                let parts = file.strip_prefix(&output).unwrap_or(&file).iter().map(|part| part.to_string_lossy());
-                Entry::of(&file, Vec::from_iter(parts).join("/"), &memory)
+                Entry::of(&file, press_files::relative(&file, &output), &memory)
             };
             files.map(entry).collect()
         };

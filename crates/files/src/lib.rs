@@ -47,6 +47,11 @@ fn remove_abandoned_parts(file: &Path, start: &str) {
     }
 }
 
+/// The part of a path within a folder, with forward slashes on every system.
+pub fn relative(path: &Path, within: &Path) -> String {
+    Vec::from_iter(path.strip_prefix(within).unwrap_or(path).iter().map(|it| it.to_string_lossy())).join("/")
+}
+
 /// A file, a link or a folder, if it exists. No link is followed.
 pub fn remove(path: &Path) -> Result<()> {
     let once = || {

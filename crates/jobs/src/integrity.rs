@@ -26,8 +26,7 @@ pub async fn record(home: &Home, id: JobId) -> Result<()> {
         for entry in WalkDir::new(&output).follow_links(true) {
             let entry = entry.map_err(io::Error::from).doing("read", &output)?;
             if entry.file_type().is_file() && entry.file_name() != JobFolder::DESCRIPTION {
-                let (path, within) = (entry.path(), entry.path().strip_prefix(&output).map_err(Error::internal)?);
-                let name = Vec::from_iter(within.iter().map(|part| part.to_string_lossy())).join("/");
+                let (path, name) = (entry.path(), press_files::relative(entry.path(), &output));
                 all.insert(name, digests::of_file(path, Some(&memory)).doing("read", path)?.to_string());
             }
         }

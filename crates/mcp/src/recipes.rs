@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use press_engine::{
     DataChoice, Engine, Scoring, Setup,
-    recipes::{Draft, Edit, PRESETS, Pointer, catalogue::catalogue},
+    recipes::{Draft, Edit, PRESETS, catalogue::catalogue},
 };
 use press_records::{Context, Error};
 use rmcp::{Json, handler::server::wrapper::Parameters, tool, tool_router};
@@ -133,10 +133,7 @@ impl Tools {
                 edits.push(engine.prepare_texts(&DataChoice { path, ..DataChoice::default() })?);
             }
             edits.extend(asked.passes.into_iter().map(|kind| Edit::AddPass { kind, place: None }));
-            edits.extend(asked.set.into_iter().map(|(path, value)| {
-                let at = Pointer(path.split('.').map(str::to_owned).collect());
-                if value.is_null() { Edit::Remove { at } } else { Edit::Set { at, value } }
-            }));
+            edits.extend(asked.set.into_iter().map(|(path, value)| Edit::setting(&path, value)));
             draft.edit(&edits)?;
             Ok(Made { recipe: serde_json::from_str(&draft.text)?, check: checked(engine, &draft).await? })
         })

@@ -132,10 +132,7 @@ impl Tools {
             let models = all.rows.into_iter().map(|row| {
                 let cells =
                     all.columns.iter().zip(row.cells).filter(|(column, it)| column.is_brief && it.value.is_some());
-                let figures = cells.map(|(column, it)| {
-                    let text = if it.detail.is_empty() { it.text } else { format!("{} ({})", it.text, it.detail) };
-                    (column.label.clone(), text)
-                });
+                let figures = cells.map(|(column, it)| (column.label.clone(), it.with_detail()));
                 Model {
                     figures: figures.collect(),
                     name: row.name,

@@ -52,6 +52,14 @@ pub enum Edit {
     },
 }
 
+impl Edit {
+    /// Sets the value at a dotted path. Null removes its key.
+    pub fn setting(path: &str, value: Value) -> Self {
+        let at = Pointer::dotted(path);
+        if value.is_null() { Self::Remove { at } } else { Self::Set { at, value } }
+    }
+}
+
 /// Sets a value, making objects on the way to it where need be. A position past a list's end appends.
 pub(crate) fn put(root: &mut Value, at: &Pointer, new: Value) {
     let place = at.0.iter().fold(root, |value, step| match (value, step.parse::<usize>()) {

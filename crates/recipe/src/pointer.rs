@@ -16,6 +16,11 @@ impl Pointer {
         Self(steps.iter().map(ToString::to_string).collect())
     }
 
+    /// As in `passes.quantize.per_channel`.
+    pub fn dotted(path: &str) -> Self {
+        Self(path.split('.').map(str::to_owned).collect())
+    }
+
     pub fn parent(&self) -> Self {
         Self(self.0[..self.0.len().saturating_sub(1)].to_vec())
     }

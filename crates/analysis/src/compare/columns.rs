@@ -39,6 +39,12 @@ pub struct Cell {
     pub detail: String,
 }
 
+impl Cell {
+    pub fn with_detail(&self) -> String {
+        if self.detail.is_empty() { self.text.clone() } else { format!("{} ({})", self.text, self.detail) }
+    }
+}
+
 /// One for each of these scores, among those for every other figure, whatever was measured.
 pub(crate) fn all<'a>(scores: impl Iterator<Item = &'a Score>) -> Vec<Column> {
     use Unit::{Bytes, Drop, Milliseconds, PerSecond, Seconds, Times};

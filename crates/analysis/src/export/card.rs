@@ -138,7 +138,7 @@ impl Card<'_> {
     fn results(&self, row: &Row, conditions: &Conditions, when: Option<String>) -> String {
         let of = &self.compared.comparison;
         let baseline = of.rows.iter().find(|it| it.is_baseline && it.name != row.name);
-        let cell = |row: &Row, at: usize| super::tables::with_detail(&row.cells[at]);
+        let cell = |row: &Row, at: usize| row.cells[at].with_detail();
         let mut rows = vec![["", "Original", "This model", "Drop"].map(str::to_owned).to_vec()];
         for it in &row.scores.0 {
             let (value, unit) = (|value| units::score(value, it.score.format), it.score.unit.suffix());

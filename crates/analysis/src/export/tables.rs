@@ -9,10 +9,6 @@ use crate::{
 /// The first row is the head.
 pub type Table = Vec<Vec<String>>;
 
-pub(super) fn with_detail(cell: &Cell) -> String {
-    if cell.detail.is_empty() { cell.text.clone() } else { format!("{} ({})", cell.text, cell.detail) }
-}
-
 fn headed(first: &str, rest: impl Iterator<Item = String>) -> Vec<String> {
     [first.to_owned()].into_iter().chain(rest).collect()
 }
@@ -32,7 +28,7 @@ impl Comparison {
         for row in &self.rows {
             table.push(headed(
                 &row.name,
-                shown.iter().map(|&at| with_detail(&row.cells[at])).chain(main.then(|| self.role(row))),
+                shown.iter().map(|&at| row.cells[at].with_detail()).chain(main.then(|| self.role(row))),
             ));
         }
         table
@@ -49,7 +45,7 @@ impl Comparison {
     }
 
     pub fn operators_table(&self) -> Table {
-        let rows = self.operators.iter().map(|it| headed(&it.operator, it.cells.iter().map(with_detail)));
+        let rows = self.operators.iter().map(|it| headed(&it.operator, it.cells.iter().map(Cell::with_detail)));
         [headed("Operator", self.names())].into_iter().chain(rows).collect()
     }
 

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use press_engine::{
     DataChoice,
-    recipes::{Draft, Edit, Pointer},
+    recipes::{Draft, Edit},
 };
 use press_records::{Context, Result};
-use serde_json::Value;
 
 use super::listing;
 use crate::{client::open_engine, print};
@@ -100,11 +99,7 @@ impl Changes {
 
 pub fn setting(written: &str) -> std::result::Result<Edit, &'static str> {
     let (path, text) = written.split_once('=').filter(|(path, _)| !path.is_empty()).ok_or("it is not PATH=VALUE")?;
-    let at = Pointer(path.split('.').map(str::to_owned).collect());
-    Ok(match serde_json::from_str(text).unwrap_or_else(|_| text.into()) {
-        Value::Null => Edit::Remove { at },
-        value => Edit::Set { at, value },
-    })
+    Ok(Edit::setting(path, serde_json::from_str(text).unwrap_or_else(|_| text.into())))
 }
 
 pub fn here() -> Result<PathBuf> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use press_files::relative;
 use press_recipe::{Checked, Kind, walk::objects};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -117,9 +118,4 @@ fn precisions(passes: &Value) -> Vec<String> {
     found.sort();
     found.dedup();
     found
-}
-
-/// With forward slashes.
-pub(super) fn relative(path: &Path, within: &Path) -> String {
-    Vec::from_iter(path.strip_prefix(within).unwrap_or(path).iter().map(|it| it.to_string_lossy())).join("/")
 }

@@ -11,8 +11,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use entry::relative;
 pub use entry::{CatalogueEntry, Outlook, Runs};
+use press_files::relative;
 use press_records::{Context, Error, Result, Timestamp};
 use press_runtime::variables;
 use serde::{Deserialize, Serialize};

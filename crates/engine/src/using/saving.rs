@@ -204,7 +204,6 @@ fn copy_all(from: &Path, files: &[PathBuf], to: &Path) -> Result<()> {
 }
 
 fn described(root: &Path, file: &Path) -> Result<SavedFile> {
-    let parts = file.strip_prefix(root).map_err(Error::internal)?.iter().map(|part| part.to_string_lossy());
     let (size_bytes, sha256) = (file.metadata().doing("read", file)?.len(), sha256(file).doing("read", file)?);
-    Ok(SavedFile { path: Vec::from_iter(parts).join("/"), size_bytes, sha256 })
+    Ok(SavedFile { path: press_files::relative(file, root), size_bytes, sha256 })
 }
