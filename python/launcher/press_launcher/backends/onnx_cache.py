@@ -39,7 +39,7 @@ def step_through(first: Decoder, later: Decoder, encoded: Feed, longest: int) ->
             _build_for(longest - 2, later, feed)
         return later.outputs(later.bind(feed)())
 
-    feed = encoded | empty_cache(first.shapes)
+    feed = empty_cache(first.shapes) | encoded
     return cached_step(lambda it: first.outputs(first.bind(it)()), run_later if has_cache(later) else None, feed)
 
 

@@ -10,7 +10,7 @@ from .. import models
 from ..messages import Model, Placement
 from ..models.generation import decoding_in
 from ..models.onnx_graph import Interface, Tensor
-from ..predicting.decoding import Token, generate
+from ..predicting.decoding import Token, generate, optimum_name
 from . import greedy, onnx_runtime
 from .onnx_cache import step_through
 from .onnx_runtime import OnnxSession
@@ -22,8 +22,13 @@ NAME, PACKAGE, IMPORTS = onnx_runtime.NAME, onnx_runtime.PACKAGE, onnx_runtime.I
 def interface(model: Model) -> Interface:
     """It takes one input at a time."""
     encoder = onnx_runtime.interface(models.describe(models.encoder_and_decoders(model["olive"])[0]))
-    inputs = [replace(item, shape=(1, *item.shape[1:])) for item in encoder.inputs]
+    named = _naming(model)
+    inputs = [replace(item, name=named(item.name), shape=(1, *item.shape[1:])) for item in encoder.inputs]
     return Interface(inputs, [Tensor(greedy.SEQUENCES, "int64", (1, "length"))])
+
+
+def _naming(model: Model) -> Callable[[str], str]:
+    return optimum_name if models.is_from_model_builder(model["olive"]) else str
 
 
 def load(model: Model, on: Placement, pinned: bool) -> EncoderDecoderSession:
@@ -32,8 +37,8 @@ def load(model: Model, on: Placement, pinned: bool) -> EncoderDecoderSession:
 
 class EncoderDecoderSession:
     def __init__(self, model: Model, on: Placement, pinned: bool) -> None:
-        parts = models.encoder_and_decoders(model["olive"])
-        self._encoder, *self._decoders = (OnnxSession(models.describe(part), on, pinned) for part in parts)
+        parts = map(models.describe, models.encoder_and_decoders(model["olive"]))
+        self._encoder, *self._decoders = (OnnxSession(part, on, pinned, named=_naming(model)) for part in parts)
         self.threads = self._encoder.threads
 
     def bind(self, feed: Feed) -> Callable[[], Any]:

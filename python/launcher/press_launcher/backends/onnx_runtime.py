@@ -34,8 +34,15 @@ def load(model: Model, on: Placement, pinned: bool) -> OnnxSession | LanguageMod
 
 
 class OnnxSession:
-    def __init__(self, model: Model, on: Placement, pinned: bool = False, profile: Path | None = None) -> None:
-        """`profile` is how the name of a profile's file starts."""
+    def __init__(
+        self,
+        model: Model,
+        on: Placement,
+        pinned: bool = False,
+        profile: Path | None = None,
+        named: Callable[[str], str] = str,
+    ) -> None:
+        """`profile` is how the name of a profile's file starts. `named` gives the caller's name for a tensor."""
         settings = model["olive"]["config"]
         folder = Path(model["path"]).parent
         tuned = (settings.get("inference_settings") or {}).get("session_options") or {}
@@ -66,15 +73,16 @@ class OnnxSession:
         self._session = self._engines.open(self._open) if self._engines else self._open({})
         self.longest_cache = 0 if self._engines else None
         self.nodes = nodes_by_provider(self._session)
-        self._types = {item.name: item.type.removeprefix("tensor(").rstrip(")") for item in self._session.get_inputs()}
-        self.shapes: Mapping[str, Sequence[Any]] = {item.name: item.shape for item in self._session.get_inputs()}
+        inputs = self._session.get_inputs()
+        self._inputs = [(it.name, named(it.name), it.type.removeprefix("tensor(").rstrip(")")) for it in inputs]
+        self.shapes: Mapping[str, Sequence[Any]] = {named(item.name): item.shape for item in inputs}
         self._names = [item.name for item in self._session.get_outputs()]
-        self._original_names = [original_name(name) for name in self._names]
+        self._original_names = [named(original_name(name)) for name in self._names]
 
     def bind(self, feed: Feed) -> Callable[[], Any]:
         given = {**feed, **self._constants}
         own = {
-            name: np.asarray(given[name], NUMPY_NAMES.get(kind, kind), order="C") for name, kind in self._types.items()
+            name: np.asarray(given[key], NUMPY_NAMES.get(kind, kind), order="C") for name, key, kind in self._inputs
         }
         if self._engines and self._engines.may_build_for(own):
             if self._engines.has_outgrown_session():

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..channel import Json
 from ..failure import PressError
 from ..messages import Model, ModelFormat
+from ..predicting.decoding import optimum_name
 from . import hub
 from .content import files_under
 from .onnx_graph import read_graph
@@ -24,6 +25,7 @@ ENCODERS_AND_DECODERS = (
     ("encoder_model", "decoder_model_merged"),
     ("encoder_model", "decoder_model"),
 )
+OF_MODEL_BUILDER = ("encoder.onnx", "decoder.onnx")
 FILES_BESIDE_ONNX = ("external_initializers_file_name", "constant_inputs_file_name")
 
 
@@ -47,10 +49,27 @@ def encoder_and_decoders(model: Json) -> list[Json]:
     """Nothing, unless that is what its components are."""
     names = model["config"].get("model_component_names") or []
     parts = dict(zip(names, model["config"].get("model_components") or [], strict=False))
+    parts = {name: part for name, part in parts.items() if kind_of(part) == "onnxmodel" and "config" in part}
     for wanted in ENCODERS_AND_DECODERS:
-        if all(name in parts and kind_of(parts[name]) == "onnxmodel" and "config" in parts[name] for name in wanted):
+        if all(name in parts for name in wanted):
             return [parts[name] for name in wanted]
+    if sorted(parts) == sorted(OF_MODEL_BUILDER) and _keeps_its_own_cache(parts["decoder.onnx"]):
+        return [parts[name] for name in OF_MODEL_BUILDER]
     return []
+
+
+def is_from_model_builder(model: Json) -> bool:
+    return OF_MODEL_BUILDER[0] in (model["config"].get("model_component_names") or [])
+
+
+def _keeps_its_own_cache(decoder: Json) -> bool:
+    """For CUDA, ModelBuilder makes a decoder that writes into buffers which only GenAI sets up."""
+    try:
+        names = {it.name for it in read_graph(onnx_file(decoder["config"])).interface.inputs}
+    except Exception:
+        # Verification says what is wrong with it.
+        return False
+    return "past_key_cross_0" in names and all(it == "input_ids" or optimum_name(it) != it for it in names)
 
 
 def format_of(model: Json) -> ModelFormat:

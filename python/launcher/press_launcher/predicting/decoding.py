@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -91,6 +92,16 @@ def cached_step(first: Run, later: Run | None, feed: Feed) -> Step:
         return [run(later, tokens[: at + 1], at) for at in range(start, seen)][-1]
 
     return step
+
+
+def optimum_name(name: str) -> str:
+    """ModelBuilder has names of its own for the input of Whisper's encoder, and for the cache."""
+    if not (found := re.fullmatch(r"(past|present)_(key|value)_(self|cross)_(\d+)", name)):
+        return "input_features" if name == "audio_features" else name
+    when, part, kind, layer = found.groups()
+    # Its encoder works out what the decoder attends to.
+    start = PRESENT if (when, kind) == ("present", "self") else PAST
+    return f"{start}{layer}.{'decoder' if kind == 'self' else 'encoder'}.{part}"
 
 
 def empty_cache(shapes: Mapping[str, Sequence[Any]]) -> Feed:

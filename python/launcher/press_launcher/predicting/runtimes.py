@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .calling import Feed, Run
-from .decoding import PAST, Decoding, Write, cached_step, empty_cache, generate
+from .decoding import PAST, Decoding, Write, cached_step, empty_cache, generate, optimum_name
 
 NUMPY_NAMES = {"float": "float32", "double": "float64", "string": "object"}
 
@@ -38,6 +38,18 @@ def with_original_names(session: Any, originals: list[str]) -> Any:
     outputs = [SimpleNamespace(name=name) for name in originals]
     return SimpleNamespace(
         get_inputs=session.get_inputs, get_outputs=lambda: outputs, run=lambda _, feed: session.run(None, feed)
+    )
+
+
+def with_optimum_names(session: Any) -> Any:
+    """For an encoder or a decoder that ModelBuilder made."""
+    own = {optimum_name(it.name): it.name for it in session.get_inputs()}
+    inputs = [SimpleNamespace(name=optimum_name(it.name), type=it.type, shape=it.shape) for it in session.get_inputs()]
+    outputs = [SimpleNamespace(name=optimum_name(it.name)) for it in session.get_outputs()]
+    return SimpleNamespace(
+        get_inputs=lambda: inputs,
+        get_outputs=lambda: outputs,
+        run=lambda _, feed: session.run(None, {own[name]: array for name, array in feed.items()}),
     )
 
 
@@ -79,7 +91,7 @@ def decoder_model(first: Any, later: Any = None) -> Write:
     cache = empty_cache({item.name: item.shape for item in first.get_inputs()})
     has_cache = any(item.name.startswith(PAST) for item in (later or first).get_inputs())
     runs = onnx_model(first), onnx_model(later or first) if has_cache else None
-    return lambda feed, how: [token for token, _ in generate(cached_step(*runs, feed | cache), how)]
+    return lambda feed, how: [token for token, _ in generate(cached_step(*runs, cache | feed), how)]
 
 
 def encoder_decoder_model(encoder: Run, decoder: Write) -> Write:

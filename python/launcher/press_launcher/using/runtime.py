@@ -32,7 +32,10 @@ def runtime_plan(model: Model, on: Placement, to_write: bool, restores_names: bo
         return call(runtimes.openvino_model, file=file, device=device, settings=settings)
     if model["format"] == "onnx_encoder_decoder":
         parts = [models.describe(part) for part in models.encoder_and_decoders(model["olive"])]
-        encoder, first, *later = (_session(part, on, folder, restores_names) for part in parts)
+        sessions = [_session(part, on, folder, restores_names) for part in parts]
+        if models.is_from_model_builder(model["olive"]):
+            sessions = [call(runtimes.with_optimum_names, session=it) for it in sessions]
+        encoder, first, *later = sessions
         decoder = call(runtimes.decoder_model, first=first, later=next(iter(later), None))
         return call(runtimes.encoder_decoder_model, encoder=call(runtimes.onnx_model, session=encoder), decoder=decoder)
     if model["format"] != "onnx":
