@@ -238,10 +238,12 @@ impl<'a> Work<'a> {
         }
 
         let is_on_cuda_12 = needs.is_for_cuda_12() && is_nvidia(target);
-        // The user's own interpreter may hold a provider that we do not know.
+        // The user's own interpreter, or a wheel that they name, may hold a provider that we cannot install.
+        let is_a_runtime = |line: &String| line.contains("onnxruntime_trt_rtx") && line.contains(".whl");
+        let has_own_runtime = self.python.is_some() || requirements.iter().flat_map(|it| &it.lines).any(is_a_runtime);
         let absent = absence(target, hardware, &gpus)
             .or_else(|| hardware::without_kernels(12, &gpus, cfg!(windows)).filter(|_| is_on_cuda_12))
-            .filter(|reason| self.python.is_none() || reason != NO_RUNTIME)
+            .filter(|reason| !has_own_runtime || reason != NO_RUNTIME)
             .map(|reason| {
                 Error::new(
                     "provider-absent",

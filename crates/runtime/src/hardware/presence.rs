@@ -40,7 +40,8 @@ pub fn absence(target: &Target, hardware: &Hardware, gpus: &[&Gpu]) -> Option<St
         ("CUDA" | "Tensorrt", _) => nvidia_absence(hardware, gpus),
         ("NvTensorRTRTX", _) => nvidia_absence(hardware, gpus).or_else(|| {
             let is_rtx = gpus.iter().all(|gpu| gpu.compute_capability.is_none_or(|it| it >= (8, 6)));
-            unless(is_rtx, "its GPU is older than the RTX 30 series")
+            // Its build of ONNX Runtime is published for Windows alone.
+            unless(is_rtx, "its GPU is older than the RTX 30 series").or_else(|| unless(cfg!(windows), NO_RUNTIME))
         }),
         ("OpenVINO", "gpu") => unless(has("drm", Some(INTEL)), "it has no Intel GPU"),
         ("OpenVINO", "npu") => unless(has("accel", Some(INTEL)), "it has no Intel NPU"),
