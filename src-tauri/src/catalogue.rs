@@ -26,8 +26,14 @@ pub async fn search_catalogue(app: AppHandle, words: String) -> Result<Vec<Catal
 
 #[tauri::command]
 #[specta::specta]
-pub async fn check_catalogue_entry(app: AppHandle, name: String) -> Result<CatalogueEntry, Error> {
-    operation(app, false, async move |engine, _| engine.check_catalogue_entry(&name).await).await
+pub async fn check_catalogue(app: AppHandle, names: Vec<String>) -> Result<Vec<CatalogueEntry>, Error> {
+    operation(app, true, async move |engine, operation| engine.check_catalogue(&names, operation).await).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn catalogue_for(app: AppHandle, model: String) -> Result<Vec<CatalogueEntry>, Error> {
+    operation(app, false, async move |engine, _| Ok(engine.catalogue_for(&model))).await
 }
 
 #[tauri::command]

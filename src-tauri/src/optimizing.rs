@@ -1,6 +1,6 @@
 //! Searches, repairs and load tests.
 
-use press_engine::{CapacityExport, CapacityReport, Optimization, Setup, Trust};
+use press_engine::{CapacityExport, CapacityReport, Optimization, Review, Setup, Trust};
 use press_records::{Error, JobId, Load};
 use serde::Serialize;
 use specta::Type;
@@ -17,8 +17,14 @@ pub struct ShownCapacity {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn optimize(app: State<'_, App>, asked: Optimization) -> Result<JobId, Error> {
-    Ok(app.engine()?.optimize(&asked, Setup::default(), Trust::Only(Vec::new())).await?.id)
+pub async fn optimize(app: State<'_, App>, asked: Optimization, trusted: Vec<String>) -> Result<JobId, Error> {
+    Ok(app.engine()?.optimize(&asked, Setup::default(), Trust::Only(trusted)).await?.id)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn review_candidate(app: State<'_, App>, name: String) -> Result<Review, Error> {
+    app.engine()?.review_candidate(&name).await
 }
 
 #[tauri::command]

@@ -4,11 +4,15 @@ use std::{
     fs,
     io::{Read, Write},
     net::TcpListener,
+    path::Path,
 };
 
 use serde_json::{Value, json};
 
-use crate::rig::{Desktop, Sandbox};
+use crate::{
+    hub::with_hub,
+    rig::{Desktop, Sandbox},
+};
 
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 
@@ -28,11 +32,17 @@ fn repository(sandbox: &Sandbox) {
         "keywords:\n  small\nrecipes:\n  - file: listed.json\n    ep: VitisAIExecutionProvider\n",
     );
     sandbox.write("repo/two-steps/script.py", "");
-    for name in ["export", "compress"] {
-        let data = json!([{ "name": "data", "user_script": "script.py" }]);
-        sandbox.recipe(&format!("repo/two-steps/{name}.json"), json!({ "data_configs": data }));
-    }
-    sandbox.write("repo/two-steps/info.yml", "recipes:\n  - file: [export.json, compress.json]\n");
+    let (data, half) =
+        (json!([{ "name": "data", "user_script": "script.py" }]), json!({ "type": "OnnxFloatToFloat16" }));
+    let first = json!({ "data_configs": data, "passes": { "half": half }, "output_dir": "./models/half" });
+    sandbox.recipe("repo/two-steps/export.json", first);
+    let made = json!({ "type": "ONNXModel", "model_path": "models/half/model.onnx" });
+    let blocks = json!({ "blocks": { "type": "OnnxBlockWiseRtnQuantization" } });
+    sandbox.recipe("repo/two-steps/compress.json", json!({ "input_model": made, "passes": blocks }));
+    sandbox.write("repo/two-steps/info.yml", "recipes: [");
+    let system =
+        json!({ "type": "LocalSystem", "accelerators": [{ "execution_providers": ["QNNExecutionProvider"] }] });
+    sandbox.recipe("repo/tiny/unnamed.json", json!({ "systems": { "npu": system } }));
     let model = json!({ "type": "HfModel", "model_path": "some/Giant-9000B", "task": "text-generation" });
     sandbox.recipe(
         "repo/giant/cpu.json",
@@ -88,6 +98,7 @@ fn an_update_is_whole_or_leaves_the_earlier_catalogue_and_each_entry_says_whethe
         "two-steps/compress.json perhaps",
         "two-steps/export.json perhaps",
         "tiny/npu.json elsewhere",
+        "tiny/unnamed.json elsewhere",
         "giant/cpu.json no",
         "tiny/broken.json no",
         "tiny/listed.json no",
@@ -95,6 +106,7 @@ fn an_update_is_whole_or_leaves_the_earlier_catalogue_and_each_entry_says_whethe
     for (from, commit) in [("repo", Value::Null), ("whole.zip", json!(COMMIT)), ("whole.tar.gz", json!(COMMIT))] {
         let source = sandbox.json(&["catalogue", "update", "--from", from], 0);
         assert_eq!((&source["commit"], &source["licence"]), (&commit, &json!("A Licence")), "{from}");
+        assert_eq!(source["unreadable"], json!(["two-steps/info.yml"]));
         assert_eq!(search(&sandbox, ""), all, "{from}");
     }
     assert_eq!(download(&mut sandbox, 1.0, 0)["commit"], COMMIT);
@@ -111,7 +123,7 @@ fn an_update_is_whole_or_leaves_the_earlier_catalogue_and_each_entry_says_whethe
     assert_eq!(written.keys().filter(|it| it.ends_with("escaped")).count(), 1, "only within the catalogue");
     assert_eq!(fs::read_dir(sandbox.home().join("catalogue")).unwrap().count(), 3);
 
-    for (words, found) in [("QNN fp16", all[3]), ("text-generation hf:some/giant", all[4]), ("small vitis", all[6])] {
+    for (words, found) in [("QNN fp16", all[3]), ("text-generation hf:some/giant", all[5]), ("small vitis", all[7])] {
         assert_eq!(search(&sandbox, words), [found]);
     }
     sandbox.set("HF_HUB_OFFLINE", "1");
@@ -122,7 +134,50 @@ fn an_update_is_whole_or_leaves_the_earlier_catalogue_and_each_entry_says_whethe
     assert_eq!((&steps[0]["name"], &steps[1]["name"]), (&json!("export"), &json!("compress")));
     sandbox.json(&["catalogue", "update", "--from", "repo"], 0);
     assert_eq!(sandbox.json(&["library", "add", "export"], 1)["error"]["code"], "runs-code");
-    sandbox.json(&["library", "add", "export", "--trust"], 0);
+    assert_eq!(sandbox.json(&["library", "add", "compress"], 1)["error"]["code"], "missing-file");
+    let jobs = sandbox.json(&["library", "run", "export", "compress", "--trust", "--no-measure"], 0);
+    let taken = jobs[1]["recipe"]["input_model"]["model_path"].as_str().unwrap();
+    assert_eq!(Path::new(taken), Path::new(jobs[0]["output"].as_str().unwrap()));
+    assert_eq!(sandbox.json(&["catalogue", "copy", "tiny/unnamed.json"], 0)[0]["provider"], "QNNExecutionProvider");
+}
+
+#[test]
+fn a_check_turns_perhaps_into_yes_or_no_and_a_search_remembers_it() {
+    let mut sandbox = with_hub();
+    let other_system = if cfg!(windows) { "triton==3.1.0" } else { "pywin32" };
+    let cases = [
+        ("open", json!(null), "", "yes", ""),
+        ("gated", json!(null), "", "no", "is gated"),
+        ("open", json!({ "load_dataset_config": { "data_name": "org/open" } }), "", "yes", ""),
+        ("open", json!({ "load_dataset_config": { "data_name": "org/gone" } }), "", "no", "no data set `org/gone`"),
+        ("open", json!({ "type": "DummyDataContainer", "user_script": "script.py" }), "", "perhaps", "`odd_module`"),
+        ("open", json!(null), "six", "yes", ""),
+        ("open", json!(null), other_system, "no", "has no wheels"),
+        ("open", json!(null), "./a-package", "perhaps", "only their own code"),
+    ];
+    for (at, (model, data, requirement, ..)) in cases.iter().enumerate() {
+        let model = json!({ "type": "HfModel", "model_path": format!("org/{model}"), "task": "text-classification" });
+        let mut recipe = json!({ "input_model": model, "passes": { "a": { "type": "OnnxConversion" } } });
+        if !data.is_null() {
+            recipe["data_configs"] = json!([data]);
+            recipe["data_configs"][0]["name"] = "data".into();
+        }
+        sandbox.recipe(&format!("repo/{at}/r.json"), recipe);
+        sandbox.write(format!("repo/{at}/script.py"), "import numpy\nimport odd_module\n");
+        if !requirement.is_empty() {
+            sandbox.write(format!("repo/{at}/requirements.txt"), requirement);
+        }
+    }
+    sandbox.json(&["catalogue", "update", "--from", "repo"], 0);
+    assert!(search(&sandbox, "").iter().all(|it| it.ends_with("perhaps")));
+    sandbox.json(&["catalogue", "check"], 0);
+    sandbox.set("HF_HUB_OFFLINE", "1");
+    for (at, (.., runs, reason)) in cases.iter().enumerate() {
+        let entry = sandbox.json(&["catalogue", "search", &format!("{at}/r.json")], 0)[0].take();
+        assert!(entry["runs"] == *runs && entry["reason"].as_str().unwrap().contains(reason), "{entry}");
+    }
+    let offer = sandbox.run(&["new", "hf:ORG/Open", "--preset", "int8"]).stderr;
+    assert!(offer.contains("7 public recipes") && offer.contains("catalogue copy 0/r.json"), "{offer}");
 }
 
 #[test]

@@ -11,8 +11,8 @@ use crate::rig::{Sandbox, repository};
 
 const TOKEN: &str = "hf_theRightOne";
 
-/// A hub on loopback with one gated model, which only `TOKEN` may read.
-fn with_hub() -> Sandbox {
+/// A hub on loopback with one gated model, which only `TOKEN` may read, and an open model and data set.
+pub fn with_hub() -> Sandbox {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut sandbox = Sandbox::new();
     sandbox.set("HF_ENDPOINT", format!("http://{}", listener.local_addr().unwrap()));
@@ -25,6 +25,7 @@ fn with_hub() -> Sandbox {
             let answer = match (request.contains("/org/gated/"), request.contains(TOKEN)) {
                 (true, true) => "200 OK",
                 (true, false) => "401 Unauthorized\r\nX-Error-Code: GatedRepo",
+                (false, _) if request.contains("/org/open/") => "200 OK\r\nContent-Length: 1000",
                 (false, _) => "401 Unauthorized\r\nX-Error-Code: RepoNotFound",
             };
             let _ = write!(client, "HTTP/1.1 {answer}\r\nConnection: close\r\n\r\n");

@@ -223,8 +223,16 @@ fn a_classifier_is_rewritten_by_a_plain_recipe_and_only_the_likeliest_candidates
     let sandbox = Sandbox::new();
     sandbox.python(CLASSIFIER);
     let asked = ["optimize", "bert", "--data", "texts.csv", "--runtime", "onnxruntime", "--goal", "size"];
-    let jobs = sandbox.json(&[&asked[..], &["--max-quality-drop", "100", "--max-time", "1h"]].concat(), 0);
+    assert_eq!(code(&sandbox, &[&asked[..], &["--recipe", "good.json"]].concat()), "wrong-input");
+    sandbox.write("own/script.py", "");
+    let script = r#"data_configs=[{"name": "data", "user_script": "script.py"}]"#;
+    sandbox.json(&["new", "bert", "--preset", "int4", "-o", "own/mine.json", "--set", script], 0);
+    let asked = [&asked[..], &["--max-quality-drop", "100", "--max-time", "1h", "--recipe", "own/mine.json"]].concat();
+    assert_eq!(code(&sandbox, &asked), "runs-code");
+    let jobs = sandbox.json(&[&asked[..], &["--trust"]].concat(), 0);
     let (jobs, search) = (jobs.as_array().unwrap(), sandbox.job(1));
+    let mine = search["findings"]["candidates"].as_array().unwrap().iter().find(|it| it["name"] == "mine").unwrap();
+    assert!(mine["metrics"]["compression"].as_f64() > Some(1.0) && mine["rows"].as_u64() > Some(0), "{mine}");
     assert!(jobs.iter().all(|job| job["status"] == "completed"), "{search}");
     let not_tried = search["findings"]["not_tried"].as_array().unwrap();
     assert!(not_tried.contains(&json!("static INT8 of the matrices")) && !search.to_string().contains("OpenVINO"));

@@ -61,7 +61,8 @@ export const commands = {
 	/**  The file that was written, or nothing if the user chose none. */
 	exportCapacity: (id: number, what: CapacityExport) => __TAURI_INVOKE<string | null>("export_capacity", { id, what }),
 	measureCapacity: (id: number, load: Load_Deserialize) => __TAURI_INVOKE<number>("measure_capacity", { id, load }),
-	optimize: (asked: Optimization_Deserialize) => __TAURI_INVOKE<number>("optimize", { asked }),
+	optimize: (asked: Optimization_Deserialize, trusted: string[]) => __TAURI_INVOKE<number>("optimize", { asked, trusted }),
+	reviewCandidate: (name: string) => __TAURI_INVOKE<Review_Serialize>("review_candidate", { name }),
 	repair: (id: number, maxQualityDrop: number | null) => __TAURI_INVOKE<number>("repair", { id, maxQualityDrop }),
 	about: () => __TAURI_INVOKE<AboutWindow_Serialize>("about"),
 	/**  Opens the window again on that folder, or on the usual one. */
@@ -99,7 +100,8 @@ export const commands = {
 	catalogueSource: () => __TAURI_INVOKE<CatalogueSource_Serialize | null>("catalogue_source"),
 	updateCatalogue: (from: string | null) => __TAURI_INVOKE<CatalogueSource_Serialize>("update_catalogue", { from }),
 	searchCatalogue: (words: string) => __TAURI_INVOKE<CatalogueEntry_Serialize[]>("search_catalogue", { words }),
-	checkCatalogueEntry: (name: string) => __TAURI_INVOKE<CatalogueEntry_Serialize>("check_catalogue_entry", { name }),
+	checkCatalogue: (names: string[]) => __TAURI_INVOKE<CatalogueEntry_Serialize[]>("check_catalogue", { names }),
+	catalogueFor: (model: string) => __TAURI_INVOKE<CatalogueEntry_Serialize[]>("catalogue_for", { model }),
 	copyCatalogueEntry: (name: string) => __TAURI_INVOKE<LibraryEntry_Serialize[]>("copy_catalogue_entry", { name }),
 	openEntry: (id: number) => __TAURI_INVOKE<Draft_Serialize>("open_entry", { id }),
 	saveDraft: (draft: Draft_Deserialize) => __TAURI_INVOKE<LibraryEntry_Serialize>("save_draft", { draft }),
@@ -488,6 +490,8 @@ export type CatalogueEntry_Deserialize = {
 	keywords: string[],
 	/**  The recipes of its workflow in their order, itself among them. Empty if it stands alone. */
 	steps: string[],
+	/**  The earlier step that makes its input model. */
+	takes_result_of?: string | null,
 } & Outlook_Deserialize;
 
 export type CatalogueEntry_Serialize = {
@@ -502,6 +506,8 @@ export type CatalogueEntry_Serialize = {
 	keywords: string[],
 	/**  The recipes of its workflow in their order, itself among them. Empty if it stands alone. */
 	steps: string[],
+	/**  The earlier step that makes its input model. */
+	takes_result_of: string | null,
 } & Outlook_Serialize;
 
 /**  Where the catalogue came from. Writing it is what makes an update count. */
@@ -517,6 +523,8 @@ export type CatalogueSource_Deserialize = {
 	licence?: string | null,
 	recipes: number,
 	updated_at: number,
+	/**  The `info.yml` files that could not be read. Their recipes are listed all the same. */
+	unreadable?: string[],
 	/**  Of the files, within the catalogue's own. */
 	folder: string,
 };
@@ -531,6 +539,8 @@ export type CatalogueSource_Serialize = {
 	licence: string | null,
 	recipes: number,
 	updated_at: number,
+	/**  The `info.yml` files that could not be read. Their recipes are listed all the same. */
+	unreadable: string[],
 	/**  Of the files, within the catalogue's own. */
 	folder: string,
 };
@@ -2193,6 +2203,8 @@ export type Optimization_Deserialize = {
 	provider?: string | null,
 	data?: DataChoice_Deserialize | null,
 	search: Search_Deserialize,
+	/**  More candidates: recipes for the same model and provider, as files or by their names in the catalogue. */
+	recipes?: string[],
 };
 
 export type Optimization_Serialize = {
@@ -2206,6 +2218,8 @@ export type Optimization_Serialize = {
 	provider: string | null,
 	data: DataChoice_Serialize | null,
 	search: Search_Serialize,
+	/**  More candidates: recipes for the same model and provider, as files or by their names in the catalogue. */
+	recipes: string[],
 };
 
 /**  What was asked for beside the recipe. */
@@ -2330,12 +2344,14 @@ export type Outlook_Deserialize = {
 	runs: Runs,
 	/**  Why not, or what is not known yet. */
 	reason: string,
+	/**  The hub or the package index has yet to be asked about it. */
+	is_unchecked: boolean,
 	/**  It has scripts, requirements or remote code, which need the user's consent. */
 	runs_code: boolean,
 	/**  Estimates: of the model's download, and of the least memory that building it takes. */
 	model_bytes?: number | null,
 	memory_bytes?: number | null,
-	/**  An upper estimate, once the entry has been checked, and only if the size of every package is known. */
+	/**  An upper estimate, only where the size of every package is known. */
 	packages_bytes?: number | null,
 };
 
@@ -2344,12 +2360,14 @@ export type Outlook_Serialize = {
 	runs: Runs,
 	/**  Why not, or what is not known yet. */
 	reason: string,
+	/**  The hub or the package index has yet to be asked about it. */
+	is_unchecked: boolean,
 	/**  It has scripts, requirements or remote code, which need the user's consent. */
 	runs_code: boolean,
 	/**  Estimates: of the model's download, and of the least memory that building it takes. */
 	model_bytes: number | null,
 	memory_bytes: number | null,
-	/**  An upper estimate, once the entry has been checked, and only if the size of every package is known. */
+	/**  An upper estimate, only where the size of every package is known. */
 	packages_bytes: number | null,
 };
 

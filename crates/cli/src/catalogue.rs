@@ -3,10 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use press_engine::{CatalogueEntry, CatalogueSource, Engine, units::bytes};
+use press_engine::{CatalogueEntry, CatalogueSource, Engine, Runs, units::bytes};
 use press_records::Result;
 
-use crate::print::{self, counted, table};
+use crate::{
+    machine::with_progress,
+    print::{self, counted, table},
+    progress::Progress,
+};
 
 #[derive(Subcommand)]
 pub enum Action {
@@ -15,13 +19,21 @@ pub enum Action {
         /// A folder, a .zip or a .tar.gz file
         #[arg(long, value_name = "PATH")]
         from: Option<PathBuf>,
+        /// After a download, do not check the recipes that may run here
+        #[arg(long, conflicts_with = "from")]
+        no_check: bool,
     },
     /// List the recipes whose name, model, task, provider, precision or passes hold every word
     Search {
         #[arg(value_name = "WORD")]
         words: Vec<String>,
     },
-    /// Say what a recipe needs, and ask Hugging Face whether its model can be had. Downloads nothing
+    /// Ask Hugging Face and the package index whether the matching recipes can run here. Installs nothing
+    Check {
+        #[arg(value_name = "WORD")]
+        words: Vec<String>,
+    },
+    /// Check one recipe, and say what it needs
     Show {
         /// As a search lists it
         name: String,
@@ -35,8 +47,17 @@ pub enum Action {
 
 pub async fn run(engine: &Engine, action: Action, json: bool) -> Result<()> {
     match action {
-        Action::Update { from } => {
+        Action::Update { from, no_check } => {
             let source = engine.update_catalogue(from.as_deref())?;
+            for file in &source.unreadable {
+                print::aside(&format!("warning: {file} is not valid YAML. Its recipes are listed without it."));
+            }
+            if from.is_none() && !no_check {
+                let open = engine.search_catalogue("")?.into_iter().filter(CatalogueEntry::awaits_a_check);
+                if let Err(error) = check(engine, open.map(|it| it.name).collect()).await {
+                    print::aside(&format!("warning: Not all recipes were checked. {}", error.message));
+                }
+            }
             print::either(json, &source, || about(&source));
         }
         Action::Search { words } => {
@@ -44,8 +65,13 @@ pub async fn run(engine: &Engine, action: Action, json: bool) -> Result<()> {
             let source = engine.catalogue_source().as_ref().map(about).unwrap_or_default();
             print::either(json, &found, || format!("{}\n\n{source}", listed(&found)));
         }
+        Action::Check { words } => {
+            let found = engine.search_catalogue(&words.join(" "))?;
+            let found = check(engine, found.into_iter().map(|it| it.name).collect()).await?;
+            print::either(json, &found, || listed(&found));
+        }
         Action::Show { name } => {
-            let entry = engine.check_catalogue_entry(&name).await?;
+            let entry = check(engine, vec![name]).await?.remove(0);
             print::either(json, &entry, || described(&entry));
         }
         Action::Copy { name } => {
@@ -60,6 +86,23 @@ pub async fn run(engine: &Engine, action: Action, json: bool) -> Result<()> {
         }
     }
     Ok(())
+}
+
+async fn check(engine: &Engine, names: Vec<String>) -> Result<Vec<CatalogueEntry>> {
+    with_progress(engine, &Progress::new(), "catalogue", async |it| engine.check_catalogue(&names, it).await).await
+}
+
+/// Tells of the recipes for a model that the user has named. `how` goes before the name of the first.
+pub fn offer(entries: &[CatalogueEntry], how: &str) {
+    let Some(first) = entries.first() else { return };
+    let mut said = format!("The catalogue has {} for this model", counted(entries.len(), "public recipe"));
+    said += &format!(" (olive-press catalogue search {}).", first.model);
+    match first.outlook.runs {
+        Runs::Yes => said += &format!("\nThe first runs here. {how} {}", first.name),
+        Runs::Perhaps => said += &format!("\nThe first may run here. {how} {}", first.name),
+        Runs::Elsewhere | Runs::No => said += " None runs on this machine.",
+    }
+    print::aside(&said);
 }
 
 fn about(source: &CatalogueSource) -> String {
@@ -81,8 +124,11 @@ fn listed(found: &[CatalogueEntry]) -> String {
         [&it.name, provider, &it.precisions.join(", "), it.outlook.runs.label()].map(str::to_owned).into()
     });
     let head = ["Name", "Provider", "Precision", "Runs here"].map(str::to_owned).into();
-    table(&Vec::from_iter([head].into_iter().chain(rows)))
-        + "\n\nFor the reason and the sizes: olive-press catalogue show NAME"
+    let mut text = table(&Vec::from_iter([head].into_iter().chain(rows))) + "\n";
+    if found.iter().any(CatalogueEntry::awaits_a_check) {
+        text += "\nTo turn \"perhaps\" into yes or no: olive-press catalogue check WORD...";
+    }
+    text + "\nFor the reason and the sizes: olive-press catalogue show NAME"
 }
 
 fn described(entry: &CatalogueEntry) -> String {

@@ -9,7 +9,7 @@ use press_records::{Findings, JobId, Result, Runtime, Search, SearchGoal, Status
 use serde_json::json;
 
 use crate::{
-    amounts,
+    amounts, catalogue,
     client::Client,
     flags::{DataFlags, Following, SetupFlags, trust},
     report,
@@ -43,6 +43,9 @@ pub struct Optimize {
     /// Also try the candidates that seldom win
     #[arg(long)]
     all_candidates: bool,
+    /// Try this recipe too: a file, or a name from the catalogue. It can be given several times
+    #[arg(long = "recipe", value_name = "RECIPE")]
+    recipes: Vec<String>,
     /// The default is cuda where there is an NVIDIA GPU, and else cpu
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(PROVIDERS.map(|(name, ..)| name)))]
     provider: Option<String>,
@@ -52,7 +55,7 @@ pub struct Optimize {
     /// Judge by your own function of the predictions and labels, in this Python file
     #[arg(long, value_name = "FILE.py")]
     metric: Option<String>,
-    /// Consent to a metric, a requirements file, or to weights that are pickled
+    /// Consent to a metric, a recipe's code, a requirements file, or to weights that are pickled
     #[arg(long)]
     trust: bool,
     #[command(flatten)]
@@ -80,7 +83,11 @@ impl Client {
         let Optimize { max_size: max_size_bytes, max_time: seconds, runtime, all_candidates, .. } = asked;
         let search =
             Search { goal, max_quality_drop, max_size_bytes, max_latency_ms, seconds, runtime, all_candidates };
-        let optimization = Optimization { model, task, metric, provider, data: asked.data.choice(), search };
+        let optimization =
+            Optimization { model, task, metric, provider, data: asked.data.choice(), search, recipes: asked.recipes };
+        if optimization.recipes.is_empty() {
+            catalogue::offer(&self.engine.catalogue_for(&optimization.model), "To try it too: --recipe");
+        }
         let queued = self.engine.optimize(&optimization, asked.setup.setup(), trust(asked.trust)).await?;
         let own = self.follow_one(queued, asked.following).await?;
         let Findings { choice, candidates, .. } = own.kind().findings().cloned().unwrap_or_default();

@@ -12,10 +12,13 @@ use std::{
 pub use changes::setting;
 use changes::{Changes, here};
 use clap::Subcommand;
-use press_engine::recipes::{self, Draft, PRESETS, Report, catalogue::catalogue};
+use press_engine::{
+    Home,
+    recipes::{self, Draft, PRESETS, Report, catalogue::catalogue},
+};
 use press_records::{Context, Result};
 
-use crate::print;
+use crate::{client::open_engine, print};
 
 const STANDARD_INPUT: &str = "-";
 /// More than the limit for a recipe, so that a longer text is refused as too large and not misread.
@@ -61,6 +64,11 @@ pub async fn run(command: RecipeCommand, json: bool) -> Result<bool> {
         RecipeCommand::Check { paths } => return check(paths, json),
         RecipeCommand::New { source, changes } => {
             changes.carry_out(Draft::for_model(&source, &here()?)?, json).await?;
+            // Writing a recipe needs no data folder, and makes none.
+            if Home::has_catalogue() {
+                let public = open_engine().await?.catalogue_for(&source);
+                crate::catalogue::offer(&public, "To start from it: olive-press catalogue copy");
+            }
         }
         RecipeCommand::Export { path, changes } => changes.carry_out(open(&path)?, json).await?,
         RecipeCommand::Library { action } => return library::run(*action, json).await,

@@ -1,7 +1,12 @@
 //! What the requests for a search, a repair and a load test share.
 
 use press_home::secrets;
-use press_jobs::{integrity::require_intact, planning::Work, stages::planned_stages};
+use press_jobs::{
+    given_recipes::{self, GivenRecipe},
+    integrity::require_intact,
+    planning::Work,
+    stages::planned_stages,
+};
 use press_records::{Error, Job, JobId, Kind, Options, Result, Status};
 use press_runtime::variables::Variables;
 use press_store::NewJob;
@@ -53,7 +58,7 @@ impl Engine {
             time_limit_seconds: None,
             parent: None,
         };
-        self.queue_as(kind, job, rows, &secrets).await
+        self.queue_as(kind, job, rows, &[], &secrets).await
     }
 
     /// It runs even if the queue has not been started.
@@ -62,6 +67,7 @@ impl Engine {
         kind: Kind,
         job: NewJob,
         rows: Option<Vec<u8>>,
+        given: &[GivenRecipe],
         secret: &Variables,
     ) -> Result<Job> {
         let options = Options { kind, ..job.options };
@@ -70,6 +76,7 @@ impl Engine {
         let write_files = |_, id: JobId| {
             let own = self.home.make_room(id)?;
             own.write_data(rows.as_deref())?;
+            given_recipes::write(&own, given)?;
             secrets::save(&own, secret)
         };
         let ids =

@@ -1,17 +1,22 @@
 //! Queues a search for a model's best variant.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use press_recipe::{Edit, Pointer, walk::type_of};
-use press_records::{Error, Job, Kind, Result, Runtime, Search};
+use press_jobs::given_recipes::{GivenRecipe, Origin};
+use press_recipe::{
+    Edit, Pointer,
+    walk::{setting, type_of},
+};
+use press_records::{DataSummary, Error, Job, Kind, Options, Result, Runtime, Search};
 use press_runtime::hardware::{absence, usable_gpus};
+use press_store::NewJob;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use specta::Type;
 
 use crate::{
-    DataChoice, Engine, Setup, Submission, Trust, follow_up::within, recipes::Draft, submit::Answers, target_named,
-    tasks::task_named,
+    DataChoice, Engine, Review, Scoring, Setup, Submission, Trust, follow_up::within, recipes::Draft, review::read,
+    submit::Answers, target_named, tasks::task_named,
 };
 
 #[derive(Debug, Clone, Deserialize, Type)]
@@ -26,6 +31,9 @@ pub struct Optimization {
     pub provider: Option<String>,
     pub data: Option<DataChoice>,
     pub search: Search,
+    /// More candidates: recipes for the same model and provider, as files or by their names in the catalogue.
+    #[serde(default)]
+    pub recipes: Vec<String>,
 }
 
 impl Engine {
@@ -48,10 +56,55 @@ impl Engine {
         let summary = data.as_ref().map(|data| &data.summary);
         let (job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
+        let mut given = Vec::new();
+        for name in &asked.recipes {
+            given.push(self.admit_candidate(name, &job, &submission.trust, summary).await?);
+        }
         // A provider is one of ONNX Runtime's.
         let runtime = asked.search.runtime.or(asked.provider.as_ref().map(|_| Runtime::OnnxRuntime));
         let request = Search { runtime, ..asked.search };
-        self.queue_as(Kind::Search { request, jobs: Vec::new(), findings: None }, job, rows, &secrets).await
+        self.queue_as(Kind::Search { request, jobs: Vec::new(), findings: None }, job, rows, &given, &secrets).await
+    }
+
+    /// What stands between a recipe and a search that is to try it.
+    pub async fn review_candidate(&self, name: &str) -> Result<Review> {
+        self.review(&self.file_of_candidate(name)?, &Setup::default(), &Scoring::default()).await
+    }
+
+    fn file_of_candidate(&self, name: &str) -> Result<PathBuf> {
+        if Path::new(name).exists() || self.catalogue_source().is_none() {
+            return Ok(name.into());
+        }
+        self.copy_for_searches(name)
+    }
+
+    async fn admit_candidate(
+        &self,
+        name: &str,
+        search: &NewJob,
+        trust: &Trust,
+        data: Option<&DataSummary>,
+    ) -> Result<GivenRecipe> {
+        let submission = Submission { trust: trust.clone(), ..Submission::default() };
+        let recipe = read(&self.file_of_candidate(name)?, &submission.setup)?;
+        let model = |of: &Value, folder: &Path| {
+            let named = setting(&of["input_model"], "model_path").as_str().unwrap_or_default();
+            dunce::canonicalize(folder.join(named)).map_or_else(|_| named.to_lowercase(), |it| it.display().to_string())
+        };
+        let models =
+            (model(&recipe.value, &recipe.working_folder), model(&search.recipe, search.working_folder.as_ref()));
+        for (own, wanted) in [models, (recipe.provider.clone(), search.options.target.provider.clone())] {
+            if own != wanted {
+                return Err(Error::new("wrong-input", format!("{name} is for {own}, and the search is for {wanted}."))
+                    .hint("A recipe can join a search for its own model and provider (--provider)."));
+            }
+        }
+        let (job, ..) = self.admit(Ok(recipe), &submission, data, &mut Answers::new()).await?;
+        let NewJob { name, recipe, source, working_folder, options: Options { requirements, code, .. }, .. } = job;
+        if let Some(code) = &code {
+            self.store.remember_consent(code).await?;
+        }
+        Ok(GivenRecipe { name, recipe, origin: Origin { source, working_folder, requirements, code } })
     }
 
     /// With a pass, since the checks refuse a recipe that does nothing. A task that is none of the recipe's comes with it.

@@ -10,6 +10,8 @@ use press_runtime::environment::Environments;
 
 use crate::location::{self, VARIABLE, create};
 
+const CATALOGUE: &str = "catalogue";
+
 /// The data folder.
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -37,6 +39,11 @@ impl Home {
         let root = create(&given(VARIABLE).map_or_else(location::chosen, Ok)?)?;
         let environments = create(&given(Self::ENVIRONMENTS_VARIABLE).unwrap_or_else(|| root.join("environments")))?;
         Ok(Self { outer: root.clone(), root, environments, is_named })
+    }
+
+    /// Without creating a data folder where there is none.
+    pub fn has_catalogue() -> bool {
+        location::data_folder().is_ok_and(|it| Path::new(&it.path).join(CATALOGUE).exists())
     }
 
     /// A data folder within this one, which is a worker's own while the file is kept. Machines may share this one.
@@ -155,7 +162,7 @@ impl Home {
     }
 
     pub fn catalogue(&self) -> PathBuf {
-        self.root().join("catalogue")
+        self.root().join(CATALOGUE)
     }
 
     /// The scripts and requirements of recipes that were copied from the catalogue.
@@ -239,6 +246,11 @@ impl JobFolder {
     /// What the candidates of a search calibrate on.
     pub fn calibration(&self) -> PathBuf {
         self.0.join("calibration")
+    }
+
+    /// The recipes that the user has entered in a search.
+    pub fn given_recipes(&self) -> PathBuf {
+        self.0.join("recipes.json")
     }
 
     /// The scripts that a search's candidates load.

@@ -35,7 +35,7 @@ fn files_with_paths(home: &Home) -> Vec<PathBuf> {
     let of_job = |job: JobFolder| {
         let outputs = WalkDir::new(job.output()).into_iter().flatten();
         let described = outputs.filter(|it| it.file_name() == JobFolder::DESCRIPTION).map(walkdir::DirEntry::into_path);
-        described.chain([job.lineage(), job.model_set(), job.sources(), job.data()])
+        described.chain([job.lineage(), job.model_set(), job.sources(), job.data(), job.given_recipes()])
     };
     let marks = within(home.pass_store()).map(|entry| entry.join(Home::PASS_MARK));
     within(home.root().join("jobs")).map(JobFolder).flat_map(of_job).chain(marks).collect()

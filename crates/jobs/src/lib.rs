@@ -1,6 +1,7 @@
 //! What the engine and the runner both work out about a job. Queues nothing and runs nothing.
 
 pub mod diagnosis;
+pub mod given_recipes;
 pub mod integrity;
 mod judging;
 pub mod model_set;

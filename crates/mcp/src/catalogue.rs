@@ -10,11 +10,17 @@ use crate::{
     tools::{Failure, Tools},
 };
 
+/// So that the answer comes before a client gives up.
+const MOST_CHECKED: usize = 10;
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SearchCatalogue {
     /// Each must be in a recipe's name, model, task, provider, precision or passes, as in "whisper cpu int8".
     words: String,
+    /// Ask Hugging Face and the package index about the first matches, which turns most of "perhaps" into yes or no.
+    #[serde(default)]
+    check: bool,
     #[serde(default)]
     offset: usize,
 }
@@ -55,7 +61,11 @@ impl Tools {
         &self,
         Parameters(asked): Parameters<SearchCatalogue>,
     ) -> Result<Json<Page<Found>>, Failure> {
-        self.answer(async move |engine, _| {
+        self.answer(async move |engine, operation| {
+            if asked.check {
+                let open = engine.search_catalogue(&asked.words)?.into_iter().filter(CatalogueEntry::awaits_a_check);
+                engine.check_catalogue(&Vec::from_iter(open.take(MOST_CHECKED).map(|it| it.name)), operation).await?;
+            }
             let found = engine.search_catalogue(&asked.words)?.into_iter().map(|entry| {
                 let CatalogueEntry { name, model, provider, precisions, outlook, .. } = entry;
                 let (runs_here, runs_code) = (outlook.runs.label(), outlook.runs_code);

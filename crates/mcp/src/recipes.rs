@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use press_engine::{
     DataChoice, Engine, Scoring, Setup,
-    recipes::{Draft, Edit, PRESETS, catalogue::catalogue},
+    recipes::{Draft, Edit, PRESETS, RecipeChanges, catalogue::catalogue},
 };
-use press_records::{Context, Error};
+use press_records::Error;
 use rmcp::{Json, handler::server::wrapper::Parameters, tool, tool_router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -120,21 +120,12 @@ impl Tools {
     #[tool(annotations(read_only_hint = true))]
     async fn make_recipe(&self, Parameters(asked): Parameters<MakeRecipe>) -> Result<Json<Made>, Failure> {
         self.answer(async move |engine, _| {
-            let (mut draft, mut edits) = (engine.start_draft("")?, Vec::new());
-            let local = std::path::absolute(&asked.model).doing("read", &asked.model)?;
-            let model = if local.exists() { local.display().to_string() } else { asked.model };
-            draft.edit(&[Edit::SetModel { model }])?;
-            if let (Some(task), Some(outline)) = (asked.task, draft.inspect().outline) {
-                edits.push(Edit::Set { at: outline.task.at, value: task.into() });
-            }
-            edits.extend(asked.provider.map(|provider| Edit::SetProvider { provider }));
-            edits.extend(asked.preset.map(|name| Edit::ApplyPreset { name }));
-            if let Some(path) = asked.texts {
-                edits.push(engine.prepare_texts(&DataChoice { path, ..DataChoice::default() })?);
-            }
-            edits.extend(asked.passes.into_iter().map(|kind| Edit::AddPass { kind, place: None }));
-            edits.extend(asked.set.into_iter().map(|(path, value)| Edit::setting(&path, value)));
-            draft.edit(&edits)?;
+            let MakeRecipe { model, task, provider, preset, texts, passes, set } = asked;
+            let texts =
+                texts.map(|path| engine.prepare_texts(&DataChoice { path, ..DataChoice::default() })).transpose()?;
+            let settings = set.into_iter().map(|(path, value)| Edit::setting(&path, value)).collect();
+            let mut draft = engine.start_draft("")?;
+            draft.change(RecipeChanges { model: Some(model), task, provider, preset, texts, passes, settings })?;
             Ok(Made { recipe: serde_json::from_str(&draft.text)?, check: checked(engine, &draft).await? })
         })
         .await

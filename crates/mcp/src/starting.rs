@@ -34,6 +34,9 @@ struct Optimize {
     provider: Option<String>,
     /// What the model is for, as in text-classification. By default it follows from the model.
     task: Option<String>,
+    /// More candidates for the same model and provider: files of recipes, or names from search_catalogue.
+    #[serde(default)]
+    recipes: Vec<String>,
 }
 
 /// Give either a recipe or a file.
@@ -76,7 +79,7 @@ impl Tools {
     /// job, which takes minutes and goes on if you leave. Follow it with get_job, then give its id to save_model.
     #[tool(annotations(destructive_hint = false))]
     async fn optimize(&self, Parameters(asked): Parameters<Optimize>) -> Result<Json<JobState>, Failure> {
-        let Optimize { model, data, max_size_bytes, max_latency_ms, runtime, provider, task, .. } = asked;
+        let Optimize { model, data, max_size_bytes, max_latency_ms, runtime, provider, task, recipes, .. } = asked;
         let search = Search {
             goal: asked.goal.unwrap_or(SearchGoal::Speed),
             max_quality_drop: asked.max_quality_drop.unwrap_or(1.0),
@@ -86,7 +89,7 @@ impl Tools {
             max_latency_ms,
             runtime,
         };
-        let asked = Optimization { model, task, metric: None, provider, data: data.map(Into::into), search };
+        let asked = Optimization { model, task, metric: None, provider, data: data.map(Into::into), search, recipes };
         self.answer(async move |engine, _| {
             JobState::of(engine, engine.optimize(&asked, Setup::default(), Trust::Only(Vec::new())).await?).await
         })

@@ -18,6 +18,7 @@ mod export;
 mod exporters;
 mod find;
 mod finding;
+pub mod imports;
 mod model;
 mod model_files;
 pub mod onnx_file;
@@ -29,6 +30,7 @@ mod reading;
 mod report;
 mod requirements;
 mod shape;
+mod steps;
 pub mod surgeon;
 mod target;
 mod upgrade;
@@ -56,6 +58,7 @@ pub use report::{Checked, Kind, Report, text_of};
 pub use requirements::Requirements;
 use serde_json::Value;
 pub use shape::{Pass, passes};
+pub use steps::AwaitedModel;
 pub use target::{CPU_PROVIDER, PROVIDERS, Provider};
 
 /// A recipe that plain Olive can run from `working_folder`.

@@ -1,9 +1,14 @@
 //! The builds that a search or a repair queues, and waits for.
 
-use std::{fs, time::Instant};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 use press_home::secrets;
 use press_jobs::{
+    given_recipes::Origin,
     integrity::is_up_to_date,
     planning::{Work, usual_concurrency},
     stages::planned_stages,
@@ -24,11 +29,20 @@ pub enum RunAs {
     Single,
 }
 
+/// A recipe to build, and where it comes from if that is not its parent.
+pub struct Child(pub Proposal, pub Option<Origin>);
+
+impl From<Proposal> for Child {
+    fn from(proposal: Proposal) -> Self {
+        Self(proposal, None)
+    }
+}
+
 impl RunningJob<'_> {
     /// Returns them when they have ended, however they have. One that was deleted meanwhile is left out.
-    pub async fn build_children(self, proposals: Vec<Proposal>, run_as: RunAs) -> Result<Vec<Job>> {
+    pub async fn build_children(self, children: Vec<impl Into<Child>>, run_as: RunAs) -> Result<Vec<Job>> {
         let (attempt, store) = (self.attempt, self.attempt.runner.store);
-        let ids = self.queue(proposals, run_as).await?;
+        let ids = self.queue(children.into_iter().map(Into::into).collect(), run_as).await?;
         let until_ended = async |end_by: Option<Instant>| loop {
             let left = store.unfinished_among(&ids).await?;
             if left.is_empty() {
@@ -60,14 +74,23 @@ impl RunningJob<'_> {
         Ok(())
     }
 
-    async fn queue(self, proposals: Vec<Proposal>, run_as: RunAs) -> Result<Vec<JobId>> {
+    async fn queue(self, children: Vec<Child>, run_as: RunAs) -> Result<Vec<JobId>> {
         let (attempt, store) = (self.attempt, self.attempt.runner.store);
-        let (parent, folder) = (&attempt.job, attempt.job.working_folder.as_ref());
+        let parent = &attempt.job;
         let (variables, secret) = secrets::split(attempt.scope.variables.clone());
         let concurrency = store.settings().await?.concurrency.unwrap_or_else(usual_concurrency);
         let mut jobs = Vec::new();
-        for Proposal { name, recipe } in proposals {
-            let work = Work { name: &name, recipe: &recipe, ..Work::of_job(parent) };
+        for Child(Proposal { name, recipe }, origin) in children {
+            // With the code that the user consented to, which is checked again when the job starts.
+            let Origin { source, working_folder, requirements, code } = origin.unwrap_or_else(|| Origin {
+                source: parent.source.clone(),
+                working_folder: parent.working_folder.clone(),
+                requirements: parent.options.requirements.clone(),
+                code: parent.options.code.clone(),
+            });
+            let (folder, inherited) = (Path::new(&working_folder), Work::of_job(parent));
+            let requirements = requirements.filter(|_| inherited.python.is_none()).map(PathBuf::from);
+            let work = Work { name: &name, recipe: &recipe, working_folder: folder, requirements, ..inherited };
             let planned = work.plan(attempt.home, &self.runtime.hardware, &variables)?;
             let batch = match run_as {
                 RunAs::Candidates { model_bytes, .. } => {
@@ -76,15 +99,14 @@ impl RunningJob<'_> {
                 }
                 RunAs::Single => None,
             };
-            // The code that the user consented to, which is checked again when the job starts.
-            let (data, code) = (parent.options.data.clone(), parent.options.code.clone());
+            let data = parent.options.data.clone();
             let options =
                 Options { data, code, batch, agent: parent.options.agent.clone(), ..work.options(planned.plan) };
             jobs.push(NewJob {
                 stages: planned_stages(&recipe, folder, &options),
                 urgent: true,
-                source: parent.source.clone(),
-                working_folder: parent.working_folder.clone(),
+                source,
+                working_folder,
                 variables: variables.clone(),
                 notes: Vec::new(),
                 machine: parent.machine.clone(),

@@ -10,6 +10,7 @@ import { MetricPicker } from "../queue/MetricPicker";
 import { TaskPicker } from "../queue/TaskPicker";
 import type { Intake } from "../queue/useIntake";
 import { FirstDownload } from "../queue/Welcome";
+import { type Chosen, PublicCandidates } from "./PublicCandidates";
 
 const USUAL: Search = {
   goal: "speed",
@@ -24,6 +25,8 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
   const attempt = useAttempt();
   const { options, setOptions, setOptimizing } = intake;
   const [search, setSearch] = useState(USUAL);
+  const [chosen, setChosen] = useState({ model, recipes: [] as Chosen[] });
+  const recipes = chosen.model === model ? chosen.recipes : [];
   const change = (changes: Partial<Search>) => setSearch((was) => ({ ...was, ...changes }));
   const browse = async () => setOptimizing((await commands.chooseFiles("model"))[0] ?? model);
   const asked = { model, task: options.task, metric: options.metric, provider: null, data: options.data };
@@ -32,7 +35,14 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
       title="Optimize a model"
       verb="Optimize"
       onSubmit={() =>
-        intake.optimize({ ...asked, search: { ...search, max_quality_drop: search.max_quality_drop ?? 1 } })
+        intake.optimize(
+          {
+            ...asked,
+            recipes: recipes.map(({ name }) => name),
+            search: { ...search, max_quality_drop: search.max_quality_drop ?? 1 },
+          },
+          recipes.flatMap(({ trusted }) => trusted ?? []),
+        )
       }
       onClose={() => setOptimizing(undefined)}
     >
@@ -105,6 +115,7 @@ export function OptimizeSheet({ intake, model }: { intake: Intake; model: string
           Also try the candidates that seldom win
         </Tick>
       </div>
+      <PublicCandidates model={model} chosen={recipes} onChange={(recipes) => setChosen({ model, recipes })} />
       <FirstDownload />
     </FormSheet>
   );

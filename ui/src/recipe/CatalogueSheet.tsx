@@ -6,8 +6,9 @@ import { asProblem } from "../engine/records";
 import { Notice } from "../parts/Notice";
 import { Sheet } from "../parts/Sheet";
 import { bytes, counted, fileName } from "../parts/units";
+import { Activity, useActivity } from "../use/Activity";
 import { Rows } from "./Rows";
-import { type CatalogueEntry, shortProvider } from "./records";
+import { awaitingACheck, type CatalogueEntry, shortProvider } from "./records";
 import type { Desk } from "./useDraft";
 
 const RUNS = {
@@ -17,8 +18,8 @@ const RUNS = {
   no: ["Does not run here", "bad"],
 } as const;
 
-export function CatalogueSheet({ desk, onClose }: { desk: Desk; onClose(): void }) {
-  const [words, setWords] = useState("");
+export function CatalogueSheet({ desk, search = "", onClose }: { desk: Desk; search?: string; onClose(): void }) {
+  const [words, setWords] = useState(search);
   const source = useQuery({ queryKey: ["catalogue"], queryFn: commands.catalogueSource, gcTime: 0 });
   const found = useQuery({
     queryKey: ["catalogue", source.data?.updated_at, words],
@@ -32,9 +33,13 @@ export function CatalogueSheet({ desk, onClose }: { desk: Desk; onClose(): void 
       const [from] = wanted ? await commands.chooseFiles(wanted) : [null];
       if (from !== undefined) await commands.updateCatalogue(from);
       await source.refetch();
+      if (from === null) check.mutate(awaitingACheck(await commands.searchCatalogue("")));
     },
   });
-  const check = useMutation({ mutationFn: commands.checkCatalogueEntry });
+  const check = useMutation({ mutationFn: commands.checkCatalogue, onSettled: () => found.refetch() });
+  const open = awaitingACheck(found.data ?? []);
+  const [checked] = check.data?.length === 1 ? check.data : [];
+  const [progress] = useActivity();
   const copy = useMutation({
     async mutationFn(name: string) {
       const [first] = await commands.copyCatalogueEntry(name);
@@ -52,11 +57,11 @@ export function CatalogueSheet({ desk, onClose }: { desk: Desk; onClose(): void 
         </p>
         <p className="quiet one-line">
           <span className={RUNS[runs][1]}>{RUNS[runs][0]}</span>
-          {["", shortProvider(provider), ...precisions].join(" · ")}
+          {["", shortProvider(provider), ...precisions, reason].join(" · ").replace(/ · $/, "")}
         </p>
       </div>
-      <Button aria-label={`Check ${name}`} onPress={() => check.mutate(name)}>
-        {check.isPending && check.variables === name ? "Checking…" : "Check"}
+      <Button aria-label={`Check ${name}`} isDisabled={check.isPending} onPress={() => check.mutate([name])}>
+        Check
       </Button>
       <Button aria-label={`Copy and open ${name}`} isDisabled={copy.isPending} onPress={() => copy.mutate(name)}>
         Copy and open
@@ -80,7 +85,8 @@ export function CatalogueSheet({ desk, onClose }: { desk: Desk; onClose(): void 
         row={row}
         empty={source.data ? "No recipe matches." : "Download the catalogue once, and search it offline from then on."}
       />
-      {check.data && <Notice tone="note" problem={described(check.data)} />}
+      {check.isPending && <Activity {...progress} onCancel={commands.cancelOperation} />}
+      {checked && <Notice tone="note" problem={described(checked)} />}
       <div className="sheet-foot">
         <span className="quiet one-line" role="status" title={source.data?.from}>
           {source.data &&
@@ -93,6 +99,11 @@ export function CatalogueSheet({ desk, onClose }: { desk: Desk; onClose(): void 
               .join(" · ")}
         </span>
         <div className="buttons">
+          {open.length > 0 && (
+            <Button isDisabled={check.isPending} onPress={() => check.mutate(open)}>
+              Check the {open.length} that may run
+            </Button>
+          )}
           <Button isDisabled={update.isPending} onPress={() => update.mutate("folder")}>
             Folder…
           </Button>
@@ -118,7 +129,8 @@ function described(entry: CatalogueEntry) {
   const hint = [
     sizes.length > 0 && `Estimates: ${sizes.join(", ")}.`,
     entry.runs_code && "It runs code, which needs your consent.",
-    entry.steps.length > 0 && `It is one of ${entry.steps.length} steps, which are copied together.`,
+    entry.steps.length > 0 &&
+      `It is one of ${entry.steps.length} steps, which are copied together. Queue them in their order.`,
   ];
   const message = `${fileName(entry.name)}: ${RUNS[entry.runs][0]}. ${entry.reason}`;
   return { code: entry.runs, message, hint: hint.filter(Boolean).join(" ") };

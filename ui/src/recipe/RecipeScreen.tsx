@@ -16,6 +16,7 @@ import { Editor, type EditorHandle } from "./editor/Editor";
 import { Form } from "./form/Form";
 import { LibrarySheet } from "./LibrarySheet";
 import { Problems } from "./Problems";
+import { PublicOffer } from "./PublicOffer";
 import { type Draft, type Edit, isError, type Outline } from "./records";
 import { SweepSheet } from "./SweepSheet";
 import type { Desk } from "./useDraft";
@@ -98,6 +99,7 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
         <div className="desk" key={desk.opened}>
           <div className="desk-form">
             {inspection && !isRecipe && <p className="form-paused">The form waits until the text is a recipe.</p>}
+            {outline && !draft.source && <PublicOffer desk={desk} model={outline.model} />}
             {inspection && outline && (
               <Form
                 {...{ draft, outline, choices, intake, edit }}

@@ -29,3 +29,7 @@ export function within(problems: Finding[], at: string[]): Finding[] {
 export function shortProvider(name: string | null): string {
   return name?.replace(/ExecutionProvider$/, "") ?? "";
 }
+
+export function awaitingACheck(entries: CatalogueEntry[]): string[] {
+  return entries.filter((it) => it.runs === "perhaps" && it.is_unchecked).map(({ name }) => name);
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use press_engine::{
     DataChoice,
-    recipes::{Draft, Edit},
+    recipes::{Draft, Edit, RecipeChanges},
 };
 use press_records::{Context, Result};
 
@@ -53,24 +53,15 @@ impl Changes {
     pub async fn carry_out(self, mut draft: Draft, json: bool) -> Result<()> {
         let upgrades = draft.inspect().report.problems.into_iter();
         let mut fixed: Vec<_> = upgrades.filter(|it| it.fix.as_ref().is_some_and(|fix| fix.edits.is_empty())).collect();
-        if let Some(model) = self.model {
-            // It is named from here, and the recipe may lie elsewhere.
-            let local = here()?.join(&model);
-            draft
-                .edit(&[Edit::SetModel { model: if local.exists() { local.display().to_string() } else { model } }])?;
-        }
-        let mut edits = Vec::new();
-        if let (Some(task), Some(outline)) = (self.task, draft.inspect().outline) {
-            edits.push(Edit::Set { at: outline.task.at, value: task.into() });
-        }
-        edits.extend(self.provider.map(|provider| Edit::SetProvider { provider }));
-        edits.extend(self.preset.map(|name| Edit::ApplyPreset { name }));
-        if let Some(path) = self.texts {
-            let data = DataChoice { path, text_columns: self.text_column, ..DataChoice::default() };
-            edits.push(open_engine().await?.prepare_texts(&data)?);
-        }
-        edits.extend(self.passes.into_iter().map(|kind| Edit::AddPass { kind, place: None }).chain(self.set));
-        draft.edit(&edits)?;
+        let texts = match self.texts {
+            Some(path) => {
+                let data = DataChoice { path, text_columns: self.text_column, ..DataChoice::default() };
+                Some(open_engine().await?.prepare_texts(&data)?)
+            }
+            None => None,
+        };
+        let Self { model, task, provider, preset, passes, set: settings, .. } = self;
+        draft.change(RecipeChanges { model, task, provider, preset, texts, passes, settings })?;
         if self.fix {
             fixed.extend(draft.fix_all()?);
         }

@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use press_engine::recipes::Draft;
 use press_records::{Job, Result};
 
 use super::{changes::Changes, listing};
 use crate::{
     client::{Client, open_engine},
     flags::{Following, Recipes},
-    print, report,
+    follow, print, report,
 };
 
 #[derive(Subcommand)]
@@ -86,21 +87,39 @@ pub async fn run(action: Action, json: bool) -> Result<bool> {
             }
             print::either(json, &ids, || format!("Removed {}.", print::counted(ids.len(), "recipe")));
         }
-        Action::Run { recipes, following } => {
-            return client.follow_new(&submit(&client, &recipes, true).await?, following).await;
-        }
+        Action::Run { recipes, following } => return run_in_order(&client, &recipes, following).await,
         Action::Add(recipes) => {
-            let (jobs, queue) = (submit(&client, &recipes, false).await?, engine.queue().await?);
+            let drafts = open(&client, &recipes.paths).await?;
+            let (jobs, queue) = (submit(&client, &drafts, &recipes, false).await?, engine.queue().await?);
             print::either(json, &jobs, || report::added(&jobs, &queue));
         }
     }
     Ok(true)
 }
 
-async fn submit(client: &Client, recipes: &Recipes, urgent: bool) -> Result<Vec<Job>> {
-    let (engine, mut drafts) = (&client.engine, Vec::new());
-    for recipe in &recipes.paths {
-        drafts.push(engine.open_entry(&recipe.to_string_lossy()).await?);
+/// A step of a workflow is queued once the one that makes its model has completed.
+async fn run_in_order(client: &Client, recipes: &Recipes, following: Following) -> Result<bool> {
+    let (mut left, mut ended, mut have_completed) = (recipes.paths.as_slice(), Vec::new(), true);
+    while have_completed && !left.is_empty() {
+        let mut drafts = open(client, left).await?;
+        drafts.truncate((1..drafts.len()).find(|&at| drafts[at].awaits_one_of(&drafts[..at])).unwrap_or(left.len()));
+        left = &left[drafts.len()..];
+        let ids = Vec::from_iter(submit(client, &drafts, recipes, true).await?.iter().map(|job| job.id));
+        ended.extend(follow::own_jobs(&client.engine, &ids, following).await?);
+        have_completed = follow::all_completed(&ids, &ended);
     }
-    engine.submit_drafts(&drafts, &recipes.submission(urgent)).await.inspect(|jobs| client.say_plans(jobs))
+    client.print(&ended, || report::results(&ended));
+    Ok(have_completed)
+}
+
+async fn open(client: &Client, names: &[PathBuf]) -> Result<Vec<Draft>> {
+    let mut drafts = Vec::new();
+    for name in names {
+        drafts.push(client.engine.open_entry(&name.to_string_lossy()).await?);
+    }
+    Ok(drafts)
+}
+
+async fn submit(client: &Client, drafts: &[Draft], how: &Recipes, urgent: bool) -> Result<Vec<Job>> {
+    client.engine.submit_drafts(drafts, &how.submission(urgent)).await.inspect(|jobs| client.say_plans(jobs))
 }

@@ -28,6 +28,8 @@ pub struct CatalogueEntry {
     pub keywords: Vec<String>,
     /// The recipes of its workflow in their order, itself among them. Empty if it stands alone.
     pub steps: Vec<String>,
+    /// The earlier step that makes its input model.
+    pub takes_result_of: Option<String>,
     #[serde(flatten)]
     pub outlook: Outlook,
 }
@@ -38,12 +40,14 @@ pub struct Outlook {
     pub runs: Runs,
     /// Why not, or what is not known yet.
     pub reason: String,
+    /// The hub or the package index has yet to be asked about it.
+    pub is_unchecked: bool,
     /// It has scripts, requirements or remote code, which need the user's consent.
     pub runs_code: bool,
     /// Estimates: of the model's download, and of the least memory that building it takes.
     pub model_bytes: Option<u64>,
     pub memory_bytes: Option<u64>,
-    /// An upper estimate, once the entry has been checked, and only if the size of every package is known.
+    /// An upper estimate, only where the size of every package is known.
     pub packages_bytes: Option<u64>,
 }
 
@@ -89,8 +93,23 @@ impl CatalogueEntry {
             passes: report.passes.clone(),
             keywords,
             steps: steps.iter().map(|step| relative(step, root)).collect(),
+            takes_result_of: None,
             outlook: Outlook::default(),
         })
+    }
+
+    /// A check would tell more of whether it runs here.
+    pub fn awaits_a_check(&self) -> bool {
+        self.outlook.runs == Runs::Perhaps && self.outlook.is_unchecked
+    }
+
+    /// Its own, or those of its workflow in their order.
+    pub(super) fn files(&self) -> &[String] {
+        if self.steps.is_empty() { std::slice::from_ref(&self.name) } else { &self.steps }
+    }
+
+    pub(super) fn needs(&self, other: &Self) -> bool {
+        self.takes_result_of.is_some() && self.steps.contains(&other.name)
     }
 
     /// The words are in lower case.

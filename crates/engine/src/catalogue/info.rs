@@ -20,14 +20,22 @@ pub struct Listed {
     pub steps: Vec<PathBuf>,
 }
 
-/// By each recipe's file. A list that cannot be read is passed over, since the recipes say most of it too.
+/// Each file, with what it holds if that can be read.
+fn lists_in(root: &Path) -> impl Iterator<Item = (PathBuf, Option<Document>)> {
+    let is_a_list = |entry: &walkdir::DirEntry| ["info.yml", "info.yaml"].iter().any(|name| entry.file_name() == *name);
+    let read = |file: &Path| Document::parse(&press_recipe::text_of(file).ok()?, Syntax::Yaml).ok();
+    let files = WalkDir::new(root).sort_by_file_name().into_iter().flatten().filter(is_a_list);
+    files.map(move |it| (it.path().to_owned(), read(it.path())))
+}
+
+pub fn unreadable_in(root: &Path) -> Vec<String> {
+    lists_in(root).filter(|(_, info)| info.is_none()).map(|(file, _)| press_files::relative(&file, root)).collect()
+}
+
+/// By each recipe's file.
 pub fn listed_in(root: &Path) -> HashMap<PathBuf, Listed> {
     let mut listed = HashMap::new();
-    let is_a_list = |entry: &walkdir::DirEntry| ["info.yml", "info.yaml"].iter().any(|name| entry.file_name() == *name);
-    for file in WalkDir::new(root).into_iter().flatten().filter(is_a_list).map(|it| it.into_path()) {
-        let Some(Ok(info)) = press_recipe::text_of(&file).ok().map(|it| Document::parse(&it, Syntax::Yaml)) else {
-            continue;
-        };
+    for (file, info) in lists_in(root).filter_map(|(file, info)| Some((file, info?))) {
         for own in info.value["recipes"].as_array().into_iter().flatten() {
             let providers = [own, &info.value].into_iter().flat_map(|it| [words(&it["ep"]), words(&it["eps"])]);
             let providers = providers.into_iter().find(|it| !it.is_empty()).unwrap_or_default();

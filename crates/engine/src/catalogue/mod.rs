@@ -1,7 +1,10 @@
 //! The catalogue of Microsoft's public recipes: a copy of their repository in the data folder, with an index.
 
+mod answers;
+mod checking;
 mod copying;
 mod entry;
+mod index;
 mod info;
 mod outlook;
 mod unpacking;
@@ -16,7 +19,6 @@ use press_files::relative;
 use press_records::{Context, Error, Result, Timestamp};
 use press_runtime::variables;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use specta::Type;
 
 use crate::Engine;
@@ -24,7 +26,6 @@ use crate::Engine;
 const ARCHIVE: &str = "https://github.com/microsoft/olive-recipes/archive/refs/heads/main.tar.gz";
 const MIRROR_VARIABLE: &str = "OLIVE_PRESS_RECIPES_URL";
 const SOURCE: &str = "source.json";
-const INDEX: &str = "index.json";
 const LOCK: &str = "lock";
 
 /// Where the catalogue came from. Writing it is what makes an update count.
@@ -38,15 +39,11 @@ pub struct CatalogueSource {
     pub licence: Option<String>,
     pub recipes: u32,
     pub updated_at: Timestamp,
+    /// The `info.yml` files that could not be read. Their recipes are listed all the same.
+    #[serde(default)]
+    pub unreadable: Vec<String>,
     /// Of the files, within the catalogue's own.
     folder: String,
-}
-
-/// Made again from the files whenever it was made for another program or machine.
-#[derive(Serialize, Deserialize)]
-struct Index {
-    made_for: Value,
-    entries: Vec<CatalogueEntry>,
 }
 
 impl Engine {
@@ -74,8 +71,8 @@ impl Engine {
             }
         };
         let root = unpacking::root_in(scratch.path());
-        let index = self.index_of(&root)?;
-        if index.entries.is_empty() {
+        let entries = self.write_index(&root)?;
+        if entries.is_empty() {
             return Err(Error::new("no-recipes", format!("{name} holds no Olive recipe."))
                 .hint("Give a folder or an archive of Microsoft's olive-recipes."));
         }
@@ -84,11 +81,11 @@ impl Engine {
             from: name,
             commit,
             licence: licence.and_then(|it| Some(it.trim().lines().next()?.trim().to_owned())),
-            recipes: index.entries.len() as u32,
+            recipes: entries.len() as u32,
             updated_at: press_store::now(),
+            unreadable: info::unreadable_in(&root),
             folder: relative(&root, &own),
         };
-        press_files::replace(&root.join(INDEX), serde_json::to_vec(&index)?)?;
         press_files::replace(&own.join(SOURCE), serde_json::to_vec(&source)?)?;
         let kept = [scratch.keep(), own.join(SOURCE), own.join(LOCK)];
         for earlier in fs::read_dir(&own).doing("read", &own)?.flatten().filter(|it| !kept.contains(&it.path())) {
@@ -100,37 +97,32 @@ impl Engine {
 
     /// The entries that hold every word, with those that run here first. It needs no network.
     pub fn search_catalogue(&self, words: &str) -> Result<Vec<CatalogueEntry>> {
-        let (root, words) = (self.catalogue_root()?, words.to_lowercase());
-        let stored = fs::read(root.join(INDEX)).ok().and_then(|bytes| serde_json::from_slice::<Index>(&bytes).ok());
-        let mut index = match stored.filter(|it| it.made_for == self.what_an_index_depends_on()) {
-            Some(index) => index,
-            None => {
-                let index = self.index_of(&root)?;
-                press_files::replace(&root.join(INDEX), serde_json::to_vec(&index)?).map(|()| index)?
-            }
-        };
-        index.entries.retain(|entry| entry.holds(words.split_whitespace().map(|it| it.trim_start_matches("hf:"))));
-        Ok(index.entries)
+        let (mut entries, words) = (self.entries_in(&self.catalogue_root()?)?, words.to_lowercase());
+        entries.retain(|entry| entry.holds(words.split_whitespace().map(|it| it.trim_start_matches("hf:"))));
+        Ok(entries)
     }
 
-    /// Asks the hub whether the entry's model can be had, and how large it is. Downloads nothing.
-    pub async fn check_catalogue_entry(&self, name: &str) -> Result<CatalogueEntry> {
-        let entry = self.catalogue_entry(name)?;
-        let checked = press_recipe::check_file(&self.catalogue_root()?.join(&entry.name), None);
-        let asked = match &checked.recipe {
-            Some(recipe) => Some(self.variables_for(&recipe.value, &recipe.working_folder).await?),
-            None => None,
-        };
-        let variables = asked.map(|(plain, secret)| plain.into_iter().chain(secret).collect());
-        Ok(CatalogueEntry { outlook: self.outlook(checked, &entry, variables.as_ref()), ..entry })
+    /// The entries for a model of the hub. There are none while there is no catalogue.
+    pub fn catalogue_for(&self, model: &str) -> Vec<CatalogueEntry> {
+        let model = model.trim().trim_matches('"').trim_start_matches("hf:");
+        let mut entries = if model.contains('/') { self.search_catalogue("").unwrap_or_default() } else { Vec::new() };
+        entries.retain(|it| it.model.eq_ignore_ascii_case(model));
+        entries
     }
 
     fn catalogue_entry(&self, name: &str) -> Result<CatalogueEntry> {
-        let name = name.replace('\\', "/");
-        self.search_catalogue("")?.into_iter().find(|it| it.name == name).ok_or_else(|| {
-            Error::new("unknown-recipe", format!("The catalogue has no recipe `{name}`."))
-                .hint("Give a whole name, as a search lists it.")
-        })
+        Ok(self.catalogue_entries(&[name.to_owned()])?.remove(0))
+    }
+
+    fn catalogue_entries(&self, names: &[String]) -> Result<Vec<CatalogueEntry>> {
+        let all = self.search_catalogue("")?;
+        let find = |name: &String| {
+            all.iter().find(|it| it.name == name.replace('\\', "/")).cloned().ok_or_else(|| {
+                Error::new("unknown-recipe", format!("The catalogue has no recipe `{name}`."))
+                    .hint("Give a whole name, as a search lists it.")
+            })
+        };
+        names.iter().map(find).collect()
     }
 
     fn catalogue_root(&self) -> Result<PathBuf> {
@@ -139,23 +131,5 @@ impl Engine {
             Error::new("no-catalogue", "The catalogue has not been downloaded yet.")
                 .hint("Download it (olive-press catalogue update).")
         })
-    }
-
-    fn index_of(&self, root: &Path) -> Result<Index> {
-        let (listed, mut entries) = (info::listed_in(root), Vec::new());
-        for checked in press_recipe::check(&[root.to_owned()])? {
-            let name = relative(checked.report.path.as_ref(), root);
-            if let Some(entry) = CatalogueEntry::of(&checked, listed.get(&root.join(&name)), name, root) {
-                entries.push(CatalogueEntry { outlook: self.outlook(checked, &entry, None), ..entry });
-            }
-        }
-        entries.sort_by_key(|it| (it.outlook.runs, it.name.to_lowercase()));
-        Ok(Index { made_for: self.what_an_index_depends_on(), entries })
-    }
-
-    fn what_an_index_depends_on(&self) -> Value {
-        let (hardware, variables) = (self.hardware(), self.home.job_variables());
-        let visible = variables.get("CUDA_VISIBLE_DEVICES");
-        json!([env!("CARGO_PKG_VERSION"), hardware.machine, hardware.driver, hardware.gpus, visible])
     }
 }

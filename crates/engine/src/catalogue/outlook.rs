@@ -2,12 +2,15 @@
 
 use std::sync::LazyLock;
 
-use press_jobs::planning::Work;
-use press_recipe::Checked;
-use press_runtime::{hub::HubModel, variables::Variables};
+use press_jobs::planning::{Planned, Work};
+use press_recipe::{Checked, Finding, Recipe};
+use press_runtime::environment::{Resolution, provides};
 use regex::Regex;
 
-use super::entry::{CatalogueEntry, Outlook, Runs};
+use super::{
+    answers::{Answers, Wants},
+    entry::{CatalogueEntry, Outlook, Runs},
+};
 use crate::{Engine, Setup, review::name_of, units::bytes};
 
 /// Models with their size in their name are published with 16-bit weights.
@@ -18,74 +21,121 @@ const MEMORY_A_BYTE: u64 = 2;
 static PARAMETERS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)[-_](\d+(?:\.\d+)?)([bm])(?:$|[-_])").expect("a valid pattern"));
 
+/// A recipe that has no mistake, and a plan for this machine.
+pub(super) struct Buildable {
+    pub recipe: Recipe,
+    pub wants: Wants,
+    planned: Planned,
+    has_requirements: bool,
+}
+
 impl Engine {
-    /// With `hub`, the variables with which to ask it about the model.
-    pub(super) fn outlook(&self, checked: Checked, entry: &CatalogueEntry, hub: Option<&Variables>) -> Outlook {
+    /// Fails with the reason. A later step of a workflow lacks its model until an earlier one has run.
+    pub(super) fn buildable(&self, checked: Checked, is_a_later_step: bool) -> Result<Buildable, String> {
+        let is_awaited =
+            |it: &Finding| is_a_later_step && it.code == "missing-file" && it.pointer.key() == "model_path";
+        let errors = checked.report.problems.iter().filter(|it| it.is_error() && !is_awaited(it));
+        // With a pass of another program, the rest may be right for that program.
+        if let Some(error) = errors.min_by_key(|it| it.code != "unknown-pass") {
+            return Err(error.message.clone());
+        }
+        let recipe = checked.recipe.ok_or_else(String::new)?;
+        let name = name_of(&recipe.source);
+        let as_a_reason = |error: press_records::Error| about_it(&error.message, &recipe);
+        let work = Work::new(&name, &recipe, &Setup::default()).map_err(as_a_reason)?;
+        let planned = work.plan(&self.home, self.hardware(), &self.home.job_variables()).map_err(as_a_reason)?;
+        let wants = Wants::of(&recipe, planned.blueprint.clone().ok_or_else(String::new)?);
+        Ok(Buildable { has_requirements: work.requirements.is_some(), recipe, wants, planned })
+    }
+
+    pub(super) fn outlook(&self, checked: Checked, entry: &CatalogueEntry, answers: &Answers) -> Outlook {
         let runs_code = checked.report.problems.iter().any(|it| it.code == "runs-code");
         let model_bytes = size_by_name(&entry.model).or_else(|| size_by_name(entry.name.split('/').next()?));
         let mut outlook = Outlook { runs_code, model_bytes, ..Outlook::default() };
-        (outlook.runs, outlook.reason) =
-            self.judge(checked, entry, hub, &mut outlook).unwrap_or_else(|reason| (Runs::No, reason));
+        let buildable = self.buildable(checked, entry.takes_result_of.is_some());
+        let judged = buildable.and_then(|it| self.judge(&it, entry, answers, &mut outlook));
+        (outlook.runs, outlook.reason) = judged.unwrap_or_else(|reason| (Runs::No, reason));
         Outlook { memory_bytes: outlook.model_bytes.map(|it| it * MEMORY_A_BYTE), ..outlook }
     }
 
     /// Fails with the reason for which it cannot even be built here.
     fn judge(
         &self,
-        checked: Checked,
+        Buildable { recipe, wants, planned, has_requirements }: &Buildable,
         entry: &CatalogueEntry,
-        hub: Option<&Variables>,
+        answers: &Answers,
         found: &mut Outlook,
     ) -> Result<(Runs, String), String> {
-        let first_error = checked.report.problems.iter().find(|it| it.is_error()).map(|it| it.message.clone());
-        let recipe = checked.recipe.filter(|_| first_error.is_none()).ok_or(first_error.unwrap_or_default())?;
-        let name = name_of(&recipe.source);
-        let as_a_reason = |error: press_records::Error| error.message.replacen(&format!("{name} "), "It ", 1);
-        let work = Work::new(&name, &recipe, &Setup::default()).map_err(as_a_reason)?;
-        found.runs_code |= work.requirements.is_some();
-        let planned = work.plan(&self.home, self.hardware(), &self.home.job_variables()).map_err(as_a_reason)?;
-
-        let model = HubModel::of(&recipe.value, &recipe.working_folder);
-        let mut has_answered = false;
-        if let (Some(model), Some(variables)) = (&model, hub) {
-            model.check(variables).map_err(|error| error.message)?;
-            let weights = model.weights_bytes(variables);
-            (found.model_bytes, has_answered) = (weights.or(found.model_bytes), weights.is_some());
-        }
-        found.packages_bytes = hub.filter(|_| !planned.plan.download_is_partial).map(|_| planned.plan.download_bytes);
+        found.runs_code |= has_requirements;
+        found.packages_bytes = (!planned.plan.download_is_partial).then_some(planned.plan.download_bytes);
+        let mut unknown = Vec::from_iter(unknown_of_model(wants, answers, found)?);
         let (needed, memory) = (found.model_bytes.unwrap_or(0) * MEMORY_A_BYTE, self.hardware().machine.memory_bytes);
         if let Some(memory) = memory.filter(|&memory| needed > memory && planned.gpus.is_empty()) {
-            return Err(format!(
-                "It needs an estimated {} of memory, and this machine has {}.",
-                bytes(needed),
-                bytes(memory)
-            ));
+            let (needed, memory) = (bytes(needed), bytes(memory));
+            return Err(format!("It needs an estimated {needed} of memory, and this machine has {memory}."));
         }
-        if let Some(absent) = planned.absent {
-            return Ok((Runs::Elsewhere, as_a_reason(absent)));
+        unknown.extend(unknown_of_data(wants, answers, found)?);
+        unknown.extend(unknown_of_packages(wants, answers, found)?);
+        let not_known = if unknown.is_empty() { String::new() } else { format!("Not known: {}.", unknown.join("; ")) };
+        if let Some(absent) = &planned.absent {
+            return Ok((Runs::Elsewhere, format!("{} {not_known}", about_it(&absent.message, recipe)).trim().into()));
         }
         if entry.provider != recipe.provider {
-            return Err(format!(
-                "It is listed for {}, but targets {}. Change its target.",
-                entry.provider, recipe.provider
-            ));
+            let (listed, own) = (&entry.provider, &recipe.provider);
+            return Err(format!("It is listed for {listed}, but targets {own}. Change its target."));
         }
         if let Some(note) = recipe.notes.iter().find(|it| it.code == "wrong-target") {
             return Err(note.message.clone());
         }
+        Ok((if unknown.is_empty() { Runs::Yes } else { Runs::Perhaps }, not_known))
+    }
+}
 
-        let is_local = entry.model.is_empty() || recipe.working_folder.join(&entry.model).exists();
-        let unknown = [
-            (!has_answered && !is_local, "whether its model can be had and fits"),
-            (!planned.plan.locked && !planned.plan.ready, "whether its packages can be installed together"),
-            (found.runs_code, "what its own code needs"),
-            (recipe.value["data_configs"].as_array().is_some_and(|it| !it.is_empty()), "whether its data can be had"),
-        ];
-        let unknown = Vec::from_iter(unknown.into_iter().filter(|it| it.0).map(|it| it.1));
-        Ok(match unknown.is_empty() {
-            true => (Runs::Yes, String::new()),
-            false => (Runs::Perhaps, format!("Not known: {}.", unknown.join("; "))),
-        })
+fn about_it(message: &str, recipe: &Recipe) -> String {
+    message.replacen(&format!("{} ", name_of(&recipe.source)), "It ", 1)
+}
+
+/// What is not known, or else the reason for which the recipe cannot be built.
+type Unknown = Result<Option<String>, String>;
+
+fn not_asked(what: &str, found: &mut Outlook) -> Unknown {
+    found.is_unchecked = true;
+    Ok(Some(what.to_owned()))
+}
+
+fn unknown_of_model(wants: &Wants, answers: &Answers, found: &mut Outlook) -> Unknown {
+    let by_script = || Some("which model its script loads".to_owned());
+    let Some(model) = &wants.model else { return Ok(by_script().filter(|_| wants.has_model_loader)) };
+    match answers.models.get(&model.name) {
+        None => not_asked("whether you may have its model", found),
+        Some(Err(reason)) => Err(reason.clone()),
+        Some(Ok(size)) => {
+            found.model_bytes = size.or(found.model_bytes);
+            Ok(found.model_bytes.is_none().then(|| "whether its model fits in memory".to_owned()))
+        }
+    }
+}
+
+fn unknown_of_data(wants: &Wants, answers: &Answers, found: &mut Outlook) -> Unknown {
+    let given = Vec::from_iter(wants.data_sets.iter().filter_map(|name| answers.data_sets.get(name)));
+    given.iter().copied().cloned().collect::<Result<(), _>>()?;
+    if given.len() < wants.data_sets.len() {
+        return not_asked("whether you may have its data", found);
+    }
+    Ok(wants.has_own_data.then(|| "whether the data that its script or evaluator reads can be had".to_owned()))
+}
+
+fn unknown_of_packages(wants: &Wants, answers: &Answers, found: &mut Outlook) -> Unknown {
+    match wants.blueprint.known_resolution().as_ref().or_else(|| answers.packages.get(&wants.blueprint.id())) {
+        None => not_asked("whether its packages can be installed together", found),
+        Some(Resolution::Conflict(reason)) => Err(format!("Its packages cannot be installed here. {reason}")),
+        Some(Resolution::NeedsConsent) => {
+            Ok(Some("whether its packages can be installed, which only their own code or index can tell".to_owned()))
+        }
+        Some(Resolution::Packages(all)) => {
+            let lacking = wants.imports.iter().find(|it| !all.iter().any(|package| provides(package, &it.module)));
+            Ok(lacking.map(|it| format!("which package has `{}`, which {} imports", it.module, it.script)))
+        }
     }
 }
 

@@ -50,7 +50,7 @@ impl Engine {
         match self.store.kept_as(id_or_name).await?.as_slice() {
             [only] => {
                 let Kept { id, name, text, folder, source, .. } = only.clone();
-                Ok(Draft { id, name, text, folder, source })
+                self.after_earlier_step(Draft { id, name, text, folder, source }).await
             }
             [] => Err(Error::new("unknown-recipe", format!("The library has no recipe `{id_or_name}`."))
                 .hint("`olive-press library list` shows what it has.")),

@@ -1,11 +1,14 @@
 //! Finds, checks and keeps recipes.
 
+mod changes;
 mod draft;
 mod library;
+mod steps;
 mod survey;
 
 use std::path::PathBuf;
 
+pub use changes::RecipeChanges;
 pub use draft::{Draft, Inspection};
 pub use library::LibraryEntry;
 pub use press_recipe::{

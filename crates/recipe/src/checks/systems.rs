@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Checks, Step};
 use crate::{
-    Edit, Finding, PROVIDERS, Provider, nearest,
+    CPU_PROVIDER, Edit, Finding, PROVIDERS, Provider, nearest,
     pointer::Spot,
     target::{SUFFIX, provider_in, system_of},
 };
@@ -25,6 +25,19 @@ impl Checks<'_> {
         let inline = uses.into_iter().filter(|used| used.value.is_object());
         for system in named.fields().into_iter().map(|(_, system)| system).chain(inline) {
             self.system(&system, system.at == target);
+        }
+        self.target_not_named(&named);
+    }
+
+    fn target_not_named(&mut self, named: &Spot) {
+        let (all, target) = (named.fields(), self.engine("target"));
+        let [(name, system)] = all.as_slice() else { return };
+        let provider = system.setting("accelerators").items().first().and_then(|it| provider_in(it)?.text());
+        if let Some(provider) = provider.filter(|it| *it != CPU_PROVIDER && !target.is_set()) {
+            let message = format!("The system `{name}` is not named as the target, so Olive builds for the CPU.");
+            let finding = Finding::warning("target-not-named", &system.at, message).on_key();
+            let edit = Edit::Set { at: target.at, value: (*name).into() };
+            self.add(finding.hint(format!("Name it, to build for {provider}.")).fix("Make it the target", [edit]));
         }
     }
 

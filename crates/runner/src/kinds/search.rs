@@ -2,7 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use press_jobs::model_set::{ModelSet, model_name};
+use press_jobs::{
+    given_recipes::{self, GivenRecipe},
+    model_set::{ModelSet, model_name},
+};
 use press_recipe::{
     candidates::{Priority, Proposal},
     exclusion::Quantiser,
@@ -11,7 +14,7 @@ use press_records::{Fate, Findings, Job, Measurement, ModelFormat, Repair, Resul
 
 use super::{repair::find_exclusions, shortlist::Shortlist};
 use crate::{
-    child_jobs::RunAs,
+    child_jobs::{Child, RunAs},
     measuring::Round,
     proposing,
     running::{Reference, RunningJob},
@@ -34,6 +37,8 @@ struct Searching<'a> {
     /// The environment of the candidate that needs the most, if that is not the search's own.
     measuring: Option<(usize, JobRuntime<'a>)>,
     waiting: Vec<(Priority, Proposal)>,
+    /// The user's own, which are built with the first ones.
+    given: Vec<GivenRecipe>,
     shortlist: Shortlist<'a>,
     repair: Option<Repair>,
 }
@@ -46,7 +51,9 @@ pub async fn run(unlimited: RunningJob<'_>, asked: &Search) -> Result<Vec<Measur
     let proposing = proposing::propose(running, &base, &reference, asked);
     let waiting = tracker.within(StageKind::Inputs, "propose", proposing).await?;
     let (reference, shortlist) = (&reference, Shortlist::new(&reference, asked));
-    let mut search = Searching { running, asked, reference, limit, measuring: None, waiting, shortlist, repair: None };
+    let given = given_recipes::read(&running.attempt.folder)?;
+    let mut search =
+        Searching { running, asked, reference, limit, measuring: None, waiting, given, shortlist, repair: None };
 
     let began = Instant::now();
     let entered = search.enter("", |it| it == Priority::First || asked.all_candidates).await;
@@ -65,6 +72,11 @@ pub async fn run(unlimited: RunningJob<'_>, asked: &Search) -> Result<Vec<Measur
         }
     }
     search.conclude(check).await
+}
+
+/// By the search, and not by the user, whose recipes have folders and packages of their own.
+fn is_proposed(candidate: &Job, search: RunningJob<'_>) -> bool {
+    candidate.source == search.attempt.job.source
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,7 +108,8 @@ impl Searching<'_> {
         let may_repair = self.reference.named.model.format == ModelFormat::Onnx
             && self.repair.is_none()
             && self.limit.allows(a_wave * 2);
-        match self.shortlist.worth_repairing(|job| may_repair && Quantiser::of(&job.recipe).is_some()) {
+        let can_be_repaired = |job: &Job| is_proposed(job, self.running) && Quantiser::of(&job.recipe).is_some();
+        match self.shortlist.worth_repairing(|job| may_repair && can_be_repaired(job)) {
             Some(damaged) => Box::pin(self.try_repair(&damaged)).await,
             None => Ok(()),
         }
@@ -121,8 +134,10 @@ impl Searching<'_> {
     /// Builds those that wait and are wanted, and measures them with those that remain.
     async fn enter(&mut self, more: &str, is_wanted: impl Fn(Priority) -> bool) -> Result<()> {
         let model = model_name(&self.running.attempt.job);
-        let named = |(_, it): (Priority, Proposal)| Proposal { name: format!("{model}: {}", it.name), ..it };
-        let proposals = Vec::from_iter(self.waiting.extract_if(.., |it| is_wanted(it.0)).map(named));
+        let child = |name: String, recipe, origin| Child(Proposal { name: format!("{model}: {name}"), recipe }, origin);
+        let own = self.waiting.extract_if(.., |it| is_wanted(it.0)).map(|(_, it)| child(it.name, it.recipe, None));
+        let proposals =
+            Vec::from_iter(own.chain(self.given.drain(..).map(|it| child(it.name, it.recipe, Some(it.origin)))));
         if proposals.is_empty() {
             return Ok(());
         }
@@ -137,13 +152,16 @@ impl Searching<'_> {
         self.select_among_remaining(&format!("select{}", more.replace("more", "again"))).await
     }
 
-    async fn build(&mut self, stage: &str, proposals: Vec<Proposal>) -> Result<()> {
+    async fn build(&mut self, stage: &str, proposals: Vec<Child>) -> Result<()> {
         let (running, model_bytes) = (self.running, self.reference.named.model.size_bytes.unwrap_or(0));
         let work = async {
             let run_as = RunAs::Candidates { model_bytes, end_by: self.limit.moment(BUILDING) };
             for job in running.build_children(proposals, run_as).await? {
                 let (needs, own) = (job.options.plan.needs.len(), running.attempt.job.options.plan.needs.len());
-                if job.status == Status::Completed && needs > self.measuring.as_ref().map_or(own, |it| it.0) {
+                if job.status == Status::Completed
+                    && is_proposed(&job, running)
+                    && needs > self.measuring.as_ref().map_or(own, |it| it.0)
+                {
                     self.measuring = Some((needs, running.runtime.of_child(running.attempt, &job).await?));
                 }
                 self.shortlist.enter(running, job);
@@ -195,7 +213,8 @@ impl Searching<'_> {
         };
         self.repair = Some(repair);
         let Some(recipe) = recipe else { return Ok(()) };
-        self.build("build the repair", vec![Proposal { name: format!("{}, repaired", damaged.name), recipe }]).await?;
+        let repaired = Proposal { name: format!("{}, repaired", damaged.name), recipe };
+        self.build("build the repair", vec![repaired.into()]).await?;
         self.select_among_remaining("select with the repair").await
     }
 

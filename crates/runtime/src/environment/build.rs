@@ -20,7 +20,7 @@ impl Environments {
         let uv = Uv::obtain(&self.folder, &self.tools, scope, observer).await?;
         observer.progress(None, "Resolving packages");
         let scratch = tempfile::tempdir().doing("write to", std::env::temp_dir())?;
-        resolve(blueprint, &uv, &uv.python().await?.0, scratch.path()).await
+        resolve(blueprint, &uv, &uv.python().await?.0, scratch.path(), &[]).await
     }
 
     /// For the holder of the environment's lock.

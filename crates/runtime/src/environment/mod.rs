@@ -8,6 +8,7 @@ mod install;
 mod needs;
 mod packages;
 mod progress;
+mod resolution;
 mod resolve;
 mod uv;
 
@@ -19,8 +20,9 @@ use std::{
 
 pub use base::{Base, UV_LOCK};
 pub use blueprint::Blueprint;
-pub use needs::{Needs, package_of_module, target_of};
+pub use needs::{Needs, package_of_module, provides, target_of};
 use press_records::{Environment, Error, Need, Plan, Result};
+pub use resolution::Resolution;
 
 use self::uv::Uv;
 use crate::{

@@ -1,16 +1,22 @@
 //! Infers the packages and hardware that a recipe needs. Olive's own list misses most, and runs the recipe's scripts.
 
-use std::{fs, path::Path, sync::LazyLock};
+use std::path::Path;
 
-use press_recipe::walk::{engine_setting, objects, setting, type_of};
+use press_recipe::{
+    imports::{Import, imports_of},
+    walk::{engine_setting, objects, setting, type_of},
+};
 use press_records::{Need, Target};
-use regex::Regex;
 use serde_json::Value;
 
 use super::base::OPTIMUM;
 
 /// Stands for the distribution of onnxruntime-genai that suits the environment.
 pub const GENAI: &str = "onnxruntime-genai";
+
+/// Olive 0.13 knows it by a name that its makers have given up.
+pub(super) const MOBIUS: &str = "mobius-onnx";
+pub(super) const MOBIUS_ONCE: &str = "mobius-ai";
 
 const LORA: [&str; 4] = ["peft", "accelerate", "scipy", "datasets"];
 const QUANTISED_LORA: [&str; 5] = ["peft", "accelerate", "scipy", "datasets", "bitsandbytes"];
@@ -30,7 +36,7 @@ const PASSES: &[(&str, &[&str])] = &[
     ("lokr", &LORA),
     ("lora", &LORA),
     ("mergeadapterweights", &["peft"]),
-    ("mobiusbuilder", &["mobius-ai"]),
+    ("mobiusbuilder", &[MOBIUS]),
     ("modelbuilder", &[GENAI]),
     ("nvmodelopt", &["nvidia-modelopt[onnx]", "datasets"]),
     ("onnxbnb4", &["bitsandbytes"]),
@@ -92,9 +98,6 @@ const IMPORTS: &[(&str, &str)] = &[
     ("torchvision", "torchvision"),
 ];
 
-static IMPORT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\s*(?:from|import)\s+(\w+)").expect("a valid pattern"));
-
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Needs {
     pub packages: Vec<Need>,
@@ -130,7 +133,10 @@ impl Needs {
         if engine_setting(recipe, "plot_pareto_frontier") == true {
             needs.add(&["plotly"], "plot_pareto_frontier");
         }
-        objects(recipe).into_iter().for_each(|owner| needs.anywhere(owner, working_folder));
+        objects(recipe).into_iter().for_each(|owner| needs.anywhere(owner));
+        for Import { module, script, .. } in imports_of(recipe, working_folder) {
+            needs.add(package_of_module(&module).as_slice(), &format!("an import in {script}"));
+        }
         needs
     }
 
@@ -170,7 +176,7 @@ impl Needs {
         }
     }
 
-    fn anywhere(&mut self, owner: &Value, working_folder: &Path) {
+    fn anywhere(&mut self, owner: &Value) {
         match type_of(owner).as_str() {
             "lmevaluator" => self.add(&["lm-eval", "accelerate", GENAI], "the evaluator"),
             "mtebevaluator" => self.add(&["mteb", "sentence-transformers", GENAI], "the evaluator"),
@@ -179,17 +185,6 @@ impl Needs {
         }
         if owner["backend"] == "huggingface_metrics" {
             self.add(&["evaluate", "scikit-learn"], "the evaluator");
-        }
-        for script in ["user_script", "model_script"].iter().filter_map(|key| owner[key].as_str()) {
-            let path = working_folder.join(script);
-            let source = if path.is_file() { fs::read_to_string(&path).unwrap_or_default() } else { String::new() };
-            for import in IMPORT.captures_iter(&source) {
-                let is_own =
-                    [".py", ""].iter().any(|suffix| path.with_file_name(format!("{}{suffix}", &import[1])).exists());
-                if let Some(package) = package_of_module(&import[1]).filter(|_| !is_own) {
-                    self.add(&[package], &format!("an import in {script}"));
-                }
-            }
         }
     }
 
@@ -205,6 +200,13 @@ impl Needs {
 /// The package of a module that scripts often import. A guess from any other name could install a stranger's code.
 pub fn package_of_module(module: &str) -> Option<&'static str> {
     IMPORTS.iter().find(|(known, _)| *known == module).map(|(_, package)| *package)
+}
+
+/// By their names alone, as olive-ai has `olive`.
+pub fn provides(package: &str, module: &str) -> bool {
+    let name = module.to_lowercase().replace('_', "-");
+    package_of_module(module) == Some(package)
+        || [package, package.trim_start_matches("py"), package.split('-').next().unwrap_or_default()].contains(&&*name)
 }
 
 /// `provider` is the one that reading the recipe found.

@@ -8,6 +8,7 @@ use press_records::{Context, Error, Result};
 use super::{
     base::{Base, GENAI_DIRECTML, IN_EVERY_ENVIRONMENT, OVERRIDES},
     blueprint::Blueprint,
+    needs::MOBIUS_ONCE,
     uv::{Uv, reason_in},
 };
 
@@ -46,7 +47,13 @@ struct Request {
 }
 
 /// Requirements with hashes. Nothing is installed, though a package with no wheel is built to learn what it needs.
-pub async fn resolve(blueprint: &Blueprint, uv: &Uv<'_>, python: &str, scratch: &Path) -> Result<String> {
+pub async fn resolve(
+    blueprint: &Blueprint,
+    uv: &Uv<'_>,
+    python: &str,
+    scratch: &Path,
+    flags: &[&str],
+) -> Result<String> {
     let request = Request::for_blueprint(blueprint);
     let write = |name: &str, text: &str| {
         let path = scratch.join(name);
@@ -64,6 +71,7 @@ pub async fn resolve(blueprint: &Blueprint, uv: &Uv<'_>, python: &str, scratch: 
         command
             .args(["--emit-index-url", "--emit-find-links", "--python", python])
             .args(&request.flags)
+            .args(flags)
             .arg(&requirements);
         command
             .arg("--constraint")
@@ -108,6 +116,7 @@ impl Request {
         let others = RUNTIMES.iter().chain(&GENAI_RUNTIMES).filter(|other| ![runtime, genai].contains(other));
         let mut overrides: Vec<String> = others.map(|other| format!("{other}; sys_platform == 'never'")).collect();
         overrides.extend(requirement_lines(OVERRIDES).map(str::to_owned));
+        overrides.push(format!("{MOBIUS_ONCE}; sys_platform == 'never'"));
 
         let mut ours: Vec<String> = ["olive-ai", "requests", "filelock", runtime].map(str::to_owned).into();
         let is_genai = |package: &str| GENAI_RUNTIMES.contains(&package);

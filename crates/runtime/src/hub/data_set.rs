@@ -81,11 +81,7 @@ impl<'a> HubDataSet<'a> {
             .ok_or_else(|| self.failure(format!("{} did not answer, or HF_HUB_OFFLINE is set", endpoint(variables))))?;
         match response.status().as_u16() {
             200 => Ok(response.into_body()),
-            401 | 403 | 404 => Err(Error::new(
-                "data-not-found",
-                format!("Hugging Face has no data set `{}` that you may read.", self.name),
-            )
-            .hint("Check the spelling. If it is private or gated, accept its licence and set HF_TOKEN.")),
+            401 | 403 | 404 => Err(not_found(&self.name)),
             status => Err(self.failure(format!("the hub answered with status {status}"))),
         }
     }
@@ -94,6 +90,23 @@ impl<'a> HubDataSet<'a> {
         Error::new("download-failed", format!("The data set {} could not be fetched: {cause}.", self.name))
             .hint("Try again, or save it as a file and name that.")
     }
+}
+
+/// Whether the user may have it. Nothing where the hub does not tell.
+pub fn ask_about_data_set(name: &str, variables: &Variables) -> Option<Result<()>> {
+    if !name.split('/').all(is_word) {
+        return None;
+    }
+    match request(Method::GET, &format!("api/datasets/{name}/auth-check"), PATIENCE, variables)?.status().as_u16() {
+        200 => Some(Ok(())),
+        401 | 403 | 404 => Some(Err(not_found(name))),
+        _ => None,
+    }
+}
+
+fn not_found(name: &str) -> Error {
+    Error::new("data-not-found", format!("Hugging Face has no data set `{name}` that you may read."))
+        .hint("Check the spelling. If it is private or gated, accept its licence and set HF_TOKEN.")
 }
 
 fn is_word(part: &str) -> bool {

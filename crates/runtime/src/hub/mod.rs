@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-pub use data_set::HubDataSet;
+pub use data_set::{HubDataSet, ask_about_data_set};
 use press_recipe::{
     ModelSettings,
     walk::{setting, type_of},
@@ -55,30 +55,42 @@ impl HubModel {
         Some(Self { name: name.to_owned(), revision: revision.to_owned(), marker })
     }
 
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), revision: "main".to_owned(), marker: "config.json" }
+    }
+
     /// Fails only where the hub itself refuses. With no answer, the job is left to try.
     pub fn check(&self, variables: &Variables) -> Result<()> {
+        self.ask(variables).unwrap_or(Ok(()))
+    }
+
+    /// Whether the user may have it. Nothing where neither the cache nor the hub tells.
+    pub fn ask(&self, variables: &Variables) -> Option<Result<()>> {
         let Self { name, revision, marker } = self;
         let is_name = name.split('/').count() <= 2
             && name.split('/').all(|part| !part.is_empty() && !part.starts_with('.'))
             && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter));
         if !is_name {
-            return Err(Error::new(
+            return Some(Err(Error::new(
                 "model-not-found",
                 format!("The model `{name}` is neither a folder nor a hub name."),
             )
-            .hint("A hub name looks like distilbert/distilgpt2."));
+            .hint("A hub name looks like distilbert/distilgpt2.")));
         }
-        if self.snapshot(variables).is_some() || token::awaits_renewal(variables) {
-            return Ok(());
+        if self.snapshot(variables).is_some() {
+            return Some(Ok(()));
         }
-        let Some(response) = self.head(marker, variables) else { return Ok(()) };
+        if token::awaits_renewal(variables) {
+            return None;
+        }
+        let response = self.head(marker, variables)?;
         let (endpoint, token) = (endpoint(variables), token::in_use(variables));
         let reason = response.headers().get("X-Error-Code").and_then(|code| code.to_str().ok()).unwrap_or_default();
         let sign_in = match token {
             Some(_) => "check that your token is valid and may read it",
             None => "add your Hugging Face token (olive-press token set, or the Machine screen)",
         };
-        Err(match (response.status().as_u16(), reason) {
+        Some(Err(match (response.status().as_u16(), reason) {
             (_, "GatedRepo") => {
                 Error::new("model-gated", format!("The model `{name}` is gated, and you have no access."))
                     .hint(format!("Accept its licence at {endpoint}/{name}, and {sign_in}."))
@@ -86,13 +98,13 @@ impl HubModel {
             (_, "RevisionNotFound") => {
                 Error::new("model-not-found", format!("The model `{name}` has no revision `{revision}`."))
             }
-            (_, "EntryNotFound") => return Ok(()),
+            (_, "EntryNotFound") | (200..300, _) => return Some(Ok(())),
             (401 | 403 | 404, _) => {
                 Error::new("model-not-found", format!("Hugging Face has no model `{name}` that you may read."))
                     .hint(format!("Check the spelling. If it is private, {sign_in}."))
             }
-            _ => return Ok(()),
-        })
+            _ => return None,
+        }))
     }
 
     /// The commit that its name stands for: the hub's word, or else the cache's.
@@ -110,12 +122,17 @@ impl HubModel {
         let weights =
             files.map(|file| file.path()).filter(|file| file.extension().is_some_and(|it| it == "safetensors"));
         weights.filter_map(|file| Some(file.metadata().ok()?.len())).reduce(|sum, bytes| sum + bytes).or_else(|| {
-            let whole = self.head("model.safetensors", variables)?;
-            if whole.status().is_success() {
-                return whole.headers().get("Content-Length")?.to_str().ok()?.parse().ok();
-            }
-            self.json("model.safetensors.index.json", variables)?["metadata"]["total_size"].as_u64()
+            ["model.safetensors", "pytorch_model.bin"].iter().find_map(|file| self.bytes_on_hub(file, variables))
         })
+    }
+
+    /// Of a file of weights, or of the parts that it is split into.
+    fn bytes_on_hub(&self, file: &str, variables: &Variables) -> Option<u64> {
+        let whole = self.head(file, variables)?;
+        if whole.status().is_success() {
+            return whole.headers().get("Content-Length")?.to_str().ok()?.parse().ok();
+        }
+        self.json(&format!("{file}.index.json"), variables)?["metadata"]["total_size"].as_u64()
     }
 
     /// One of its JSON files, from the cache or else from the hub. Nothing where neither has it.
