@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use press_engine::{
-    DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, JobFilter, Overview, Review, Scoring, Setup,
-    Submission, Trust, recipes::Draft,
+    DataChoice, DataReading, EXAMPLES, Engine, Example, ExampleFiles, JobFilter, JobGroup, Overview, Review, Scoring,
+    Setup, Submission, Trust, recipes::Draft,
 };
 use press_records::{Code, Error, Job, JobId, Score, Settings};
 use serde::Deserialize;
@@ -158,4 +158,22 @@ pub fn examples() -> Vec<Example> {
 #[specta::specta]
 pub async fn unpack_example(app: State<'_, App>, name: String) -> Result<ExampleFiles, Error> {
     app.engine()?.unpack_example(&name)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn job_groups(app: State<'_, App>) -> Result<Vec<JobGroup>, Error> {
+    app.engine()?.job_groups().await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn window_drafts(app: State<'_, App>) -> Result<String, Error> {
+    Ok(app.engine()?.window_drafts())
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn keep_window_drafts(app: State<'_, App>, json: String) -> Result<(), Error> {
+    app.engine()?.keep_window_drafts(&json)
 }

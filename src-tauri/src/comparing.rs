@@ -15,10 +15,14 @@ use crate::{files::save, state::App};
 #[derive(Serialize, Type)]
 pub struct Shown {
     comparison: Comparison,
+    /// The comparison's, with the short names.
+    sentence: String,
     charts: Charts,
     /// For each row: whether it is the baseline and how it stands, and what is to be said of it.
     roles: Vec<String>,
     caveats: Vec<String>,
+    /// The places of the rows, from the best down.
+    ranked: Vec<usize>,
 }
 
 #[tauri::command]
@@ -29,7 +33,20 @@ pub async fn compare(app: State<'_, App>, picks: Picks, question: Question, axes
     let charts = Charts::of(&compared, &axes).or_else(|_| Charts::of(&compared, &Axes::default()))?;
     let comparison = compared.comparison;
     let roles = comparison.rows.iter().map(|row| comparison.role(row)).collect();
-    Ok(Shown { roles, caveats: comparison.caveats(), comparison, charts })
+    Ok(Shown {
+        sentence: comparison.short_sentence(),
+        roles,
+        ranked: comparison.ranked(),
+        caveats: comparison.caveats(),
+        comparison,
+        charts,
+    })
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn usual_question(app: State<'_, App>, picks: Picks) -> Result<Option<Question>, Error> {
+    app.engine()?.usual_question(&picks).await
 }
 
 /// The file that was written, or nothing if the user chose none.

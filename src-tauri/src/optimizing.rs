@@ -1,13 +1,13 @@
 //! Searches, repairs and load tests.
 
-use press_engine::{CapacityExport, CapacityReport, Optimization, Review, Setup, Trust};
+use press_engine::{CapacityExport, CapacityReport, Optimization, Preview, Review, Setup, Trust};
 use press_records::{Error, JobId, Load};
 use serde::Serialize;
 use specta::Type;
-use tauri::{State, WebviewWindow};
+use tauri::{AppHandle, State, WebviewWindow};
 use tauri_plugin_dialog::DialogExt;
 
-use crate::{files::save, state::App};
+use crate::{files::save, machine::operation, state::App};
 
 #[derive(Serialize, Type)]
 pub struct ShownCapacity {
@@ -19,6 +19,18 @@ pub struct ShownCapacity {
 #[specta::specta]
 pub async fn optimize(app: State<'_, App>, asked: Optimization, trusted: Vec<String>) -> Result<JobId, Error> {
     Ok(app.engine()?.optimize(&asked, Setup::default(), Trust::Only(trusted)).await?.id)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn preview(app: AppHandle, asked: Optimization) -> Result<Preview, Error> {
+    operation(app, false, async move |engine, _| engine.preview(&asked).await).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn search_again(app: State<'_, App>, id: JobId, max_quality_drop: f64) -> Result<JobId, Error> {
+    Ok(app.engine()?.search_again(id, max_quality_drop).await?.id)
 }
 
 #[tauri::command]

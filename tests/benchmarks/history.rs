@@ -54,6 +54,7 @@ pub fn run(score: &mut Score) {
         window.quit();
         seconds(|| {
             window.launch();
+            window.show_the_queue();
             window.until_text(usable);
         })
     };

@@ -39,6 +39,8 @@ mod kills;
 #[cfg(target_os = "linux")]
 mod limits;
 #[cfg(target_os = "linux")]
+mod newcomer_window;
+#[cfg(target_os = "linux")]
 mod optimize_window;
 mod optimizing;
 #[cfg(target_os = "linux")]

@@ -149,10 +149,12 @@ fn candidates_end_with_their_search_and_its_retry_goes_on_with_them() {
     assert!(statuses(&jobs).iter().all(|it| *it == "completed"), "{:?}", statuses(&jobs));
     assert_eq!(jobs.as_array().unwrap().iter().filter(|job| job["name"] == jobs[1]["name"]).count(), 1);
     let search = &sandbox.json(&["wait", "1"], 0)[0];
-    assert_eq!(
-        (&search["summary"], &search["findings"]["choice"]),
-        (&json!("Nothing beat the original within the limits."), &Value::Null)
+    let said = search["summary"].as_str().unwrap();
+    assert!(
+        said.starts_with("Nothing beat the original within the limits: ") && said.contains("The nearest was"),
+        "{said}"
     );
+    assert_eq!(search["findings"]["choice"], Value::Null);
 }
 
 #[test]

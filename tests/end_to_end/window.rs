@@ -26,6 +26,7 @@ fn a_dropped_recipe_runs_with_a_live_log_and_its_result_survives_a_restart() {
     window.screenshot("running");
     window.quit();
     window.launch();
+    window.show_the_queue();
     window.until_text("holding in process");
     assert_eq!(sandbox.job(1)["status"], "running");
 
@@ -37,6 +38,7 @@ fn a_dropped_recipe_runs_with_a_live_log_and_its_result_survives_a_restart() {
 
     window.quit();
     window.launch();
+    window.show_the_queue();
     window.until_text(&summary);
     window.click("Log");
     window.until_text("Stage: memory");

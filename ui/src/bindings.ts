@@ -63,6 +63,12 @@ export const commands = {
 	measureCapacity: (id: number, load: Load_Deserialize) => __TAURI_INVOKE<number>("measure_capacity", { id, load }),
 	optimize: (asked: Optimization_Deserialize, trusted: string[]) => __TAURI_INVOKE<number>("optimize", { asked, trusted }),
 	reviewCandidate: (name: string) => __TAURI_INVOKE<Review_Serialize>("review_candidate", { name }),
+	preview: (asked: Optimization_Deserialize) => __TAURI_INVOKE<Preview_Serialize>("preview", { asked }),
+	searchAgain: (id: number, maxQualityDrop: number | null) => __TAURI_INVOKE<number>("search_again", { id, maxQualityDrop }),
+	usualQuestion: (picks: Picks) => __TAURI_INVOKE<Question_Serialize | null>("usual_question", { picks }),
+	jobGroups: () => __TAURI_INVOKE<JobGroup[]>("job_groups"),
+	windowDrafts: () => __TAURI_INVOKE<string>("window_drafts"),
+	keepWindowDrafts: (json: string) => __TAURI_INVOKE<null>("keep_window_drafts", { json }),
 	repair: (id: number, maxQualityDrop: number | null) => __TAURI_INVOKE<number>("repair", { id, maxQualityDrop }),
 	about: () => __TAURI_INVOKE<AboutWindow_Serialize>("about"),
 	/**  Opens the window again on that folder, or on the usual one. */
@@ -171,7 +177,7 @@ export type AboutWindow_Serialize = {
 	webview: string | null,
 };
 
-export type Action = "AddRecipes" | "AddFolder" | "Optimize" | "Settings" | "Quit" | "Queue" | "Recipe" | "Batches" | "Compare" | "Machine" | "Start" | "Halt" | "Stop" | "Shortcuts" | "About";
+export type Action = "AddRecipes" | "AddFolder" | "Optimize" | "Settings" | "Quit" | "Queue" | "Recipe" | "Batches" | "Compare" | "Machine" | "Start" | "Halt" | "Stop" | "Palette" | "Shortcuts" | "About";
 
 /**  What a job is offered for. A request may still be refused, as when a file has gone. */
 export type Actions = {
@@ -388,6 +394,10 @@ export type Candidate_Deserialize = {
 	scores?: Scores_Deserialize,
 	rows: number,
 	standing?: Standing | null,
+	/**  What became of it, in a sentence. This and the next are filled in when the job is read. */
+	account?: string,
+	/**  Its figures can be set beside the choice's. Those of the others may be from other rows. */
+	is_finalist?: boolean,
 };
 
 export type Candidate_Serialize = {
@@ -401,6 +411,10 @@ export type Candidate_Serialize = {
 	scores: Scores_Serialize,
 	rows: number,
 	standing: Standing | null,
+	/**  What became of it, in a sentence. This and the next are filled in when the job is read. */
+	account: string,
+	/**  Its figures can be set beside the choice's. Those of the others may be from other rows. */
+	is_finalist: boolean,
 };
 
 /**  What was measured. */
@@ -811,6 +825,8 @@ export type ComparedModel = ComparedModel_Serialize | ComparedModel_Deserialize;
 export type ComparedModel_Deserialize = {
 	/**  No two are the same. */
 	name: string,
+	/**  Without what all the names share. */
+	short_name: string,
 	/**  Absent for a model from an export, or one that no job built. */
 	job?: number | null,
 	is_baseline: boolean,
@@ -824,6 +840,8 @@ export type ComparedModel_Deserialize = {
 	pairing: Pairing,
 	/**  Why it is out of the running: the budgets that it misses, or its damage. */
 	misses: string[],
+	/**  Why the search that built it has ruled it out. */
+	ruled_out?: string | null,
 	/**  False where it was measured under other conditions than the baseline, or not at all. */
 	is_ranked: boolean,
 	flags: Problem[],
@@ -834,6 +852,8 @@ export type ComparedModel_Deserialize = {
 export type ComparedModel_Serialize = {
 	/**  No two are the same. */
 	name: string,
+	/**  Without what all the names share. */
+	short_name: string,
 	/**  Absent for a model from an export, or one that no job built. */
 	job: number | null,
 	is_baseline: boolean,
@@ -847,6 +867,8 @@ export type ComparedModel_Serialize = {
 	pairing: Pairing,
 	/**  Why it is out of the running: the budgets that it misses, or its damage. */
 	misses: string[],
+	/**  Why the search that built it has ruled it out. */
+	ruled_out?: string,
 	/**  False where it was measured under other conditions than the baseline, or not at all. */
 	is_ranked: boolean,
 	flags: Problem[],
@@ -861,6 +883,8 @@ export type Comparison_Deserialize = {
 	sentence: string,
 	/**  The best for the goal, then any that cannot be told apart from it. */
 	winners: string[],
+	/**  What the models' names have in common, and their short names leave out. */
+	subject?: string | null,
 	question: Question_Deserialize,
 	/**  That of the budget for quality. */
 	drop_unit: DropUnit,
@@ -882,6 +906,8 @@ export type Comparison_Serialize = {
 	sentence: string,
 	/**  The best for the goal, then any that cannot be told apart from it. */
 	winners: string[],
+	/**  What the models' names have in common, and their short names leave out. */
+	subject: string | null,
 	question: Question_Serialize,
 	/**  That of the budget for quality. */
 	drop_unit: DropUnit,
@@ -1320,6 +1346,8 @@ export type Example = {
 	name: string,
 	title: string,
 	description: string,
+	/**  It is a search for a model's fastest variant, and not a recipe. */
+	is_search: boolean,
 };
 
 export type ExampleFiles = ExampleFiles_Serialize | ExampleFiles_Deserialize;
@@ -1327,11 +1355,15 @@ export type ExampleFiles = ExampleFiles_Serialize | ExampleFiles_Deserialize;
 export type ExampleFiles_Deserialize = {
 	recipe: string,
 	data?: string | null,
+	/**  In place of the recipe. */
+	search?: Optimization_Deserialize | null,
 };
 
 export type ExampleFiles_Serialize = {
 	recipe: string,
 	data: string | null,
+	/**  In place of the recipe. */
+	search: Optimization_Serialize | null,
 };
 
 export type ExportFormat = "csv" | "json" | "md" | "html" | "xlsx" | "pareto-svg" | "pareto-png" | "latency-svg" | "latency-png";
@@ -1389,6 +1421,10 @@ export type Findings_Deserialize = {
 	repair?: Repair_Deserialize | null,
 	/**  The names of the candidates that suit the model, and were not needed or had no time. */
 	not_tried?: string[],
+	/**  The search is still at work. */
+	is_interim?: boolean,
+	/**  Where there is no choice, a quality budget that the nearest miss would be within. */
+	wider_budget?: number | null,
 };
 
 /**  What a search or a repair has found. */
@@ -1401,6 +1437,10 @@ export type Findings_Serialize = {
 	repair: Repair_Serialize | null,
 	/**  The names of the candidates that suit the model, and were not needed or had no time. */
 	not_tried: string[],
+	/**  The search is still at work. */
+	is_interim?: boolean,
+	/**  Where there is no choice, a quality budget that the nearest miss would be within. */
+	wider_budget?: number | null,
 };
 
 export type Fix = Fix_Serialize | Fix_Deserialize;
@@ -1597,6 +1637,9 @@ export type JobFilter = {
 	degraded: boolean,
 };
 
+/**  The builds that one search or one batch has queued. */
+export type JobGroup = { of: "search"; id: number; runs: number[] } | { of: "batch"; id: number; runs: number[] };
+
 export type Job_Deserialize = {
 	id: number,
 	name: string,
@@ -1643,6 +1686,7 @@ export type Job_Deserialize = {
 	/**  Whether the outputs were loaded on the recipe's provider. False means built, not run here. */
 	verified: boolean,
 	stages: Stage_Deserialize[],
+	progress?: Progress_Deserialize | null,
 	/**  How often it has been started. */
 	attempts: number,
 	cancel_requested: boolean,
@@ -1715,6 +1759,7 @@ export type Job_Serialize = {
 	/**  Whether the outputs were loaded on the recipe's provider. False means built, not run here. */
 	verified: boolean,
 	stages: Stage_Serialize[],
+	progress?: Progress_Serialize,
 	/**  How often it has been started. */
 	attempts: number,
 	cancel_requested: boolean,
@@ -2273,6 +2318,8 @@ export type Options_Deserialize = {
 	remote?: Remote_Deserialize | null,
 	/**  The agent that added it, by the name that its program gave. */
 	agent?: string | null,
+	/**  For a search, an estimate of its time without setting up and downloading. */
+	expected_seconds?: number | null,
 } & StoredRequest_Deserialize;
 
 /**  What was asked for beside the recipe. */
@@ -2306,6 +2353,8 @@ export type Options_Serialize = {
 	remote: Remote_Serialize | null,
 	/**  The agent that added it, by the name that its program gave. */
 	agent?: string,
+	/**  For a search, an estimate of its time without setting up and downloading. */
+	expected_seconds?: number,
 } & StoredRequest_Serialize;
 
 export type Outline = Outline_Serialize | Outline_Deserialize;
@@ -2494,6 +2543,32 @@ export type Preset = {
 	needs_hub_model: boolean,
 };
 
+export type Preview = Preview_Serialize | Preview_Deserialize;
+
+export type Preview_Deserialize = {
+	/**  As in "a text classifier". */
+	kind: string,
+	/**  The data that suits it. */
+	suitable_data: string,
+	/**  Why the data that was given does not. */
+	data_problem?: Problem | null,
+	model_bytes?: number | null,
+	/**  An estimate, without setting up and downloading. */
+	seconds?: number | null,
+};
+
+export type Preview_Serialize = {
+	/**  As in "a text classifier". */
+	kind: string,
+	/**  The data that suits it. */
+	suitable_data: string,
+	/**  Why the data that was given does not. */
+	data_problem: Problem | null,
+	model_bytes: number | null,
+	/**  An estimate, without setting up and downloading. */
+	seconds: number | null,
+};
+
 /**  What went wrong, the same in the window and on the command line. A job's notes have this shape too. */
 export type Problem = {
 	/**  Stable, for programs. */
@@ -2501,6 +2576,27 @@ export type Problem = {
 	message: string,
 	/**  The next step; empty where there is none. */
 	hint: string,
+};
+
+/**  How far a job at work has come. Its figures are estimates, and are absent where its length depends on what it finds. */
+export type Progress = Progress_Serialize | Progress_Deserialize;
+
+/**  How far a job at work has come. Its figures are estimates, and are absent where its length depends on what it finds. */
+export type Progress_Deserialize = {
+	/**  The running stage, in plain words. */
+	doing: string,
+	/**  The share of its whole time that has passed. */
+	done?: number | null,
+	seconds_left?: number | null,
+};
+
+/**  How far a job at work has come. Its figures are estimates, and are absent where its length depends on what it finds. */
+export type Progress_Serialize = {
+	/**  The running stage, in plain words. */
+	doing: string,
+	/**  The share of its whole time that has passed. */
+	done: number | null,
+	seconds_left: number | null,
 };
 
 export type Proof = Proof_Serialize | Proof_Deserialize;
@@ -2815,6 +2911,8 @@ export type Review_Deserialize = {
 	/**  Set where it may not fit on the disk. */
 	low_disk?: Problem | null,
 	plan?: Plan | null,
+	/**  Those that `check` gives. */
+	warnings: Problem[],
 };
 
 export type Review_Serialize = {
@@ -2830,6 +2928,8 @@ export type Review_Serialize = {
 	/**  Set where it may not fit on the disk. */
 	low_disk: Problem | null,
 	plan: Plan | null,
+	/**  Those that `check` gives. */
+	warnings: Problem[],
 };
 
 export type Runner = "local" | 
@@ -3160,18 +3260,26 @@ export type ShownDisagreements_Serialize = {
 
 export type Shown_Deserialize = {
 	comparison: Comparison_Deserialize,
+	/**  The comparison's, with the short names. */
+	sentence: string,
 	charts: Charts_Deserialize,
 	/**  For each row: whether it is the baseline and how it stands, and what is to be said of it. */
 	roles: string[],
 	caveats: string[],
+	/**  The places of the rows, from the best down. */
+	ranked: number[],
 };
 
 export type Shown_Serialize = {
 	comparison: Comparison_Serialize,
+	/**  The comparison's, with the short names. */
+	sentence: string,
 	charts: Charts_Serialize,
 	/**  For each row: whether it is the baseline and how it stands, and what is to be said of it. */
 	roles: string[],
 	caveats: string[],
+	/**  The places of the rows, from the best down. */
+	ranked: number[],
 };
 
 export type SkippedProvider = {

@@ -1,4 +1,4 @@
-//! Statistics, verdicts and comparisons over stored samples. Does no I/O. The method is in `docs/measurement.md`.
+//! Statistics, verdicts and comparisons over stored samples. Does no I/O. The method is in `docs/method.md`.
 
 pub mod capacity;
 pub mod chart;
@@ -10,6 +10,7 @@ mod metrics;
 mod quality;
 mod scores;
 pub mod search;
+pub mod search_words;
 mod sentence;
 mod speedup;
 pub mod stopping;

@@ -1,4 +1,4 @@
-//! The one judge of quality, for jobs, comparisons, gates, searches and repairs. The method is in `docs/quality.md`.
+//! The one judge of quality, for jobs, comparisons, gates, searches and repairs. The method is in `docs/reference/quality.md`.
 
 use press_records::{DropUnit, Error, Quality, ScoreResult, Scores, Settings};
 

@@ -1,4 +1,4 @@
-//! Which candidates of a search go on, and which is chosen. The method is in `docs/optimizing.md`.
+//! Which candidates of a search go on, and which is chosen. The method is in `docs/reference/optimizing.md`.
 
 use press_records::{Metrics, Quality, Scores, Search, SearchGoal, Settings, Speed, Standing};
 
@@ -7,10 +7,12 @@ use crate::{
     interval::{Interval, Z},
     quality::ROUNDING,
     scores::main_drop,
-    units::{self, signed},
+    search_words::Loss,
+    units,
     verdict::speed,
 };
 
+pub(crate) const CLEARLY_OVER: &str = "It clearly misses the quality budget.";
 /// Screening times a model briefly, so only a lead as large as this counts there.
 const CLEARLY_FASTER: f64 = 1.15;
 /// Closer than this on the goal, the one that agrees best with the baseline is chosen.
@@ -47,7 +49,7 @@ pub struct Assessment {
     pub judgement: Judgement,
     /// Its drop is within the budget, and it is not damaged.
     pub passes: bool,
-    /// The drop with its interval, and what that says of the budget.
+    /// The drop, and what its interval says of the budget.
     pub sentence: String,
     /// The first part of that.
     loss: String,
@@ -55,34 +57,34 @@ pub struct Assessment {
 
 impl Assessment {
     pub fn of(metrics: &Metrics, scores: &Scores, limits: &Settings, budget: f64, rows: u32) -> Self {
-        let judgement = Judgement::beside_budget(scores, limits, budget);
-        let by_drop = standing(metrics, budget);
-        let (standing, verdict) = match (by_drop, judgement.quality) {
-            (None, _) => (None, ""),
-            (Some(Standing::Missed), _) | (_, Quality::Degraded) => (Some(Standing::Missed), "missed"),
-            (Some(Standing::CannotTell), _) => (by_drop, "cannot tell with this many rows"),
-            _ if !judgement.reasons.is_empty() => (Some(Standing::CannotTell), "cannot tell"),
-            _ => (by_drop, "met"),
-        };
-        let unit = scores.drop_unit().suffix();
-        let [drop, low, high] = [metrics.quality_drop, metrics.quality_drop_low, metrics.quality_drop_high]
-            .map(|it| it.map(signed).unwrap_or_default());
-        let (loss, of_budget) = match standing {
-            None => ("Its quality could not be measured.".to_owned(), String::new()),
-            _ => (
-                format!("It loses {drop}{unit} ({low} to {high}) on {rows} rows."),
-                format!(" The budget of {budget}{unit}: {verdict}."),
-            ),
-        };
-        let passes = within_budget(metrics, budget) && judgement.quality != Quality::Degraded;
-        Self { standing, judgement, passes, sentence: format!("{loss}{of_budget}"), loss }
+        Self::of_part(&Loss { metrics, scores, rows }, limits, budget, None)
+    }
+
+    /// `data_rows` are those of the user's data, of which it was measured on a part.
+    pub fn of_part(loss: &Loss, limits: &Settings, budget: f64, data_rows: Option<u32>) -> Self {
+        let judgement = Judgement::beside_budget(loss.scores, limits, budget);
+        let has_doubts = !judgement.reasons.is_empty();
+        let standing = standing(loss.metrics, budget).map(|by_drop| match by_drop {
+            _ if judgement.quality == Quality::Degraded => Standing::Missed,
+            Standing::Met if has_doubts => Standing::CannotTell,
+            _ => by_drop,
+        });
+        let unmeasured = || "Its quality could not be measured".to_owned();
+        Self {
+            sentence: standing.map_or_else(|| unmeasured() + ".", |it| loss.against(budget, it, has_doubts, data_rows)),
+            loss: standing.map_or_else(unmeasured, |_| loss.seen()),
+            passes: within_budget(loss.metrics, budget) && judgement.quality != Quality::Degraded,
+            standing,
+            judgement,
+        }
     }
 
     /// Of figures from the rows that made it the choice, which flatter it.
     #[must_use]
     pub fn unchecked(self) -> Self {
         let loss = &self.loss;
-        let sentence = format!("{loss} The budget: cannot tell, since no time was left to check it on other rows.");
+        let sentence =
+            format!("{loss}, but no time was left to check that on other rows, so it may be over the budget.");
         Self { standing: Some(Standing::CannotTell), sentence, ..self }
     }
 
@@ -123,7 +125,7 @@ fn expected_drop(scores: &Scores) -> Option<f64> {
 /// Why a few rows are enough to drop it, if they are.
 pub fn clear_loss(own: &Metrics, all: &[&Metrics], asked: &Search) -> Option<String> {
     if standing(own, asked.max_quality_drop) == Some(Standing::Missed) {
-        return Some("It clearly misses the quality budget.".to_owned());
+        return Some(CLEARLY_OVER.to_owned());
     }
     let leads = |other: &&&Metrics| {
         within_budget(other, asked.max_quality_drop)
@@ -140,7 +142,7 @@ pub fn clear_loss(own: &Metrics, all: &[&Metrics], asked: &Search) -> Option<Str
 /// Why it cannot be the choice, if it cannot.
 pub fn obstacle(own: &Metrics, asked: &Search) -> Option<String> {
     let loses = (!within_budget(own, asked.max_quality_drop)).then(|| match own.quality_drop {
-        Some(_) => "By the selection rows, it loses more than the budget.".to_owned(),
+        Some(_) => "It lost more than the budget on the rows that the choice was made on.".to_owned(),
         None => "Its quality could not be measured.".to_owned(),
     });
     loses.or_else(|| beside_quality(own, asked))
@@ -200,6 +202,19 @@ pub fn worth_repairing(all: &[&Metrics], choice: Option<&Metrics>, asked: &Searc
     };
     let drop = |at: &usize| all[*at].quality_drop.unwrap_or(0.0);
     (0..all.len()).filter(could).min_by(|a, b| drop(a).total_cmp(&drop(b)))
+}
+
+/// Of candidates that cannot be chosen: the least damaged that only its quality keeps out, with a budget that it would
+/// be within, or else the one that gains most.
+pub fn nearest_miss(all: &[&Metrics], asked: &Search) -> Option<(usize, Option<f64>)> {
+    let drop = |at: &usize| all[*at].quality_drop.unwrap_or(f64::INFINITY);
+    let measured = || (0..all.len()).filter(|at| drop(at).is_finite());
+    let near =
+        measured().filter(|at| beside_quality(all[*at], asked).is_none()).min_by(|a, b| drop(a).total_cmp(&drop(b)));
+    // With some room, since the next search measures it again.
+    let wider = |at| (drop(&at).max(asked.max_quality_drop) * 1.25 * 2.0).floor() / 2.0 + 0.5;
+    let best = || measured().max_by(|a, b| gain(all[*a], asked).total_cmp(&gain(all[*b], asked)));
+    near.map(|at| (at, Some(wider(at).min(100.0)))).or_else(|| best().map(|at| (at, None)))
 }
 
 /// Looks for the fewest of the worst nodes whose exclusion is enough. The steps are in proportion, since a few often are.

@@ -49,6 +49,19 @@ pub(crate) fn signed(value: f64) -> String {
     format!("{value:.2}").replace("-0.00", "0.00").replace('-', "−")
 }
 
+pub fn thousands(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", thousands(count / 1000), count % 1000) }
+}
+
+/// An estimate, with no more precision than it has.
+pub fn roughly(seconds: u32) -> String {
+    match seconds {
+        0..55 => format!("{} s", seconds.div_ceil(5).max(1) * 5),
+        55..5400 => format!("{} min", (seconds + 30) / 60),
+        _ => format!("{} h", (seconds + 1800) / 3600),
+    }
+}
+
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }

@@ -1,5 +1,6 @@
 use press_analysis::search::{
-    Assessment, Fewest, choose, clear_loss, for_choosing, is_on_front, over_budget_overall, standing, worth_repairing,
+    Assessment, Fewest, choose, clear_loss, for_choosing, is_on_front, nearest_miss, over_budget_overall, standing,
+    worth_repairing,
 };
 use press_records::{Metrics, Scores, Search, SearchGoal, Settings, Standing};
 use serde_json::json;
@@ -34,10 +35,36 @@ fn model(speedup: f64, megabytes: u64, drop: f64, agreement: f64) -> Metrics {
 fn a_budget_is_met_or_missed_only_by_a_whole_interval() {
     let standings = [0.5, 0.6, 1.5, 1.6].map(|drop| standing(&model(1.0, 1, drop, 1.0), 1.0).unwrap());
     assert_eq!(standings, [Standing::Met, Standing::CannotTell, Standing::CannotTell, Standing::Missed]);
+}
+
+#[test]
+fn a_loss_is_told_in_plain_words_with_the_rows_that_would_settle_it() {
+    let said = |[drop, low, high]: [f64; 3], rows| {
+        let [quality_drop, quality_drop_low, quality_drop_high] = [drop, low, high].map(Some);
+        let metrics = Metrics { quality_drop, quality_drop_low, quality_drop_high, ..Metrics::default() };
+        Assessment::of(&metrics, &Scores::default(), &Settings::default(), 1.0, rows).sentence
+    };
     assert_eq!(
-        Assessment::of(&model(1.0, 1, 0.7, 1.0), &Scores::default(), &Settings::default(), 1.0, 404).sentence,
-        "It loses 0.70 pt (0.20 to 1.20) on 404 rows. The budget of 1 pt: cannot tell with this many rows."
+        said([-1.89, -6.83, 3.2], 53),
+        "No loss of quality was seen, but 53 rows cannot rule out a loss of 3.2 points. About 1,400 rows would settle it."
     );
+    assert_eq!(
+        said([0.25, 0.0, 0.5], 2000),
+        "It lost 0.25 points of quality, and 2,000 rows show that it is within the budget of 1 point."
+    );
+    assert_eq!(
+        said([3.0, 2.0, 4.0], 400),
+        "It lost 3 points of quality on 400 rows, which is over the budget of 1 point."
+    );
+    assert!(said([1.0, 0.5, 1.5], 400).ends_with("so near the budget of 1 point that few data sets would settle it."));
+}
+
+#[test]
+fn the_nearest_miss_is_the_least_damaged_that_gains_and_its_wider_budget_lets_it_in() {
+    let all = [model(3.0, 100, 6.0, 0.9), model(2.0, 100, 1.8, 0.97), model(0.9, 100, 0.0, 1.0)];
+    let (at, wider) = nearest_miss(&all.each_ref(), &SPEED).unwrap();
+    assert_eq!((at, choose(&all.each_ref(), &Search { max_quality_drop: wider.unwrap(), ..SPEED })), (1, Some(1)));
+    assert_eq!(nearest_miss(&[&all[2]], &SPEED), Some((0, None)));
 }
 
 #[test]
@@ -66,9 +93,7 @@ fn the_choice_follows_the_goal_and_the_limits_and_agreement_settles_a_tie() {
 fn a_choice_that_had_no_check_never_meets_the_budget() {
     let found = Assessment::of(&model(2.0, 1, 0.0, 1.0), &Scores::default(), &Settings::default(), 1.0, 96).unchecked();
     assert_eq!(found.standing, Some(Standing::CannotTell));
-    assert!(
-        found.sentence.ends_with("96 rows. The budget: cannot tell, since no time was left to check it on other rows.")
-    );
+    assert!(found.sentence.ends_with("no time was left to check that on other rows, so it may be over the budget."));
 }
 
 #[test]

@@ -5,9 +5,13 @@ use press_records::{JobId, Status};
 
 use crate::flags::{Following, Recipes};
 
-/// Runs Microsoft Olive recipes in a queue, verifies the models, and measures them against their baseline.
+/// Makes models faster and smaller with Microsoft Olive, and measures what that costs in quality.
 #[derive(Parser)]
-#[command(name = "olive-press", version, after_help = "Exit status: 0 success, 1 the work failed, 2 wrong usage.")]
+#[command(
+    name = "olive-press",
+    version,
+    after_help = "Start with: olive-press optimize MODEL --data FILE\nExit status: 0 success, 1 the work failed, 2 wrong usage."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -35,7 +39,7 @@ pub enum Command {
         #[command(subcommand)]
         action: crate::catalogue::Action,
     },
-    /// Be a Model Context Protocol server for an agent, on standard input and output
+    /// Let an AI agent use Olive Press. This is a Model Context Protocol server on standard input and output
     Mcp,
     /// Work through the queue. The other commands start this when it is needed
     #[command(hide = true)]
@@ -48,16 +52,16 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum ClientCommand {
-    /// Run recipes now, follow them, and print the results. Ctrl-C cancels them
+    /// Run Olive recipes, and measure each result against its original. Ctrl-C cancels them
     Run {
         #[command(flatten)]
         recipes: Recipes,
         #[command(flatten)]
         following: Following,
     },
-    /// Run batches of a batch file now, follow them, and say where the time went. Ctrl-C cancels them
+    /// Run the many recipes that a batch file describes. Ctrl-C cancels them
     Batch(Box<crate::batches::BatchFlags>),
-    /// List the batches that have been run, or show one: its runs, and where its time went
+    /// List the batches that have been run, or show one
     Batches {
         /// Its id, or its name for the latest
         batch: Option<String>,
@@ -67,7 +71,7 @@ pub enum ClientCommand {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<JobId>,
     },
-    /// Print the batch that runs a recipe with several values for some of its settings
+    /// Write a batch file that tries several values of a recipe's settings
     Sweep {
         recipe: PathBuf,
         /// As in passes.quantize.block_size=32,64,128
@@ -99,21 +103,21 @@ pub enum ClientCommand {
     },
     /// Print a job's log
     Logs(crate::logs::Logs),
-    /// Compare models against one baseline, measure them again together, export the result, or gate on it
+    /// Rank models side by side. It can also export the result, or fail a CI job on it
     Compare(Box<crate::compare::Compare>),
-    /// Show where a job's gain came from: its model after each pass, and the time of each type of operator
+    /// Show which passes and operators made a model faster
     Explain(Box<crate::compare::Explain>),
-    /// Find the fastest or smallest variant of a model that stays within a quality budget. Ctrl-C cancels it
+    /// Find the fastest or smallest variant of a model that keeps its quality. Ctrl-C cancels it
     Optimize(Box<crate::optimizing::Optimize>),
-    /// Find the nodes that a job's quantisation damaged, and run it again with as few of them excluded as will do
+    /// Mend a model that quantisation has damaged. It leaves the fewest nodes in float that will do
     Repair(crate::optimizing::RepairFlags),
-    /// Find how many requests a second a job's model can take within a latency objective, and with which settings
+    /// Find how many requests a second a model can answer in time. It also finds the best settings for that
     Capacity(Box<crate::capacity::CapacityFlags>),
-    /// Save a job's model in a folder that stands alone, with its tokenizer, a script that runs it and a model card
+    /// Save a model in a folder that works without Olive Press. It gets its tokenizer, a script that runs it and a model card
     Save(crate::using::Save),
-    /// Show the answers of a job's model beside those of its original, or the rows on which they disagree
+    /// Show a model's answers beside the original's. It can also list the rows on which they disagree
     Try(crate::using::Try),
-    /// Serve a job's model over HTTP, in the Open Inference Protocol. Ctrl-C stops it
+    /// Serve a model over HTTP. It speaks the Open Inference Protocol, and Ctrl-C stops it
     Serve(crate::serving::Serve),
     /// Print a summary of a job for a bug report, with no secret in it
     Report { id: JobId },

@@ -1,4 +1,4 @@
-use press_engine::{EXAMPLES, JobFilter};
+use press_engine::{EXAMPLES, JobFilter, Setup, Trust};
 use press_records::{Job, JobId, Result, Status};
 use serde_json::json;
 
@@ -39,6 +39,9 @@ impl Client {
             ClientCommand::Clean(asked) => return disk::run(engine, asked, self.json).await,
             ClientCommand::Example { name: Some(name), following } => {
                 let files = engine.unpack_example(&name)?;
+                if let Some(search) = &files.search {
+                    return self.search(search, Setup::default(), Trust::Only(Vec::new()), following).await;
+                }
                 let job =
                     JobFlags { data: DataFlags { data: files.data, ..DataFlags::default() }, ..JobFlags::default() };
                 let recipes = Recipes { paths: vec![files.recipe.into()], name: None, job };
@@ -93,7 +96,11 @@ impl Client {
         let jobs = self.engine.these_jobs(&ids[ids.len().saturating_sub(last.unwrap_or(usize::MAX))..]).await?;
         let is_new = jobs.is_empty() && self.engine.list(&JobFilter::default()).await?.is_empty();
         self.print(&jobs, || {
-            if is_new { "There are no jobs yet. Try: olive-press example tiny".to_owned() } else { report::jobs(&jobs) }
+            if is_new {
+                "There are no jobs yet. Try: olive-press example sentiment".to_owned()
+            } else {
+                report::jobs(&jobs)
+            }
         });
         Ok(())
     }

@@ -1,37 +1,33 @@
 //! What a search or a repair has found, as text for people.
 
 use press_engine::units;
-use press_records::{Candidate, Fate, Findings, Metrics, Repair, Standing};
+use press_records::{Candidate, Findings, Metrics, Repair};
 
 use crate::print::table;
 
 const MOST_NODES: usize = 12;
 
 pub fn findings(found: &Findings) -> String {
-    let head =
-        ["Job", "Candidate", "Speed-up", "Size", "Quality drop", "Rows", "Budget", ""].map(str::to_owned).to_vec();
-    let rows = Vec::from_iter([head].into_iter().chain(found.candidates.iter().map(candidate)));
+    let (finalists, others): (Vec<_>, Vec<_>) = found.candidates.iter().partition(|it| it.is_finalist);
+    let listed = |all: &[&Candidate], first: &str, quality: Option<String>| {
+        let head = ["Job", first, "Speed-up", "Size"].map(str::to_owned).into_iter().chain(quality).collect();
+        let has_table = !all.is_empty() && found.candidates.len() > 1;
+        has_table.then(|| table(&Vec::from_iter([head].into_iter().chain(all.iter().map(|it| candidate(it))))))
+    };
+    let lost = finalists.first().map(|it| format!("Lost on {} rows, in {}", it.rows, it.scores.drop_unit().name()));
     let not_tried = (!found.not_tried.is_empty())
         .then(|| format!("Not tried: {}. To try them too, add --all-candidates.", found.not_tried.join("; ")));
-    let parts = [(found.candidates.len() > 1).then(|| table(&rows)), not_tried, found.repair.as_ref().map(repair)];
-    String::from_iter(parts.into_iter().flatten().map(|part| format!("\n{part}\n")))
+    let wider =
+        found.wider_budget.map(|it| format!("To let the nearest one in, search again with --max-quality-drop {it}."));
+    let tables = [listed(&finalists, "Candidate", lost), listed(&others, "Ruled out", None)];
+    let parts = tables.into_iter().chain([wider, not_tried, found.repair.as_ref().map(repair)]);
+    String::from_iter(parts.flatten().map(|part| format!("\n{part}\n")))
 }
 
-fn candidate(Candidate { job, name, fate, reason, metrics, rows, standing, .. }: &Candidate) -> Vec<String> {
-    let standing = standing.map_or("", |it| match it {
-        Standing::Met => "met",
-        Standing::Missed => "missed",
-        Standing::CannotTell => "cannot tell",
-    });
-    let fate = match fate {
-        Fate::Chosen => "The choice.",
-        Fate::Front => "On the Pareto front. ",
-        _ => "",
-    };
+fn candidate(Candidate { job, name, metrics, account, is_finalist, .. }: &Candidate) -> Vec<String> {
     let size = metrics.size_bytes.map(units::bytes).unwrap_or_default();
-    let rows = if *rows > 0 { rows.to_string() } else { String::new() };
-    let why = format!("{fate}{}", reason.lines().next().unwrap_or_default());
-    vec![job.to_string(), name.clone(), speedup(metrics), size, quality_drop(metrics), rows, standing.to_owned(), why]
+    let figures = [job.to_string(), name.clone(), speedup(metrics), size];
+    figures.into_iter().chain(is_finalist.then(|| quality_drop(metrics))).chain([account.clone()]).collect()
 }
 
 fn repair(Repair { of, pass, nodes, trials, .. }: &Repair) -> String {

@@ -124,16 +124,14 @@ impl<'a> View<'a> {
             match stage.status {
                 StageStatus::Pending => break,
                 StageStatus::Running => {
-                    let count = if is_run {
-                        format!("job {}:", job.id)
-                    } else {
-                        format!("{}/{}", shown.stages + 1, job.stages.len())
-                    };
-                    let place = format!("{count} {}", stage.name);
-                    let done = shown.stages as f64 / job.stages.len() as f64;
+                    let Some(own) = &job.progress else { break };
+                    let of = if is_run { format!("Job {}: ", job.id) } else { String::new() };
+                    let left = own.seconds_left.map(|it| format!(" (about {} left)", press_engine::units::roughly(it)));
+                    let place = format!("{of}{}{}", own.doing, left.unwrap_or_default());
+                    let done = own.done.or(stage.progress);
                     match &stage.activity {
-                        Some(activity) => progress.show(&place, stage.progress, activity),
-                        None => progress.draw(&place, done, &self.engine.last_logged(job.id)),
+                        Some(activity) => progress.show(&place, done, activity),
+                        None => progress.draw(&place, done.unwrap_or(0.0), &self.engine.last_logged(job.id)),
                     }
                     break;
                 }

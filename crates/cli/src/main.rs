@@ -1,4 +1,4 @@
-//! The command line. It parses, calls the engine and prints; `docs/cli.md` is its contract.
+//! The command line. It parses, calls the engine and prints; `docs/reference/cli.md` is its contract.
 
 mod amounts;
 mod arguments;
@@ -14,6 +14,7 @@ mod disk;
 mod findings_report;
 mod flags;
 mod follow;
+mod help;
 mod installation;
 mod logs;
 mod machine;
@@ -30,21 +31,22 @@ mod using;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use client::{Client, open_engine};
 use press_engine::{Home, Program};
 use press_records::Result;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let (succeeded, json) = match Arguments::try_parse() {
-        Ok(Arguments { command, json }) => (run(command, json).await, json),
-        Err(misuse) if misuse.use_stderr() => misuse.exit(),
-        Err(help) => {
-            print::written(help.print());
-            (Ok(true), false)
-        }
-    };
+    let (succeeded, json) =
+        match help::command().try_get_matches().and_then(|given| Arguments::from_arg_matches(&given)) {
+            Ok(Arguments { command, json }) => (run(command, json).await, json),
+            Err(misuse) if misuse.use_stderr() => misuse.exit(),
+            Err(help) => {
+                print::written(help.print());
+                (Ok(true), false)
+            }
+        };
     match succeeded.and_then(|succeeded| print::finish().map(|()| succeeded)) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,

@@ -4,7 +4,7 @@ use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use press_engine::{Optimization, PROVIDERS};
+use press_engine::{Optimization, PROVIDERS, Setup, Trust};
 use press_records::{Findings, JobId, Result, Runtime, Search, SearchGoal, Status};
 use serde_json::json;
 
@@ -21,16 +21,17 @@ pub struct Optimize {
     model: String,
     #[command(flatten)]
     data: DataFlags,
-    /// Of the main score, in its unit: points of accuracy, say, or percent of perplexity
+    /// How much quality it may lose: points of accuracy, say, or percent of perplexity
     #[arg(long, value_name = "POINTS", default_value_t = 1.0)]
     max_quality_drop: f64,
+    /// What to make best
     #[arg(long, default_value = "speed")]
     #[arg(value_parser = PossibleValuesParser::new(["speed", "size"]).try_map(|name| serde_json::from_value::<SearchGoal>(name.into())))]
     goal: SearchGoal,
-    /// As in 100MB
+    /// The result may be at most this large, as in 100MB
     #[arg(long, value_name = "SIZE", value_parser = amounts::bytes)]
     max_size: Option<u64>,
-    /// For the median
+    /// The median latency of the result may be at most this
     #[arg(long, value_name = "MS")]
     max_latency_ms: Option<f64>,
     /// End within this time, as in 10m, with the best that was found. Setting up and downloading do not count
@@ -67,7 +68,7 @@ pub struct Optimize {
 #[derive(Args)]
 pub struct RepairFlags {
     id: JobId,
-    /// Of the main score, in its unit: points of accuracy, say
+    /// How much quality it may lose: points of accuracy, say
     #[arg(long, value_name = "POINTS", default_value_t = 1.0)]
     max_quality_drop: f64,
     #[command(flatten)]
@@ -77,7 +78,6 @@ pub struct RepairFlags {
 }
 
 impl Client {
-    /// Prints the choice first. Where there is none, the search itself is first, and else it is last.
     pub async fn optimize(&self, asked: Optimize) -> Result<bool> {
         let Optimize { model, task, metric, provider, goal, max_quality_drop, max_latency_ms, .. } = asked;
         let Optimize { max_size: max_size_bytes, max_time: seconds, runtime, all_candidates, .. } = asked;
@@ -88,8 +88,12 @@ impl Client {
         if optimization.recipes.is_empty() {
             catalogue::offer(&self.engine.catalogue_for(&optimization.model), "To try it too: --recipe");
         }
-        let queued = self.engine.optimize(&optimization, asked.setup.setup(), trust(asked.trust)).await?;
-        let own = self.follow_one(queued, asked.following).await?;
+        self.search(&optimization, asked.setup.setup(), trust(asked.trust), asked.following).await
+    }
+
+    /// Prints the choice first. Where there is none, the search itself is first, and else it is last.
+    pub async fn search(&self, asked: &Optimization, setup: Setup, trust: Trust, following: Following) -> Result<bool> {
+        let own = self.follow_one(self.engine.optimize(asked, setup, trust).await?, following).await?;
         let Findings { choice, candidates, .. } = own.kind().findings().cloned().unwrap_or_default();
         let mut jobs = self.engine.these_jobs(&Vec::from_iter(candidates.iter().map(|it| it.job))).await?;
         jobs.sort_by_key(|job| candidates.iter().position(|it| it.job == job.id));

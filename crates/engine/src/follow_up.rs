@@ -45,12 +45,17 @@ impl Engine {
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         planned.absent.map_or(Ok(()), Err)?;
         let job = NewJob {
-            name: format!("{verb} {}", of.name),
+            name: format!("{verb} {}", of.name).trim_start().to_owned(),
             urgent: true,
             source: of.source.clone(),
             working_folder: of.working_folder.clone(),
             recipe: of.recipe.clone(),
-            options: Options { data, code: of.options.code.clone(), ..work.options(planned.plan) },
+            options: Options {
+                data,
+                code: of.options.code.clone(),
+                expected_seconds: of.options.expected_seconds,
+                ..work.options(planned.plan)
+            },
             variables,
             notes: Vec::new(),
             machine: self.hardware().machine.name.clone(),
@@ -58,7 +63,7 @@ impl Engine {
             time_limit_seconds: None,
             parent: None,
         };
-        self.queue_as(kind, job, rows, &[], &secrets).await
+        self.queue_as(kind, job, rows, &given_recipes::read(&self.home.job(of.id))?, &secrets).await
     }
 
     /// It runs even if the queue has not been started.

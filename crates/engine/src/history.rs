@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use press_jobs::judge;
 use press_records::{Job, JobId, Measurement, Quality, Queue, Result, Settings, Status, Usage};
-use press_store::{Revisions, Selection};
+use press_store::{JobGroup, Revisions, Selection};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
@@ -61,6 +61,10 @@ impl Engine {
             ids.retain(|id| degraded.contains(id));
         }
         Ok(ids)
+    }
+
+    pub async fn job_groups(&self) -> Result<Vec<JobGroup>> {
+        self.store.groups().await
     }
 
     pub async fn job(&self, id: JobId) -> Result<Job> {

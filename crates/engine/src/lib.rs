@@ -21,6 +21,7 @@ mod logs;
 mod measuring;
 mod metric;
 mod optimizing;
+mod previewing;
 mod proof;
 mod providers;
 pub mod recipes;
@@ -31,6 +32,7 @@ mod steering;
 mod submit;
 mod tasks;
 mod using;
+mod window_drafts;
 
 pub use about::{About, about};
 pub use batches::{BatchDraft, BatchInspection, BatchProgress, BatchRequest, batch_overrides, sweep};
@@ -58,7 +60,8 @@ pub use press_analysis::{
 };
 pub use press_home::{DataFolder, Home, Program, TO_COMMAND_LINE, choose_data_folder, data_folder};
 pub use press_jobs::planning::Setup;
-pub use press_store::{Place, Revisions};
+pub use press_store::{JobGroup, Place, Revisions};
+pub use previewing::Preview;
 pub use proof::{Proof, ProofStep, SkippedProvider};
 pub use providers::{PROVIDERS, target_named};
 pub use review::{Review, Scoring};

@@ -7,19 +7,19 @@ use press_recipe::{
     Edit, Pointer,
     walk::{setting, type_of},
 };
-use press_records::{DataSummary, Error, Job, Kind, Options, Result, Runtime, Search};
+use press_records::{DataSummary, Error, Job, JobId, Kind, Options, Result, Runtime, Search};
 use press_runtime::hardware::{absence, usable_gpus};
 use press_store::NewJob;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use specta::Type;
 
 use crate::{
-    DataChoice, Engine, Review, Scoring, Setup, Submission, Trust, follow_up::within, recipes::Draft, review::read,
-    submit::Answers, target_named, tasks::task_named,
+    DataChoice, Engine, Review, Scoring, Setup, Submission, Trust, follow_up::within, previewing::expected_seconds,
+    recipes::Draft, review::read, submit::Answers, target_named, tasks::task_named,
 };
 
-#[derive(Debug, Clone, Deserialize, Type)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, Type)]
 pub struct Optimization {
     /// An ONNX file, a model's folder or `hf:org/name`.
     pub model: String,
@@ -54,7 +54,11 @@ impl Engine {
         let (name, metric) = (Some(format!("optimize {}", draft.name)), asked.metric.clone());
         let submission = Submission { name, task, metric, setup, trust, ..Submission::default() };
         let summary = data.as_ref().map(|data| &data.summary);
-        let (job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
+        let (model_bytes, stated) =
+            (self.model_bytes(&recipe), press_recipe::stated_task(&recipe.value, &recipe.working_folder));
+        let (mut job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
+        job.options.expected_seconds =
+            expected_seconds(model_bytes, submission.task.clone().or(stated).as_deref(), summary);
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
         let mut given = Vec::new();
         for name in &asked.recipes {
@@ -64,6 +68,17 @@ impl Engine {
         let runtime = asked.search.runtime.or(asked.provider.as_ref().map(|_| Runtime::OnnxRuntime));
         let request = Search { runtime, ..asked.search };
         self.queue_as(Kind::Search { request, jobs: Vec::new(), findings: None }, job, rows, &given, &secrets).await
+    }
+
+    /// The same search with another quality budget. What the first has built comes from the pass store.
+    pub async fn search_again(&self, id: JobId, max_quality_drop: f64) -> Result<Job> {
+        within("The quality drop", max_quality_drop, 0.0, 100.0)?;
+        let earlier = self.store.job(id).await?.readable()?;
+        let Kind::Search { request, .. } = *earlier.kind() else {
+            return Err(Error::new("wrong-input", format!("Job {id} is not a search.")));
+        };
+        let kind = Kind::Search { request: Search { max_quality_drop, ..request }, jobs: Vec::new(), findings: None };
+        self.queue_about(&earlier, "", kind, None).await
     }
 
     /// What stands between a recipe and a search that is to try it.
@@ -108,7 +123,7 @@ impl Engine {
     }
 
     /// With a pass, since the checks refuse a recipe that does nothing. A task that is none of the recipe's comes with it.
-    fn draft_for(&self, asked: &Optimization) -> Result<(Draft, Option<String>)> {
+    pub(crate) fn draft_for(&self, asked: &Optimization) -> Result<(Draft, Option<String>)> {
         let given = asked.model.trim().trim_matches('"');
         if !press_recipe::names_a_model(given) {
             let reason =

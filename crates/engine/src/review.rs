@@ -27,6 +27,8 @@ pub struct Review {
     /// Set where it may not fit on the disk.
     pub low_disk: Option<Error>,
     pub plan: Option<Plan>,
+    /// Those that `check` gives.
+    pub warnings: Vec<Error>,
 }
 
 impl Review {
@@ -59,7 +61,8 @@ impl Engine {
         scoring: &Scoring,
         runner: Runner,
     ) -> Result<Review> {
-        let review = Review { path: path.display().to_string(), name: name_of(path), ..Review::default() };
+        let warnings = recipe.as_ref().map(|it| it.notes.clone()).unwrap_or_default();
+        let review = Review { path: path.display().to_string(), name: name_of(path), warnings, ..Review::default() };
         let found = recipe.and_then(|recipe| {
             self.refuse_overwriting(&recipe)?;
             let work = Work {

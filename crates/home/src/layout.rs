@@ -98,6 +98,10 @@ impl Home {
         self.root.join("window")
     }
 
+    pub fn window_drafts(&self) -> PathBuf {
+        self.window().join("drafts.json")
+    }
+
     pub fn runner_log(&self) -> PathBuf {
         self.root.join("runner.log")
     }

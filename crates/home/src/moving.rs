@@ -38,7 +38,12 @@ fn files_with_paths(home: &Home) -> Vec<PathBuf> {
         described.chain([job.lineage(), job.model_set(), job.sources(), job.data(), job.given_recipes()])
     };
     let marks = within(home.pass_store()).map(|entry| entry.join(Home::PASS_MARK));
-    within(home.root().join("jobs")).map(JobFolder).flat_map(of_job).chain(marks).collect()
+    within(home.root().join("jobs"))
+        .map(JobFolder)
+        .flat_map(of_job)
+        .chain(marks)
+        .chain([home.window_drafts()])
+        .collect()
 }
 
 struct Move {

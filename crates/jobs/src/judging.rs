@@ -1,10 +1,10 @@
 //! Fills in what the fronts show of a job and no row stores: its verdict, its sentences and what it is offered for.
 
-use press_analysis::Judgement;
+use press_analysis::{Judgement, search_words};
 use press_recipe::exclusion::Quantiser;
 use press_records::{Actions, Error, Job, Kind, Quality, Settings, Status};
 
-use crate::diagnosis;
+use crate::{diagnosis, progress};
 
 /// Ends each message about a result that is no single model.
 pub const OF_COMPONENTS: &str = "components, which only its application can join.";
@@ -13,6 +13,15 @@ pub const OF_COMPONENTS: &str = "components, which only its application can join
 pub fn judge(mut job: Job, settings: &Settings) -> Job {
     job.remedy = diagnosis::remedy(&job);
     job.fix = diagnosis::fix(&job).map(|fix| fix.label);
+    job.progress = progress::of(&job, press_store::now());
+    if let Kind::Search { findings: Some(found), .. } | Kind::Repair { findings: Some(found), .. } =
+        &mut job.options.kind
+    {
+        for candidate in &mut found.candidates {
+            candidate.account = search_words::account(candidate, !found.is_interim);
+            candidate.is_finalist = search_words::is_finalist(candidate);
+        }
+    }
     if job.status == Status::Completed {
         job.summary = match job.kind() {
             Kind::Build | Kind::Measurement(_) => Some(judge_figures(&mut job, settings)),

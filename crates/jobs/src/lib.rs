@@ -6,6 +6,7 @@ pub mod integrity;
 mod judging;
 pub mod model_set;
 pub mod planning;
+pub mod progress;
 pub mod stages;
 pub mod tasks;
 

@@ -138,6 +138,7 @@ impl<'a> Work<'a> {
             batch: None,
             remote: None,
             agent: None,
+            expected_seconds: None,
         }
     }
 
@@ -271,10 +272,8 @@ impl<'a> Work<'a> {
 
     /// For a new job. One that is queued already runs with the data that it has.
     pub fn require_fitting(&self, data: Option<&DataSummary>) -> Result<()> {
-        let Some(data) = data else { return Ok(()) };
-        self.stated_task().map_or(Ok(()), |task| tasks::require_fitting_data(&task, data))?;
         let graph = press_recipe::onnx_file::of_model(&self.recipe["input_model"], self.working_folder);
-        graph.map_or(Ok(()), |graph| tasks::require_tokens_for_text(&graph, data))
+        tasks::require_fitting(self.stated_task().as_deref(), graph.as_deref(), data)
     }
 
     fn stated_task(&self) -> Option<String> {

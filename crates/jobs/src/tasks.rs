@@ -53,6 +53,47 @@ const TAKEN: [(&str, &[DataKind], &str); 12] = [
     ("image-classification", &[DataKind::Images], "a folder with a folder of pictures for each class"),
 ];
 
+/// By the start of a task's name.
+const KINDS: [(&str, &str); 12] = [
+    ("text-classification", "a text classifier"),
+    ("token-classification", "a tagger of words, such as names"),
+    ("question-answering", "a model that finds answers in a text"),
+    ("feature-extraction", "an embedding model"),
+    ("reranking", "a reranker"),
+    (TEXT_GENERATION, "a language model"),
+    ("text2text-generation", "a model that translates or summarises"),
+    ("translation", "a translation model"),
+    ("summarization", "a model that summarises"),
+    ("automatic-speech-recognition", "a speech recogniser"),
+    ("object-detection", "an object detector"),
+    ("image-classification", "an image classifier"),
+];
+
+/// What kind of model it is, and the data that suits it. With no task, the inputs of its ONNX file tell.
+pub fn described(task: Option<&str>, graph: Option<&Path>) -> (&'static str, &'static str) {
+    let is_it = |name: &str| task.is_some_and(|it| it.starts_with(name));
+    if let Some((kind, taken)) = KINDS.iter().find(|it| is_it(it.0)).zip(TAKEN.iter().find(|it| is_it(it.0))) {
+        return (kind.1, taken.2);
+    }
+    let takes_tokens = graph.is_some_and(|it| onnx_file::read(it).inputs.iter().any(|input| input.name == "input_ids"));
+    match readers("", graph) {
+        _ if takes_tokens => {
+            ("a model that reads text", "a table with a text in each row, and its label if you have one")
+        }
+        ["pillow"] => {
+            ("a model that takes pictures", "a folder of pictures, with a folder for each class if it has any")
+        }
+        [_, ..] => ("a model that takes sound", "a folder of WAV, FLAC or MP3 files"),
+        [] => ("a model of a kind that its files do not state", "an .npz file with an array for each of its inputs"),
+    }
+}
+
+pub fn require_fitting(task: Option<&str>, graph: Option<&Path>, data: Option<&DataSummary>) -> Result<()> {
+    let Some(data) = data else { return Ok(()) };
+    task.map_or(Ok(()), |task| require_fitting_data(task, data))?;
+    graph.map_or(Ok(()), |graph| require_tokens_for_text(graph, data))
+}
+
 pub fn require_fitting_data(task: &str, data: &DataSummary) -> Result<()> {
     let Some((task, kinds, example)) = TAKEN.iter().find(|(name, ..)| task.starts_with(name)) else { return Ok(()) };
     let reranks = ["reranking", "text-classification"].contains(task);

@@ -1,4 +1,4 @@
-//! The Model Context Protocol server. It parses, calls the engine and answers; `docs/agents.md` is its contract.
+//! The Model Context Protocol server. It parses, calls the engine and answers; `docs/reference/agents.md` is its contract.
 
 mod catalogue;
 mod jobs;

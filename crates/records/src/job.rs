@@ -6,8 +6,8 @@ use serde_json::Value;
 use specta::Type;
 
 use crate::{
-    Capacity, Code, Conditions, Error, Findings, InBatch, JobId, Kind, Metric, Metrics, Plan, Remedy, Remote, Scores,
-    Stage, Target, Timestamp, Usage, Verdict, kind::StoredRequest,
+    Capacity, Code, Conditions, Error, Findings, InBatch, JobId, Kind, Metric, Metrics, Plan, Progress, Remedy, Remote,
+    Scores, Stage, Target, Timestamp, Usage, Verdict, kind::StoredRequest,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
@@ -93,6 +93,8 @@ pub struct Job {
     /// Whether the outputs were loaded on the recipe's provider. False means built, not run here.
     pub verified: bool,
     pub stages: Vec<Stage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
     /// How often it has been started.
     pub attempts: u32,
     pub cancel_requested: bool,
@@ -210,6 +212,9 @@ pub struct Options {
     /// The agent that added it, by the name that its program gave.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
+    /// For a search, an estimate of its time without setting up and downloading.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected_seconds: Option<u32>,
 }
 
 /// How an evaluation data file was read.

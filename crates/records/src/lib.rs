@@ -44,5 +44,5 @@ pub use queue::{Queue, QueueState, Settings, Theme};
 pub use remedy::Remedy;
 pub use score::{DropUnit, Evidence, Score, ScoreFormat, ScoreMethod, ScoreResult, ScoreSamples, Scores};
 pub use search::{Candidate, Fate, Findings, NodeError, Repair, RepairTrial, Runtime, Search, SearchGoal, Standing};
-pub use stage::{Stage, StageKind, StageStatus};
+pub use stage::{Progress, Stage, StageKind, StageStatus};
 pub use using::{BaseModel, Disagreement, Disagreements, Effect, InputKind, Intake, Packaged, Saved, SavedFile, Tried};

@@ -153,6 +153,13 @@ impl Scores {
 }
 
 impl DropUnit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Points => "points",
+            Self::Percent => "percent",
+        }
+    }
+
     /// As it follows a number.
     pub fn suffix(self) -> &'static str {
         match self {

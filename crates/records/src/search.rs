@@ -21,6 +21,20 @@ pub struct Search {
     pub all_candidates: bool,
 }
 
+impl Default for Search {
+    fn default() -> Self {
+        Self {
+            goal: SearchGoal::Speed,
+            max_quality_drop: 1.0,
+            max_size_bytes: None,
+            max_latency_ms: None,
+            seconds: None,
+            runtime: None,
+            all_candidates: false,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Runtime {
@@ -47,6 +61,12 @@ pub struct Findings {
     /// The names of the candidates that suit the model, and were not needed or had no time.
     #[serde(default)]
     pub not_tried: Vec<String>,
+    /// The search is still at work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_interim: bool,
+    /// Where there is no choice, a quality budget that the nearest miss would be within.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wider_budget: Option<f64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
@@ -62,6 +82,12 @@ pub struct Candidate {
     pub scores: Scores,
     pub rows: u32,
     pub standing: Option<Standing>,
+    /// What became of it, in a sentence. This and the next are filled in when the job is read.
+    #[serde(default)]
+    pub account: String,
+    /// Its figures can be set beside the choice's. Those of the others may be from other rows.
+    #[serde(default)]
+    pub is_finalist: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Type)]

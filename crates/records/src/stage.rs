@@ -71,3 +71,13 @@ pub enum StageStatus {
     /// Cancelled or interrupted while it ran.
     Stopped,
 }
+
+/// How far a job at work has come. Its figures are estimates, and are absent where its length depends on what it finds.
+#[derive(Debug, Clone, PartialEq, Serialize, Type)]
+pub struct Progress {
+    /// The running stage, in plain words.
+    pub doing: String,
+    /// The share of its whole time that has passed.
+    pub done: Option<f64>,
+    pub seconds_left: Option<u32>,
+}

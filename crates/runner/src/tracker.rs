@@ -5,12 +5,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+use press_jobs::stages;
 use press_records::{Error, Result, Stage, StageKind, StageStatus, Status};
 use press_runtime::{Log, protocol::Observer};
 use press_store::Outcome;
 
 /// Taking a lock that is free takes a moment too.
 const LEAST_WAIT: Duration = Duration::from_millis(20);
+const WHOLE: (f64, f64) = (0.0, 1.0);
 const WORKER_LOST: &str = "Its worker was lost, so the job starts again";
 
 #[derive(Debug, Clone, PartialEq)]
@@ -27,13 +29,22 @@ pub struct Tracker {
     running: RefCell<Option<(usize, Instant)>>,
     /// The stages of what runs now are only steps of the running one.
     is_within: Cell<bool>,
+    /// The part of the running stage that its present step takes.
+    span: Cell<(f64, f64)>,
     saw_a_server: Cell<bool>,
 }
 
 impl Tracker {
     pub fn new(stages: Vec<Stage>, log: Log) -> Self {
         let report = Report { status: Status::SettingUp, stages, outcome: Outcome::default() };
-        Self { log, report: report.into(), running: None.into(), is_within: false.into(), saw_a_server: false.into() }
+        Self {
+            log,
+            report: report.into(),
+            running: None.into(),
+            is_within: false.into(),
+            span: WHOLE.into(),
+            saw_a_server: false.into(),
+        }
     }
 
     pub fn report(&self) -> Report {
@@ -87,10 +98,11 @@ impl Tracker {
 
     /// One stage for work that has many of its own, which show as its activity.
     pub async fn within<T>(&self, kind: StageKind, name: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        self.started(kind, name, "");
+        self.started(kind, name, stages::about(name));
         let was_within = self.is_within.replace(true);
         let result = work.await;
         self.is_within.set(was_within);
+        self.span.set(WHOLE);
         self.settle(&result);
         result
     }
@@ -122,7 +134,9 @@ impl Tracker {
 impl Observer for Tracker {
     fn started(&self, kind: StageKind, name: &str, detail: &str) {
         if self.is_within.get() {
-            return self.progress(None, name);
+            let span = stages::span_in_a_measurement(name);
+            self.span.set(span.unwrap_or(WHOLE));
+            return self.progress(span.map(|_| 0.0), name);
         }
         let mut report = self.report.borrow_mut();
         let stages = &mut report.stages;
@@ -167,7 +181,8 @@ impl Observer for Tracker {
     fn progress(&self, fraction: Option<f64>, activity: &str) {
         if let Some((at, _)) = *self.running.borrow() {
             let stage = &mut self.report.borrow_mut().stages[at];
-            (stage.progress, stage.activity) = (fraction, Some(activity.to_owned()));
+            let (from, to) = self.span.get();
+            (stage.progress, stage.activity) = (fraction.map(|it| from + it * (to - from)), Some(activity.to_owned()));
         }
     }
 

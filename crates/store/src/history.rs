@@ -95,6 +95,7 @@ impl Outcome {
         (self.outputs, self.verified) = (Vec::new(), false);
         self.trials.iter_mut().for_each(|trial| trial.output = None);
         (self.metrics, self.baseline) = (Metrics::default(), Metrics::default());
+        self.findings = self.findings.take().filter(|it| !it.is_interim);
     }
 }
 
@@ -142,6 +143,7 @@ fn job(row: &SqliteRow) -> Result<Job> {
         method: None,
         error: columns.fault.or(error),
         remedy: None,
+        progress: None,
         fix: None,
         can: Actions::default(),
         notes,

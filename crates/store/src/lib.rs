@@ -27,7 +27,7 @@ use std::{
 pub use batches::{NewBatch, NewRun, StoredBatch};
 pub use history::{Outcome, Selection, unknown_job};
 pub use lifecycle::{NewJob, Orders, Requeue};
-pub use listing::{Listed, Revisions};
+pub use listing::{JobGroup, Listed, Revisions};
 use press_records::Timestamp;
 use sqlx::SqlitePool;
 pub use steering::Place;

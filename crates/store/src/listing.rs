@@ -1,8 +1,10 @@
 //! Lists of jobs, as ids, so that a long history is never read whole.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashSet};
 
-use press_records::{JobId, Result, Status, Timestamp};
+use press_records::{BatchId, JobId, Result, Status, Timestamp};
+use serde::Serialize;
+use specta::Type;
 use sqlx::Row;
 
 use crate::{
@@ -18,6 +20,14 @@ pub struct Listed {
     pub pinned: bool,
     pub finished_at: Option<Timestamp>,
     position: i64,
+}
+
+/// The builds that one search or one batch has queued.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Type)]
+#[serde(tag = "of", rename_all = "snake_case")]
+pub enum JobGroup {
+    Search { id: JobId, runs: Vec<JobId> },
+    Batch { id: BatchId, runs: Vec<JobId> },
 }
 
 /// Each rises with the changes that it stands for.
@@ -71,13 +81,33 @@ impl Store {
                 position: row.try_get(4).stored()?,
             });
         }
-        let unlisted = std::collections::HashSet::<JobId>::from_iter(self.unlisted().await?);
+        let unlisted = HashSet::<JobId>::from_iter(self.unlisted().await?);
         listed.retain(|job| !unlisted.contains(&job.id));
         listed.sort_unstable_by_key(|job| {
             let place = (job.status == Status::Queued).then_some(job.position);
             (job.status.has_ended(), place, Reverse(job.finished_at), Reverse(job.id))
         });
         Ok(listed)
+    }
+
+    pub async fn groups(&self) -> Result<Vec<JobGroup>> {
+        // The text is searched first, which is far quicker than reading every job's JSON.
+        let of_searches = sqlx::query_as(
+            r#"SELECT jobs.id, run.value FROM jobs, json_each(iif(json_valid(options), options, '{}'), '$.study.jobs') run
+               WHERE instr(options, '"kind":"optimize"') ORDER BY jobs.id, run.value"#,
+        );
+        let of_searches: Vec<(JobId, JobId)> = of_searches.fetch_all(&self.pool).await.stored()?;
+        let of_batches =
+            sqlx::query_as("SELECT batch, job FROM batch_jobs WHERE role != 'skipped' ORDER BY batch, job");
+        let mut of_batches: Vec<(BatchId, JobId)> = of_batches.fetch_all(&self.pool).await.stored()?;
+        // A search builds its candidates as batches.
+        let candidates = HashSet::<JobId>::from_iter(of_searches.iter().map(|it| it.1));
+        of_batches.retain(|it| !candidates.contains(&it.1));
+        let grouped = |pairs: &[(i64, JobId)]| {
+            Vec::from_iter(pairs.chunk_by(|a, b| a.0 == b.0).map(|own| (own[0].0, own.iter().map(|it| it.1).collect())))
+        };
+        let searches = grouped(&of_searches).into_iter().map(|(id, runs)| JobGroup::Search { id, runs });
+        Ok(searches.chain(grouped(&of_batches).into_iter().map(|(id, runs)| JobGroup::Batch { id, runs })).collect())
     }
 
     /// The jobs whose name, file, recipe or error holds every word, in any case. `#7` is the job with that id.

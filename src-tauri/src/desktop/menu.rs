@@ -23,6 +23,7 @@ pub enum Action {
     Start,
     Halt,
     Stop,
+    Palette,
     Shortcuts,
     About,
 }
@@ -48,7 +49,7 @@ const MENUS: [(&str, &[MenuEntry]); 4] = [
         &[
             entry(Action::AddRecipes, "&Add recipes…", "Ctrl+O"),
             entry(Action::AddFolder, "Add a &folder…", "Ctrl+Shift+O"),
-            entry(Action::Optimize, "&Optimize a model…", "Ctrl+M"),
+            entry(Action::Optimize, "&Optimize a model", "Ctrl+M"),
             entry(Action::Settings, "&Settings…", "Ctrl+,"),
             entry(Action::Quit, "&Quit", "Ctrl+Q"),
         ],
@@ -71,7 +72,14 @@ const MENUS: [(&str, &[MenuEntry]); 4] = [
             entry(Action::Stop, "Stop &now", ""),
         ],
     ),
-    ("&Help", &[entry(Action::Shortcuts, "&Keyboard shortcuts", "F1"), entry(Action::About, "&About Olive Press", "")]),
+    (
+        "&Help",
+        &[
+            entry(Action::Palette, "&Find a command…", "Ctrl+K"),
+            entry(Action::Shortcuts, "&Keyboard shortcuts", "F1"),
+            entry(Action::About, "&About Olive Press", ""),
+        ],
+    ),
 ];
 
 pub fn build(app: &AppHandle) -> tauri::Result<Menu<Wry>> {

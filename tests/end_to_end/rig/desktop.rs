@@ -25,7 +25,23 @@ pub struct Desktop {
 }
 
 impl Desktop {
+    /// On the Queue screen.
     pub fn open(sandbox: &Sandbox) -> Self {
+        let desktop = Self::open_on_its_first_screen(sandbox);
+        desktop.show_the_queue();
+        desktop
+    }
+
+    /// With no click, which would move the focus or meet a dialog.
+    pub fn show_the_queue(&self) {
+        until("a screen is shown", || {
+            let is_shown = "return Boolean(document.querySelector('[aria-current=page], main > [role=alert]'))";
+            self.script(is_shown).as_bool()?.then_some(())
+        });
+        self.script("document.querySelectorAll('.place')[1].click()");
+    }
+
+    pub fn open_on_its_first_screen(sandbox: &Sandbox) -> Self {
         let screen = ["-displayfd", "1", "-screen", "0", "1500x900x24", "-nolisten", "tcp", "-noreset"];
         let (server, number) = Process::announcing(Command::new("Xvfb").args(screen));
         let display = format!(":{number}");
@@ -70,9 +86,21 @@ impl Desktop {
         until(&format!("the window shows {text:?}"), || self.text().contains(text).then_some(()));
     }
 
+    pub fn until_gone(&self, text: &str) {
+        until(&format!("the window no longer shows {text:?}"), || (!self.text().contains(text)).then_some(()));
+    }
+
+    /// Waits for the text, takes a picture, and holds the page to the accessibility checker.
+    pub fn see(&self, name: &str, text: &str) {
+        self.until_text(text);
+        self.screenshot(name);
+        assert_eq!(self.barriers(), [""; 0], "{name}");
+    }
+
     /// Clicks the last control with this text or label, as soon as there is one that is enabled.
     pub fn click(&self, label: &str) {
-        let control = "self::button or self::label or @role='tab' or @role='menuitem' or @role='option'";
+        let control =
+            "self::button or self::label or @role='tab' or @role='menuitem' or @role='option' or @role='treeitem'";
         let named = format!("normalize-space()={label:?} or @aria-label={label:?} or .//strong[.={label:?}]");
         self.act(&format!("(//*[{control}][{named}][not(@disabled)])[last()]"), "click", &json!({}));
     }

@@ -59,7 +59,9 @@ export function BatchesScreen({ overview, file, intake, comparing }: Props) {
           {file.isDirty && " · Unsaved changes"}
         </span>
         <div className="buttons">
-          <Button onPress={() => attempt(choose)}>Open…</Button>
+          <Button data-focus={1} onPress={() => attempt(choose)}>
+            Open…
+          </Button>
           <Button isDisabled={!draft} onPress={() => attempt(() => file.save(true))}>
             Save as…
           </Button>
@@ -75,7 +77,7 @@ export function BatchesScreen({ overview, file, intake, comparing }: Props) {
       >
         <TabList aria-label="Batches">
           <Tab id="file">Batch file</Tab>
-          <Tab id="history">Progress and history</Tab>
+          <Tab id="history">Results and history</Tab>
         </TabList>
         <TabPanel id="file" className="batch-desk">
           {!draft && (

@@ -24,7 +24,11 @@ interface Props {
 }
 
 /** What each batch of the file resolves to, and the way from there to the queue. */
-export function Runs({ draft, file, batches, intake: { options, setOptions }, onQueued }: Props) {
+export function Runs({ draft, file, batches, intake: { options, setOptions, forgetData }, onQueued: show }: Props) {
+  const onQueued = () => {
+    forgetData();
+    show();
+  };
   const attempt = useAttempt();
   const { running, changeRunning } = file;
   const [held, setHeld] = useState<{ names: string[]; reviews: Review[] }>();

@@ -1,20 +1,23 @@
 import { useState } from "react";
 import { type BatchDraft, commands } from "../bindings";
 import { HERE } from "../cluster/RunnerChoice";
+import { keptDraft, useKeeping } from "../engine/drafts";
 
 export type BatchFile = ReturnType<typeof useBatchFile>;
 
 /** The file on the Batches screen. It lasts while the user looks at other screens. */
 export function useBatchFile(onShow: () => void) {
-  const [draft, setDraft] = useState<BatchDraft>();
+  const [kept] = useState(() => keptDraft<{ draft: BatchDraft; clean: string }>("batch"));
+  const [draft, setDraft] = useState(kept?.draft);
   /** Its text as it was opened or last saved. */
-  const [clean, setClean] = useState<string>();
+  const [clean, setClean] = useState(kept?.clean);
   /** Another file, which waits until the user has said what becomes of unsaved changes. */
   const [waiting, setWaiting] = useState<BatchDraft>();
   /** Counts the files opened, so that undo never reaches into the one before. */
   const [opened, setOpened] = useState(0);
   const [running, setRunning] = useState({ force: false, concurrency: null as number | null, dispatch: HERE });
   const isDirty = draft?.text !== clean;
+  useKeeping("batch", isDirty ? { draft, clean } : undefined);
 
   function replace(next: BatchDraft) {
     setDraft(next);

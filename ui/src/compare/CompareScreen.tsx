@@ -114,7 +114,7 @@ export function CompareScreen({ overview, comparing }: { overview: Overview; com
               baseline, and the best one within your budgets.
             </p>
             <div>
-              <Button className="primary" onPress={() => setSheet("jobs")}>
+              <Button className="primary" data-focus={1} onPress={() => setSheet("jobs")}>
                 Choose jobs…
               </Button>
             </div>

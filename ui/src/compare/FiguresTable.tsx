@@ -4,12 +4,18 @@ import { Button } from "react-aria-components";
 import type { Shown } from "./records";
 import { type Sorting, sorted } from "./sorting";
 
-export function FiguresTable({ shown: { comparison, roles }, onSave }: { shown: Shown; onSave(job: number): void }) {
+export function FiguresTable({
+  shown: { comparison, roles, ranked },
+  onSave,
+}: {
+  shown: Shown;
+  onSave(job: number): void;
+}) {
   const [sorting, setSorting] = useState<Sorting>();
   const { columns, winners } = comparison;
   const place = columns.findIndex(({ key }) => key === sorting?.by);
   const rows = sorted(
-    comparison.rows.map((row, at) => ({ ...row, role: roles[at] })),
+    ranked.flatMap((at) => (comparison.rows[at] ? [{ ...comparison.rows[at], role: roles[at] }] : [])),
     sorting?.descending ?? false,
     (row) => (sorting?.by === "name" ? row.name : row.cells[place]?.value),
   );
@@ -36,6 +42,7 @@ export function FiguresTable({ shown: { comparison, roles }, onSave }: { shown: 
   return (
     <div className="figures">
       <table aria-label="The models' figures">
+        {comparison.subject && <caption className="quiet">All are runs of {comparison.subject}.</caption>}
         <thead>
           <tr>
             {head("name", "Model", false)}
@@ -43,17 +50,17 @@ export function FiguresTable({ shown: { comparison, roles }, onSave }: { shown: 
           </tr>
         </thead>
         <tbody>
-          {rows.map(({ name, job, role, misses, is_ranked, cells }) => (
+          {rows.map(({ name, short_name, job, role, misses, ruled_out, is_ranked, cells }) => (
             <tr
               key={name}
-              className={winners.includes(name) ? "winner" : misses.length > 0 || !is_ranked ? "out" : undefined}
+              className={
+                winners.includes(name) ? "winner" : misses.length > 0 || ruled_out || !is_ranked ? "out" : undefined
+              }
             >
               <th scope="row">
                 <div className="model">
                   <div>
-                    <strong className="one-line" title={name}>
-                      {name}
-                    </strong>
+                    <strong title={name}>{short_name}</strong>
                     <small>{role}</small>
                   </div>
                   {job !== null && (
@@ -63,6 +70,7 @@ export function FiguresTable({ shown: { comparison, roles }, onSave }: { shown: 
                       onPress={() => onSave(job)}
                     >
                       <Download size={14} aria-hidden />
+                      Save…
                     </Button>
                   )}
                 </div>

@@ -1,6 +1,7 @@
 import { Button, Tab, TabList, TabPanel, Tabs } from "react-aria-components";
 import { Chart } from "../parts/Chart";
 import { Notice, Prose } from "../parts/Notice";
+import { Summary } from "../parts/Summary";
 import { FiguresTable } from "./FiguresTable";
 import type { Axes, Comparison, Shown } from "./records";
 
@@ -32,9 +33,9 @@ export function Findings({ shown, onAxes, onMeasure, onSave }: Props) {
   );
   return (
     <>
-      <p className="summary" role="status">
-        {comparison.sentence}
-      </p>
+      <div data-focus={1} tabIndex={-1}>
+        <Summary text={shown.sentence} />
+      </div>
       <FiguresTable shown={shown} onSave={onSave} />
       {caveats.length > 0 && (
         <Notice tone="note" problem={{ code: "caveats", message: caveats.join("\n"), hint: "" }}>
@@ -102,9 +103,9 @@ function ByModel({ title, comparison, rows }: { title: string; comparison: Compa
       <thead>
         <tr>
           <th scope="col">{title}</th>
-          {comparison.rows.map(({ name }) => (
+          {comparison.rows.map(({ name, short_name }) => (
             <th key={name} scope="col">
-              {name}
+              {short_name}
             </th>
           ))}
         </tr>

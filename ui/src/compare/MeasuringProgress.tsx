@@ -1,10 +1,10 @@
 import { Button } from "react-aria-components";
 import { commands } from "../bindings";
 import type { Job } from "../engine/records";
+import { Progress } from "../job/Progress";
 import { JobStatus } from "../parts/JobStatus";
 import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
-import { Progress } from "../queue/JobList";
 
 /** The job that measures the models together, which is in the queue like any other. */
 export function MeasuringProgress({ job, onDismiss }: { job: Job; onDismiss(): void }) {

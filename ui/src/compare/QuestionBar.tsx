@@ -36,9 +36,9 @@ export function QuestionBar({ question, comparison, children, onChange }: Props)
               onChange({ ...question, baseline: job ? `#${job}` : target.value });
             }}
           >
-            {comparison?.rows.map(({ name }) => (
+            {comparison?.rows.map(({ name, short_name }) => (
               <option key={name} value={name}>
-                {name}
+                {short_name}
               </option>
             ))}
           </select>

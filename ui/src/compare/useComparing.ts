@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { commands } from "../bindings";
 import { useJob } from "../engine/useJobs";
 import type { Axes, MeasureRequest, Picks, Question, Timing } from "./records";
@@ -14,7 +14,7 @@ export const USUAL_TIMING: Timing = {
   profile: false,
 };
 
-const OPEN_QUESTION: Question = {
+export const OPEN_QUESTION: Question = {
   baseline: null,
   goal: "speed",
   budgets: {
@@ -31,6 +31,8 @@ const OPEN_QUESTION: Question = {
 export function useComparing(onShow: () => void) {
   const [picks, setPicks] = useState<Picks>({ jobs: [], exports: [] });
   const [question, setQuestion] = useState(OPEN_QUESTION);
+  /** The goal and budgets that a search has brought, which go when it does. */
+  const ofSearch = useRef<Question>(null);
   const [axes, setAxes] = useState<Axes>({ x: null, y: null });
   const [measuringId, setMeasuringId] = useState<number>();
   const { data: measuring } = useJob(measuringId);
@@ -46,9 +48,17 @@ export function useComparing(onShow: () => void) {
 
   function pick(changes: Partial<Picks>) {
     setPicks((was) => ({ ...was, ...changes }));
-    setQuestion((was) => ({ ...was, baseline: null }));
+    setQuestion((was) => ({ ...(was === ofSearch.current ? OPEN_QUESTION : was), baseline: null }));
     setMeasuringId(undefined);
     onShow();
+    // A job that has gone is reported by the comparison itself.
+    commands.usualQuestion({ ...picks, ...changes }).then(
+      (own) => {
+        ofSearch.current = own;
+        if (own) setQuestion(own);
+      },
+      () => {},
+    );
   }
   async function measure(together: Partial<MeasureRequest>) {
     const usual = {

@@ -11,6 +11,8 @@ export function useJob(id: number | undefined) {
     queryFn: () => commands.job(id as number),
     enabled: id !== undefined,
     staleTime: Number.POSITIVE_INFINITY,
+    // Its estimate of the time that is left changes even while the job does not.
+    refetchInterval: ({ state }) => (state.data?.progress ? 2000 : false),
     gcTime: 10_000,
   });
 }

@@ -9,14 +9,14 @@ import type { Errand } from "../machine/MachineScreen";
 import { CapacityView } from "../optimize/CapacityView";
 import { FindingsView } from "../optimize/FindingsView";
 import { JobStatus } from "../parts/JobStatus";
-import { Notice, Prose } from "../parts/Notice";
+import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
 import { ActionButton, ActionMenu } from "../queue/Actions";
 import type { Steering } from "../queue/useSteering";
-import { SaveButton } from "../use/SaveButton";
 import { ServeView } from "../use/ServeView";
 import { TryView } from "../use/TryView";
 import { Failure } from "./Failure";
+import { Headline } from "./Headline";
 import { LogView } from "./LogView";
 import { RecipeView } from "./RecipeView";
 import { ResultView } from "./ResultView";
@@ -42,7 +42,9 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
   return (
     <article className="job" aria-label={job.name}>
       <header>
-        <h2 className="one-line">{job.name}</h2>
+        <h2 className="one-line" title={job.name}>
+          {job.name}
+        </h2>
         <JobStatus job={job} />
         <div className="buttons">
           <ActionButton action={cancel} />
@@ -57,7 +59,6 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
               Show in folder
             </Button>
           )}
-          {job.can.save && <SaveButton job={job.id} />}
           <ActionMenu actions={Object.values(more)} />
         </div>
       </header>
@@ -67,18 +68,18 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
           On the worker {job.worker}, of the machine {job.machine}
         </p>
       )}
-      {job.summary && (
-        <p className={job.verdict.quality === "degraded" ? "summary warn" : "summary"}>
-          <Prose text={job.summary} />
-        </p>
-      )}
+      <Headline job={job} onTab={setTab} onShow={onShow} />
       {job.error && <Failure job={job} error={job.error} steering={steering} onErrand={onErrand} />}
       {lowDisk && (
         <Notice tone="warning" problem={lowDisk}>
           <Button onPress={() => onErrand({ section: "disk" })}>Free some space</Button>
         </Notice>
       )}
-      <Tabs className="tabs" selectedKey={chosenTab ?? (completed ? "result" : "stages")} onSelectionChange={setTab}>
+      <Tabs
+        className="tabs"
+        selectedKey={chosenTab ?? (completed || job.findings ? "result" : "stages")}
+        onSelectionChange={setTab}
+      >
         <TabList aria-label="About this job">
           {(completed || job.findings) && <Tab id="result">Result</Tab>}
           {job.can.try_and_serve && <Tab id="try">Try</Tab>}
@@ -91,7 +92,9 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
           {job.can.rerun && <Tab id="recipe">Recipe</Tab>}
         </TabList>
         <TabPanel id="result" className="panel">
-          <ResultView job={job}>{job.findings && <FindingsView findings={job.findings} onShow={onShow} />}</ResultView>
+          <ResultView job={job}>
+            {job.findings && <FindingsView findings={job.findings} request={job.options.inquiry} onShow={onShow} />}
+          </ResultView>
         </TabPanel>
         <TabPanel id="try" className="panel">
           <TryView job={job} />

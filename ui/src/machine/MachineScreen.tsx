@@ -68,7 +68,9 @@ export function MachineScreen({ shown, settings, errand }: { shown: boolean; set
   return (
     <>
       <header className="toolbar">
-        <h1>Machine</h1>
+        <h1 data-focus={1} tabIndex={-1}>
+          Machine
+        </h1>
         <span className="status busy" role="status">
           {diagnosis.isFetching && <LoaderCircle size={14} aria-hidden />}
           {diagnosis.isFetching && "Testing providers"}

@@ -1,41 +1,58 @@
 import "./optimize.css";
 import { useState } from "react";
 import { Button } from "react-aria-components";
-import type { Fate, Standing } from "../bindings";
 import type { Job, Metrics } from "../engine/records";
 import { Meter } from "../parts/Meter";
 import { Table } from "../parts/Table";
 import { bytes, counted, percent } from "../parts/units";
+import { SearchChart } from "./SearchChart";
 
 type Findings = NonNullable<Job["findings"]>;
 
-const FATES: Partial<Record<Fate, string>> = { chosen: "The choice. ", front: "On the Pareto front. " };
-const STANDINGS: Record<Standing, string> = { met: "Met", missed: "Missed", cannot_tell: "Cannot tell" };
 const LARGEST_SHOWN = 9.99;
 const FIRST_NODES = 12;
 
-export function FindingsView({ findings, onShow }: { findings: Findings; onShow(id: number): void }) {
-  const candidates = findings.candidates.map(({ job, name, fate, reason, metrics, rows, standing }) => [
+interface Props {
+  findings: Findings;
+  request: Job["options"]["inquiry"];
+  onShow(id: number): void;
+}
+
+/** Only the finalists were measured on the same rows, so only their quality stands side by side. */
+export function FindingsView({ findings, request, onShow }: Props) {
+  const { candidates } = findings;
+  const cells = ({ job, name, fate, account, metrics }: Findings["candidates"][number]) => [
     <div key={job} className="candidate">
       <Button className={fate === "chosen" ? "plain good" : "plain"} onPress={() => onShow(job)}>
         {name}
       </Button>
-      <small className="quiet">{(FATES[fate] ?? "") + reason}</small>
+      <small className="quiet">{account}</small>
     </div>,
     speedup(metrics),
-    metrics.size_bytes ? (
-      <span key="size" className="figure">
-        {bytes(metrics.size_bytes)}
-      </span>
-    ) : (
-      "–"
-    ),
-    drop(metrics, rows),
-    standing ? STANDINGS[standing] : "–",
-  ]);
+    <span key="size" className="figure">
+      {metrics.size_bytes ? bytes(metrics.size_bytes) : "–"}
+    </span>,
+  ];
+  const finalists = candidates.filter((it) => it.is_finalist);
   return (
     <>
-      <Table label="Candidates" heads={["Candidate", "Speed-up", "Size", "Quality drop", "Budget"]} rows={candidates} />
+      {request?.kind === "optimize" && (
+        <SearchChart
+          candidates={candidates}
+          budget={request.max_quality_drop ?? 0}
+          isForSize={request.goal === "size"}
+        />
+      )}
+      <Table
+        label="Candidates"
+        heads={["Candidate", "Speed-up", "Size", "Quality lost"]}
+        rows={finalists.map((it) => [...cells(it), drop(it.metrics, it.rows)])}
+      />
+      <Table
+        label="Ruled out"
+        heads={["Ruled out", "Speed-up", "Size"]}
+        rows={candidates.filter((it) => !it.is_finalist).map(cells)}
+      />
       {findings.not_tried?.length ? <p className="quiet">Not tried: {findings.not_tried.join("; ")}.</p> : null}
       {findings.repair && <RepairView repair={findings.repair} />}
     </>

@@ -23,6 +23,12 @@ export function seconds(value: number, decimals = 1): string {
   return `${Math.floor(whole / 3600)} h ${two((whole % 3600) / 60)} min`;
 }
 
+/** An estimate, with no more precision than it has. */
+export function roughly(count: number): string {
+  if (count < 55) return `${Math.max(Math.ceil(count / 5), 1) * 5} s`;
+  return count < 5400 ? `${Math.round(count / 60)} min` : `${Math.round(count / 3600)} h`;
+}
+
 export function percent(share: number, decimals = 1): string {
   return `${(share * 100).toFixed(decimals)}%`;
 }

@@ -1,11 +1,10 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { Bot, Pin } from "lucide-react";
+import { ChevronDown, ChevronRight } from "lucide-react";
 import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useRef } from "react";
-import { isActive, type Job } from "../engine/records";
-import { useJob } from "../engine/useJobs";
-import { JobStatus } from "../parts/JobStatus";
-import { Meter } from "../parts/Meter";
-import { arrive, type Selection } from "./selection";
+import type { Overview } from "../engine/records";
+import { BatchRow, JobRow } from "./JobRow";
+import type { ListRow } from "./rows";
+import { arrive, only, type Selection } from "./selection";
 import type { Steering } from "./useSteering";
 
 const ROW_HEIGHT = 76;
@@ -19,14 +18,17 @@ const MOVES: Record<string, number> = {
 };
 
 interface Props {
-  ids: number[];
+  overview: Overview;
+  listed: ListRow[];
   selection: Selection;
   steering: Steering;
   onSelect(selection: Selection): void;
+  onOpen(id: number, isOpen: boolean): void;
 }
 
-/** Our own listbox, because the component library's builds a node for every job before it shows the first. */
-export function JobList({ ids, selection, steering, onSelect }: Props) {
+/** Our own tree, because the component library's builds a node for every job before it shows the first. */
+export function JobList({ overview, listed, selection, steering, onSelect, onOpen }: Props) {
+  const ids = useMemo(() => listed.map(({ id }) => id), [listed]);
   const scroller = useRef<HTMLDivElement>(null);
   const rows = useVirtualizer({
     count: ids.length,
@@ -39,7 +41,14 @@ export function JobList({ ids, selection, steering, onSelect }: Props) {
   const reveal = useEffectEvent((id?: number) => id !== undefined && cursor >= 0 && rows.scrollToIndex(cursor));
   useEffect(() => void reveal(selection.cursor), [selection.cursor]);
 
+  function open({ id, parent = id }: ListRow, isOpen: boolean) {
+    onOpen(parent, isOpen);
+    // A row stays open while one of its runs is selected.
+    if (!isOpen) onSelect(only(parent));
+  }
+
   function onKeyDown(event: KeyboardEvent) {
+    const row = listed[cursor];
     const move = MOVES[event.key];
     const next = move && ids[Math.min(Math.max(cursor + move, 0), ids.length - 1)];
     if (event.altKey && (move === 1 || move === -1)) steering.actions[move < 0 ? "up" : "down"].run?.();
@@ -47,6 +56,7 @@ export function JobList({ ids, selection, steering, onSelect }: Props) {
     else if (next) onSelect(arrive(selection, ids, next, event));
     else if (event.key === " " && selection.cursor) onSelect(arrive(selection, ids, selection.cursor, event));
     else if (event.key === "a" && event.ctrlKey) onSelect({ ...selection, ids });
+    else if (row && ["ArrowLeft", "ArrowRight"].includes(event.key)) open(row, event.key === "ArrowRight");
     else if (event.key === "Delete") steering.actions.delete.run?.();
     else if (event.key === "F2") steering.actions.rename.run?.();
     else return;
@@ -57,7 +67,8 @@ export function JobList({ ids, selection, steering, onSelect }: Props) {
     <div
       ref={scroller}
       className="jobs"
-      role="listbox"
+      role="tree"
+      data-focus={2}
       aria-label="Jobs"
       aria-multiselectable
       aria-activedescendant={cursor < 0 ? undefined : `job-${selection.cursor}`}
@@ -66,62 +77,31 @@ export function JobList({ ids, selection, steering, onSelect }: Props) {
     >
       <div style={{ height: rows.getTotalSize() }}>
         {rows.getVirtualItems().map(({ index, start }) => {
-          const id = ids[index] as number;
+          const row = listed[index] as ListRow;
+          const { id, runs, parent } = row;
+          const isOpen = listed[index + 1]?.parent === id;
+          const Chevron = isOpen ? ChevronDown : ChevronRight;
           return (
             // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list takes the keys.
             <div
               key={id}
               id={`job-${id}`}
               className={index === cursor ? "job-row cursor" : "job-row"}
-              role="option"
+              role="treeitem"
+              aria-level={parent === undefined ? 1 : 2}
+              aria-expanded={runs && isOpen}
               aria-selected={selected.has(id)}
               aria-posinset={index + 1}
               aria-setsize={ids.length}
               style={{ top: start }}
               onClick={(event) => onSelect(arrive(selection, ids, id, event))}
             >
-              <Row id={id} />
+              {runs && <Chevron className="opener quiet" size={16} aria-hidden onClick={() => open(row, !isOpen)} />}
+              {id < 0 ? <BatchRow id={-id} overview={overview} /> : <JobRow row={row} />}
             </div>
           );
         })}
       </div>
     </div>
-  );
-}
-
-function Row({ id }: { id: number }) {
-  const { data: job } = useJob(id);
-  if (!job) return null;
-  return (
-    <>
-      <div className="job-row-head">
-        <strong className="one-line">{job.name}</strong>
-        <span className="quiet figure">#{job.id}</span>
-        {job.options.agent && <Bot className="quiet" size={12} role="img" aria-label="Added by an agent" />}
-        {job.pinned && <Pin className="quiet" size={12} role="img" aria-label="Pinned" />}
-        <JobStatus job={job} />
-      </div>
-      {isActive(job.status) ? <Progress job={job} /> : <p className="quiet two-lines">{gist(job)}</p>}
-    </>
-  );
-}
-
-function gist(job: Job): string {
-  const passes = job.stages.filter(({ kind }) => kind === "pass").map(({ name }) => name);
-  return (job.summary ?? job.error?.message)?.replaceAll("`", "") ?? passes.join(" → ");
-}
-
-export function Progress({ job }: { job: Job }) {
-  const running = job.stages.find(({ status }) => status === "running");
-  const ended = job.stages.filter(({ status }) => status !== "pending" && status !== "running").length;
-  return (
-    <>
-      <p className="quiet one-line">
-        Stage {Math.min(ended + 1, job.stages.length)} of {job.stages.length}
-        {running && `: ${(running.kind === "dispatch" && running.activity) || running.name}`}
-        {job.worker && `, on ${job.worker}`}
-      </p>
-      <Meter label="Stages done" done={(ended + (running?.progress ?? 0)) / job.stages.length} />
-    </>
   );
 }

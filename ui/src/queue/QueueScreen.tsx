@@ -1,23 +1,26 @@
 import "./queue.css";
 import { ChevronDown, Pause, Play, Plus, Square } from "lucide-react";
-import { useEffect, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { Button, Menu, MenuItem, MenuTrigger, Popover } from "react-aria-components";
+import { BatchView } from "../batches/BatchView";
 import { commands } from "../bindings";
 import type { Comparing } from "../compare/useComparing";
 import { asProblem, type Overview, type Queue } from "../engine/records";
-import { useJob, useJobIds } from "../engine/useJobs";
+import { useJob } from "../engine/useJobs";
 import { JobView } from "../job/JobView";
 import type { Errand } from "../machine/MachineScreen";
 import { RepairSheet } from "../optimize/RepairSheet";
 import { Notice } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
-import { SeveralJobs } from "./Actions";
-import { JobFilters, UNNARROWED, VIEWS } from "./JobFilters";
+import { useCommands } from "../parts/useCommands";
+import { ActionMenu, SeveralJobs } from "./Actions";
+import { JobFilters, UNNARROWED } from "./JobFilters";
 import { JobList } from "./JobList";
 import { NewJobs } from "./NewJobs";
 import { SteeringSheets } from "./SteeringSheets";
 import { among, only, type Selection } from "./selection";
 import type { Intake } from "./useIntake";
+import { useRows } from "./useRows";
 import { useSteering } from "./useSteering";
 import { useExamples, Welcome } from "./Welcome";
 
@@ -37,9 +40,8 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
   const runExample = (name: string) => attempt(() => intake.runExample(name));
 
   const [narrowing, setNarrowing] = useState(UNNARROWED);
-  const isNarrowed = narrowing.search !== "" || narrowing.view !== UNNARROWED.view;
-  const listed = useJobIds(overview, { ...VIEWS[narrowing.view], search: narrowing.search });
-  const ids = listed.data ?? [];
+  const { listed, rows, isNarrowed, setOpen } = useRows(overview, narrowing, wanted.ids);
+  const ids = useMemo(() => rows.map(({ id }) => id), [rows]);
   // No action may reach a job that is not listed.
   const visible = among(ids, wanted.ids);
   const selection = visible.length > 0 ? { ...wanted, ids: visible } : only(ids[0]);
@@ -47,8 +49,16 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
   useEffect(() => {
     if (wanted.ids.length === 0 && selection.ids.length > 0) onSelect(selection);
   });
-  const steering = useSteering(overview, selection.ids, intake.rerun, comparing);
-  const { data: job, error } = useJob(selection.ids[0]);
+  const chosen = new Set(selection.ids);
+  const steering = useSteering(
+    overview,
+    rows.filter(({ id }) => chosen.has(id)),
+    intake.rerun,
+    comparing,
+  );
+  useCommands(Object.values(steering.actions));
+  const [first = 0] = selection.ids;
+  const { data: job, error } = useJob(first > 0 ? first : undefined);
   const show = (id: number) => onSelect(only(id));
   const problem = listed.error ?? error;
   const isEmpty = listed.isSuccess && !listed.isPlaceholderData && ids.length === 0 && !isNarrowed;
@@ -80,8 +90,7 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
               Stop now
             </Button>
           )}
-          <Button onPress={() => intake.setOptimizing("")}>Optimize…</Button>
-          <Button className="primary" onPress={choose}>
+          <Button onPress={choose}>
             <Plus size={14} aria-hidden />
             Add recipes…
           </Button>
@@ -95,10 +104,22 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
           <div className="job-column">
             <JobFilters narrowing={narrowing} onChange={setNarrowing} />
             {ids.length === 0 && <p className="quiet">No job matches.</p>}
-            <JobList ids={ids} selection={selection} steering={steering} onSelect={onSelect} />
+            <JobList {...{ overview, selection, steering, onSelect }} listed={rows} onOpen={setOpen} />
           </div>
           {selection.ids.length > 1 ? (
             <SeveralJobs count={selection.ids.length} actions={Object.values(steering.actions)} />
+          ) : first < 0 ? (
+            <div className="batch-history">
+              <BatchView
+                key={first}
+                id={-first}
+                overview={overview}
+                isOpen
+                onCompare={(jobs) => comparing.pick({ jobs, exports: [] })}
+              >
+                <ActionMenu actions={Object.values(steering.actions)} />
+              </BatchView>
+            </div>
           ) : (
             job && <JobView key={job.id} job={job} steering={steering} onErrand={onErrand} onShow={show} />
           )}

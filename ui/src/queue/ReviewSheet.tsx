@@ -38,20 +38,25 @@ export function ReviewSheet({ reviews, blocked, allOrNone, children, onAnswer, o
   return (
     <Sheet wide title={hopeless ? "This cannot be queued" : "Before this is queued"} onClose={onClose}>
       {children}
-      {reviews.map(({ path, name, error, code, absent_provider, low_disk, plan }) => (
+      {reviews.map(({ path, name, error, code, absent_provider, low_disk, plan, warnings }) => (
         <section key={path} className="review field" aria-label={name}>
           <h3 className="one-line">
             {name}
             {code && " would run code"}
           </h3>
           {error && <Notice tone="error" problem={error} />}
+          {warnings.map((it) => (
+            <Notice key={it.message} tone="warning" problem={it} />
+          ))}
           {plan && !plan.ready && <PlanView plan={plan} />}
           {low_disk && <Notice tone="warning" problem={low_disk} />}
           {code && <CodeView key={code.digest} code={code} />}
           {code && <Tick {...tick(code.digest)}>I trust this code</Tick>}
           {absent_provider && <Notice tone="warning" problem={absent_provider} />}
           {absent_provider && <Tick {...tick(path)}>Build it without running it</Tick>}
-          {!error && !code && !absent_provider && !low_disk && plan?.ready && <p className="quiet">Ready.</p>}
+          {!error && !code && !absent_provider && !low_disk && warnings.length === 0 && plan?.ready && (
+            <p className="quiet">Ready.</p>
+          )}
         </section>
       ))}
       {send.error && <Notice tone="error" problem={asProblem(send.error)} />}

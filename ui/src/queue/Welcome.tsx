@@ -15,35 +15,42 @@ export function useExamples() {
 }
 
 export function Welcome({ onChoose, onExample }: Props) {
-  const examples = useExamples();
   return (
     <div className="welcome stack">
       <div className="drop-target">
         <FileDown size={28} strokeWidth={1.5} aria-hidden />
         <h2>Drop an Olive recipe here</h2>
         <p className="quiet">
-          It is run, verified and timed against its baseline. Drop a CSV, TSV or JSONL file of labelled text with it to
-          measure accuracy too. With no recipe, drop the model itself, and its best variant is searched for.
+          Its model is built, and then timed against the original. Drop your data with it to measure quality too.
         </p>
-        <Button onPress={onChoose}>Choose recipes…</Button>
+        <Button data-focus={1} onPress={onChoose}>
+          Choose recipes…
+        </Button>
       </div>
       <FirstDownload />
-      <h3>Or try an example</h3>
-      <ul className="examples">
-        {examples.map(({ name, title, description }) => (
-          <li key={name}>
-            <div>
-              <strong>{title}</strong>
-              <p className="quiet">{description}</p>
-            </div>
-            <Button aria-label={`Run: ${title}`} onPress={() => onExample(name)}>
-              <Play size={13} aria-hidden />
-              Run
-            </Button>
-          </li>
-        ))}
-      </ul>
+      <h2>Or try an example</h2>
+      <Examples areSearches={false} onRun={onExample} />
     </div>
+  );
+}
+
+export function Examples({ areSearches, onRun }: { areSearches: boolean; onRun(name: string): void }) {
+  const examples = useExamples().filter(({ is_search }) => is_search === areSearches);
+  return (
+    <ul className="examples">
+      {examples.map(({ name, title, description }) => (
+        <li key={name}>
+          <div>
+            <strong>{title}</strong>
+            <p className="quiet">{description}</p>
+          </div>
+          <Button aria-label={`Run: ${title}`} onPress={() => onRun(name)}>
+            <Play size={13} aria-hidden />
+            Run
+          </Button>
+        </li>
+      ))}
+    </ul>
   );
 }
 

@@ -1,5 +1,6 @@
 import { useState } from "react";
-import { commands, type Optimization_Deserialize as Optimization } from "../bindings";
+import { commands } from "../bindings";
+import { keptDraft, useKeeping } from "../engine/drafts";
 import type { DataChoice, Problem, Review, Setup } from "../engine/records";
 import type { Draft, Offer } from "../recipe/records";
 import { AUTOMATIC } from "./SetupPicker";
@@ -25,6 +26,9 @@ export interface Answer {
 interface Destinations {
   /** Whether files that are handed over are to be edited, not queued. */
   isEditing: boolean;
+  /** Whether data that is handed over by itself is for a search. */
+  isOptimizing: boolean;
+  onSearch(given: { model?: string; data?: DataChoice }): void;
   onQueued(ids: number[]): void;
   onDraft(draft: Draft): void;
   onImported(): void;
@@ -32,7 +36,7 @@ interface Destinations {
   onBatchFile(path: string): Promise<void>;
 }
 
-/** Recipes that wait for an answer: files, or else one draft. */
+/** Recipes that wait for an answer. If there is a draft, the first review is of that. */
 interface Held {
   reviews: Review[];
   draft?: Draft;
@@ -49,7 +53,8 @@ const ONE_DATA_FILE: Problem = {
 };
 
 /** The one way from files and drafts to jobs: at once where nothing needs asking, else by way of `held`. */
-export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports, onBatchFile }: Destinations) {
+export function useIntake(destinations: Destinations) {
+  const { isEditing, isOptimizing, onSearch, onQueued, onDraft, onImported, onExports, onBatchFile } = destinations;
   const [options, setOptions] = useState<NewJobOptions>({
     data: null,
     task: null,
@@ -58,14 +63,19 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     reuse: true,
     setup: AUTOMATIC,
     time_limit_seconds: null,
+    ...keptDraft<Partial<NewJobOptions>>("data"),
   });
+  const { data, task, metric } = options;
+  useKeeping("data", data || task || metric ? { data, task, metric } : undefined);
+  /** They belong to the jobs that they were given to. */
+  const forgetData = () => setOptions((was) => ({ ...was, data: null, task: null, metric: null }));
+  /** The files that were dropped with a recipe that is being mended, which are queued with it. */
+  const [beside, setBeside] = useState(() => keptDraft<string[]>("beside") ?? []);
+  useKeeping("beside", beside.length > 0 ? beside : undefined);
   /** The user's own, while those of a job that is being edited stand in their place. */
   const [setAside, setSetAside] = useState<NewJobOptions>();
   const [held, setHeld] = useState<Held>({ reviews: [] });
   const [offers, setOffers] = useState<Offer[]>();
-
-  /** The model in the Optimize sheet, while that is open. */
-  const [optimizing, setOptimizing] = useState<string>();
 
   function dismiss() {
     setHeld({ reviews: [] });
@@ -74,18 +84,23 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
 
   async function submit({ recipes, trusted }: Answer, chosen: NewJobOptions, draft?: Draft) {
     const request = { ...chosen, build_only: recipes.some((recipe) => recipe.absent_provider), trusted };
-    const paths = recipes.map(({ path }) => path);
-    onQueued(await commands.submit({ ...request, paths, draft: draft ?? null }));
+    const paths = recipes.slice(draft ? 1 : 0).map(({ path }) => path);
+    const ofDraft = draft ? await commands.submit({ ...request, paths: [], draft }) : [];
+    const ofFiles = paths.length > 0 ? await commands.submit({ ...request, paths, draft: null }) : [];
+    onQueued([...ofDraft, ...ofFiles]);
+    setBeside((was) => was.filter((path) => !paths.includes(path)));
     if (setAside) setOptions(setAside);
+    else forgetData();
     setSetAside(undefined);
   }
 
-  /** The files, or else the draft. */
   async function admit(paths: string[], chosen: NewJobOptions, draft?: Draft) {
     const { reviews, dataIsUnclear } = await review(paths, chosen, draft);
     const isNew = ({ path }: Review) => reviews.every((review) => review.path !== path);
     const earlier = draft || held.draft || held.options ? [] : held.reviews.filter(isNew);
-    if (dataIsUnclear || earlier.length > 0 || reviews.some(needsAnswer)) {
+    // The editor has shown those of a draft already.
+    const hasWarnings = reviews.slice(draft ? 1 : 0).some(({ warnings }) => warnings.length > 0);
+    if (dataIsUnclear || hasWarnings || earlier.length > 0 || reviews.some(needsAnswer)) {
       setHeld({ reviews: [...earlier, ...reviews], draft });
     } else {
       await submit({ recipes: reviews, trusted: [] }, chosen, draft);
@@ -96,14 +111,15 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
 
   async function start(given: string) {
     onDraft(await commands.startDraft(given));
-    setOptimizing(undefined);
   }
 
   /** The editor gets the file's own text, so that it shows what an upgrade changes. */
   async function open(path: string) {
-    const draft = held.draft ?? (await commands.startDraft(path));
+    const own = held.reviews[0]?.path === path ? held.draft : undefined;
+    const draft = own ?? (await commands.startDraft(path));
     const { outline } = await commands.inspectDraft(draft);
-    const [entry] = outline && !held.draft ? await commands.importRecipes([path]) : [];
+    const [entry] = outline && !own ? await commands.importRecipes([path]) : [];
+    if (held.reviews.length > 0) setBeside(held.reviews.map((it) => it.path).filter((other) => other !== path));
     dismiss();
     onDraft({ ...draft, id: entry?.id ?? draft.id });
   }
@@ -115,9 +131,13 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     if (exports.length > 0) onExports(exports);
     if (data.length > 1) throw ONE_DATA_FILE;
     const chosen = data[0] ? { ...options, data: dataAt(data[0]) } : options;
-    setOptions(chosen);
     const [first] = recipes;
-    if (!first && models[0]) return isEditing ? start(models[0]) : setOptimizing(models[0]);
+    if (!first && !isEditing && (models[0] || (isOptimizing && data[0] && !batch_files[0]))) {
+      forgetData();
+      return onSearch({ ...(models[0] && { model: models[0] }), ...(chosen.data && { data: chosen.data }) });
+    }
+    setOptions(chosen);
+    if (!first && models[0]) return start(models[0]);
     if (!first) return;
     if (from_folders || (isEditing && recipes.length > 1)) return setOffers(recipes);
     if (isEditing) return open(first.report.path);
@@ -137,12 +157,13 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     start,
     open,
     dismiss,
-    optimizing,
-    setOptimizing,
-    optimize: async (asked: Optimization, trusted: string[]) => onQueued([await commands.optimize(asked, trusted)]),
+    forgetData,
+    beside,
+    forgetBeside: () => setBeside([]),
+    queueBeside: () => admit(beside, options),
     choose: async () => take(await commands.chooseFiles("recipes")),
     chooseFolder: async () => take(await commands.chooseFiles("folder")),
-    takeDraft: async (draft: Draft) => admit([], options, draft),
+    takeDraft: async (draft: Draft) => admit(beside, options, draft),
     async keep(paths: string[]) {
       await commands.importRecipes(paths);
       dismiss();
@@ -153,7 +174,8 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
       await admit(paths, options);
     },
     async answer(given: Answer) {
-      await submit(given, held.options ?? options, held.draft);
+      const hasDraft = given.recipes[0] === held.reviews[0];
+      await submit(given, held.options ?? options, hasDraft ? held.draft : undefined);
       dismiss();
     },
     async rerun(id: number, withFix: boolean) {
@@ -172,6 +194,7 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
     },
     async runExample(name: string) {
       const files = await commands.unpackExample(name);
+      if (files.search) return onQueued([await commands.optimize(files.search, [])]);
       const own = {
         ...options,
         setup: AUTOMATIC,
@@ -189,9 +212,8 @@ export function useIntake({ isEditing, onQueued, onDraft, onImported, onExports,
 async function review(paths: string[], { data, task, setup }: NewJobOptions, draft?: Draft) {
   const reading = data && (await commands.readData(data));
   const scoring = { data: reading?.summary?.kind ?? null, task };
-  const reviews: Review[] = draft
-    ? [await commands.reviewDraft(draft, setup, scoring)]
-    : await commands.review(paths, setup, scoring);
+  const ofDraft = draft ? [await commands.reviewDraft(draft, setup, scoring)] : [];
+  const reviews: Review[] = [...ofDraft, ...(await commands.review(paths, setup, scoring))];
   return { reviews, dataIsUnclear: Boolean(reading?.error) };
 }
 

@@ -4,6 +4,7 @@ import type { Comparing } from "../compare/useComparing";
 import type { Overview, Retry, Review } from "../engine/records";
 import { useJob, useJobIds } from "../engine/useJobs";
 import { useAttempt } from "../parts/trouble";
+import type { ListRow } from "./rows";
 import { among, step } from "./selection";
 import { needsAnswer } from "./useIntake";
 
@@ -26,18 +27,23 @@ const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds:
 /** What can be done to the selected jobs. Each action takes those of them that it applies to. */
 export function useSteering(
   overview: Overview,
-  selected: number[],
+  rows: ListRow[],
   onRerun: (id: number, withFix: boolean) => Promise<void>,
   comparing: Comparing,
 ) {
   const attempt = useAttempt();
+  // A batch stands for its runs. A search steers its own, so only pinning and deleting reach them.
+  const selected = [...new Set(rows.flatMap(({ id, runs = [] }) => (id < 0 ? runs : id)))];
+  const withRuns = [...new Set([...selected, ...rows.flatMap(({ runs = [] }) => runs)])];
   const [question, setQuestion] = useState<Question>();
   const queue = useJobIds(overview, { statuses: ["queued"] }).data ?? [];
-  const active = among(useJobIds(overview, { statuses: ["setting_up", "running", "measuring"] }).data ?? [], selected);
+  const atWork = useJobIds(overview, { statuses: ["setting_up", "running", "measuring"] }).data ?? [];
+  const active = among(atWork, selected);
   const stopped = among(useJobIds(overview, { statuses: ["failed", "cancelled", "interrupted"] }).data ?? [], selected);
-  const pinned = among(useJobIds(overview, { pinned: true }).data ?? [], selected);
+  const pinned = among(useJobIds(overview, { pinned: true }).data ?? [], withRuns);
   const queued = among(queue, selected);
-  const held = new Set([...active, ...pinned]);
+  const held = new Set([...atWork, ...pinned]);
+  for (const { id, runs = [] } of rows) if (held.has(id)) for (const run of runs) held.add(run);
   const single = selected.length === 1 ? selected : [];
   const completed = among(useJobIds(overview, { statuses: ["completed"] }).data ?? [], selected);
   const { data: job } = useJob(single[0]);
@@ -81,11 +87,11 @@ export function useSteering(
     last: move("Run last", down && "last"),
     limit: action("Time limit…", [...active, ...queued, ...stopped], ask("limit")),
     rename: action("Rename…", single, ask("name"), "F2"),
-    pin: action("Pin", pinned.length < selected.length ? selected : [], (ids) => commands.pin(ids, true)),
+    pin: action("Pin", pinned.length < withRuns.length ? withRuns : [], (ids) => commands.pin(ids, true)),
     unpin: action("Unpin", pinned, (ids) => commands.pin(ids, false)),
     delete: action(
       "Delete…",
-      selected.filter((id) => !held.has(id)),
+      withRuns.filter((id) => !held.has(id)),
       ask("delete"),
       "Del",
     ),

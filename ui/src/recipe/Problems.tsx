@@ -9,11 +9,13 @@ const MOST_SHOWN = 100;
 
 interface Props {
   problems: Finding[];
+  /** Of a recipe that is not complete yet. */
+  nextStep?: string;
   onShow(problem: Finding): void;
   onFix(...edits: Edit[]): void;
 }
 
-export function Problems({ problems, onShow, onFix }: Props) {
+export function Problems({ problems, nextStep, onShow, onFix }: Props) {
   const errors = problems.filter(isError);
   const warnings = problems.filter((problem) => !isError(problem));
   const counts = [
@@ -24,8 +26,8 @@ export function Problems({ problems, onShow, onFix }: Props) {
   return (
     <section className="problems" aria-label="Problems">
       <h3 role="status">
-        {problems.length === 0 && <CircleCheck size={14} className="good" aria-hidden />}
-        {counts.filter(Boolean).join(", ") || "No problems"}
+        {problems.length === 0 && !nextStep && <CircleCheck size={14} className="good" aria-hidden />}
+        {counts.filter(Boolean).join(", ") || nextStep || "No problems"}
       </h3>
       <ul>
         {shown.map(({ problem, place }) => (
@@ -40,9 +42,15 @@ export function Problems({ problems, onShow, onFix }: Props) {
               </p>
               <div className="problem-actions">
                 {problem.fix && (
-                  <Button onPress={() => onFix(...(problem.fix?.edits ?? []))}>{problem.fix.label}</Button>
+                  <Button data-focus={isError(problem) ? 1 : 3} onPress={() => onFix(...(problem.fix?.edits ?? []))}>
+                    {problem.fix.label}
+                  </Button>
                 )}
-                <Button className="plain quiet figure" onPress={() => onShow(problem)}>
+                <Button
+                  data-focus={isError(problem) ? 1 : 3}
+                  className="plain quiet figure"
+                  onPress={() => onShow(problem)}
+                >
                   Line {problem.line} · {problem.code}
                 </Button>
               </div>

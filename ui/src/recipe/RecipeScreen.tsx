@@ -6,6 +6,7 @@ import { Library, Play } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { Button } from "react-aria-components";
 import { type BatchDraft, commands } from "../bindings";
+import { Notice } from "../parts/Notice";
 import { Sheet } from "../parts/Sheet";
 import { useAttempt } from "../parts/trouble";
 import { fileName } from "../parts/units";
@@ -17,7 +18,7 @@ import { Form } from "./form/Form";
 import { LibrarySheet } from "./LibrarySheet";
 import { Problems } from "./Problems";
 import { PublicOffer } from "./PublicOffer";
-import { type Draft, type Edit, isError, type Outline } from "./records";
+import { type Draft, type Edit, type Finding, isError, type Outline } from "./records";
 import { SweepSheet } from "./SweepSheet";
 import type { Desk } from "./useDraft";
 
@@ -39,7 +40,15 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
     words.current = choices && { choices, outline };
   });
   const [sweeping, setSweeping] = useState(false);
-  const problems = inspection?.report.problems ?? [];
+  const all = inspection?.report.problems ?? [];
+  // What a new recipe has yet to be given is no mistake.
+  const nextStep = !draft?.source && inspection?.outline ? firstGap(inspection.outline) : undefined;
+  const problems = nextStep ? all.filter((it) => !isGap(it, outline)) : all;
+  async function queue() {
+    // A file that had to be mended is kept as it is now, and not as it was dropped.
+    if (draft?.id && draft.source && desk.isDirty) await desk.save();
+    await desk.inOrder(intake.takeDraft);
+  }
 
   const begin = useEffectEvent(() => attempt(desk.begin));
   useEffect(() => begin(), []);
@@ -87,14 +96,28 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
           <Button
             className="primary"
             aria-label="Queue this recipe"
-            isDisabled={!isRecipe || problems.some(isError)}
-            onPress={() => attempt(() => desk.inOrder(intake.takeDraft))}
+            data-focus={2}
+            isDisabled={!isRecipe || all.some(isError)}
+            onPress={() => attempt(queue)}
           >
             <Play size={13} aria-hidden />
             Queue
           </Button>
         </div>
       </header>
+      {intake.beside.length > 0 && (
+        <Notice
+          tone="note"
+          problem={{
+            code: "beside",
+            message: `Queue also adds what was dropped with this recipe: ${intake.beside.map(fileName).join(", ")}.`,
+            hint: "",
+          }}
+        >
+          <Button onPress={() => attempt(intake.queueBeside)}>Queue only those</Button>
+          <Button onPress={intake.forgetBeside}>Leave them out</Button>
+        </Notice>
+      )}
       {draft && choices && (
         <div className="desk" key={desk.opened}>
           <div className="desk-form">
@@ -125,7 +148,14 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
               onChange={(text) => desk.change({ text })}
               onFix={edit}
             />
-            {inspection && <Problems problems={problems} onShow={(it) => editor.current?.reveal(it)} onFix={edit} />}
+            {inspection && (
+              <Problems
+                problems={problems}
+                nextStep={nextStep}
+                onShow={(it) => editor.current?.reveal(it)}
+                onFix={edit}
+              />
+            )}
           </div>
         </div>
       )}
@@ -136,6 +166,15 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
       {desk.waiting && <UnsavedSheet desk={desk} next={desk.waiting} canSave={isRecipe} />}
     </>
   );
+}
+
+function firstGap({ model, passes }: Outline): string | undefined {
+  if (model === "") return "Start by naming a model.";
+  return passes.length === 0 ? "Now choose a preset, or add a pass." : undefined;
+}
+
+function isGap({ pointer, code }: Finding, outline?: Outline): boolean {
+  return code === "nothing-to-run" || (pointer[0] === "input_model" && outline?.model === "");
 }
 
 /** While the text is broken, the outline is the last one that it had. */

@@ -1,22 +1,25 @@
 import { useRef, useState } from "react";
 import { commands } from "../bindings";
+import { keptDraft, useKeeping } from "../engine/drafts";
 import type { Draft, Edit } from "./records";
 
 export type Desk = ReturnType<typeof useDraft>;
 
 /** The recipe on the Recipe screen. Its text is the one truth: the form and the editor both change that. */
 export function useDraft() {
-  const [draft, setShown] = useState<Draft>();
+  const [kept] = useState(() => keptDraft<{ draft: Draft; clean: Draft }>("recipe"));
+  const [draft, setShown] = useState(kept?.draft);
   /** As it was opened or last saved. */
-  const [clean, setClean] = useState<Draft>();
+  const [clean, setClean] = useState(kept?.clean);
   /** Another recipe, which waits until the user has said what becomes of unsaved changes. */
   const [waiting, setWaiting] = useState<Draft>();
   /** Counts the recipes opened, so that undo never reaches into the one before. */
   const [opened, setOpened] = useState(0);
   const [inLibrary, setInLibrary] = useState(false);
-  const latest = useRef<Draft>(undefined);
+  const latest = useRef(draft);
   const pending = useRef<Promise<unknown>>(Promise.resolve());
   const isDirty = (["name", "text", "folder"] as const).some((key) => draft?.[key] !== clean?.[key]);
+  useKeeping("recipe", isDirty ? { draft, clean } : undefined);
 
   function change(changes: Partial<Draft>) {
     latest.current = latest.current && { ...latest.current, ...changes };

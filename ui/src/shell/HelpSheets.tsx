@@ -7,7 +7,7 @@ import { Sheet } from "../parts/Sheet";
 import { useMenuEntries } from "./useMenu";
 
 const OTHER_KEYS = {
-  "Ctrl+S": "Save the recipe or the batch file",
+  "Ctrl+S": "Save the model, the recipe or the batch file",
   "Ctrl+V": "Start a recipe from the clipboard: its text, a path or hf:org/name",
 };
 
@@ -31,7 +31,7 @@ export function AboutSheet({ onClose }: { onClose(): void }) {
   const text = Object.entries(facts).map(([name, value]) => `${name}: ${value ?? ""}`);
   return (
     <Sheet title="About Olive Press" onClose={onClose}>
-      <p>Runs Microsoft Olive recipes in a queue, verifies the models, and measures them against their baseline.</p>
+      <p>Makes models faster and smaller with Microsoft Olive, and measures what that costs in quality.</p>
       <Facts facts={facts} />
       <p className="quiet">
         The Python packages are those of the CPU environment. The licences of the parts that others made are in

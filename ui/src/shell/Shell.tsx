@@ -1,5 +1,5 @@
 import "./shell.css";
-import { ChartScatter, Cpu, FileSliders, Layers, ListOrdered, Settings2, X } from "lucide-react";
+import { ChartScatter, Cpu, FileSliders, Gauge, Layers, ListOrdered, Search, Settings2, X } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Button } from "react-aria-components";
 import icon from "../../../src-tauri/icons/icon.svg";
@@ -12,6 +12,8 @@ import { asProblem, type Problem } from "../engine/records";
 import { useEvent } from "../engine/useEvent";
 import { useOverview } from "../engine/useOverview";
 import { type Errand, MachineScreen } from "../machine/MachineScreen";
+import { OptimizeScreen } from "../optimize/OptimizeScreen";
+import { useSearchForm } from "../optimize/useSearchForm";
 import { Notice } from "../parts/Notice";
 import { ReportTrouble } from "../parts/trouble";
 import { QueueScreen } from "../queue/QueueScreen";
@@ -23,10 +25,13 @@ import { useDraft } from "../recipe/useDraft";
 import { ClosingSheet } from "./ClosingSheet";
 import { DataFolderSheet } from "./DataFolderSheet";
 import { AboutSheet, ShortcutsSheet } from "./HelpSheets";
+import { Palette } from "./Palette";
 import { SettingsSheet } from "./SettingsSheet";
+import { useFocusKeeper } from "./useFocusKeeper";
 import { useMenu } from "./useMenu";
 
 const PLACES = [
+  { name: "Optimize", Icon: Gauge },
   { name: "Queue", Icon: ListOrdered },
   { name: "Recipe", Icon: FileSliders },
   { name: "Batches", Icon: Layers },
@@ -39,22 +44,33 @@ type Place = (typeof PLACES)[number]["name"];
 export function Shell() {
   const { overview, problem } = useOverview();
   const [trouble, setTrouble] = useState<Problem>();
-  const [sheet, setSheet] = useState<"Settings" | "Shortcuts" | "About" | "DataFolder">();
+  const [sheet, setSheet] = useState<"Settings" | "Shortcuts" | "About" | "DataFolder" | "Palette">();
   const close = () => setSheet(undefined);
-  const [place, setPlace] = useState<Place>("Queue");
+  const unfinished = overview ? overview.queue.queued + overview.queue.active : 0;
+  const [place, setPlace] = useState<Place>();
+  // It opens on what the user came for, which is the work that they left running if there is any.
+  if (overview && !place) setPlace(unfinished > 0 ? "Queue" : "Optimize");
+  useFocusKeeper(place ?? "");
   const [selection, setSelection] = useState(only(undefined));
   const [errand, setErrand] = useState<Errand>();
   const desk = useDraft();
   const comparing = useComparing(() => setPlace("Compare"));
   const batchFile = useBatchFile(() => setPlace("Batches"));
+  function show(id?: number) {
+    setSelection(only(id));
+    setPlace("Queue");
+  }
+  const form = useSearchForm(show);
   const intake = useIntake({
     onBatchFile: batchFile.read,
     onExports: comparing.addExports,
     isEditing: place === "Recipe",
-    onQueued([first]) {
-      setSelection(only(first));
-      setPlace("Queue");
+    isOptimizing: place === "Optimize",
+    onSearch(given) {
+      form.change(given);
+      setPlace("Optimize");
     },
+    onQueued: ([first]) => show(first),
     onDraft(draft) {
       desk.open(draft);
       setPlace("Recipe");
@@ -70,18 +86,16 @@ export function Shell() {
     const tasks: Partial<Record<Action, () => Promise<unknown>>> = {
       AddRecipes: intake.choose,
       AddFolder: intake.chooseFolder,
-      Optimize: async () => intake.setOptimizing(""),
       Start: commands.startQueue,
       Halt: commands.haltQueue,
       Stop: commands.stopQueue,
     };
-    if (action === "Settings" || action === "Shortcuts" || action === "About") setSheet(action);
+    if (action === "Settings" || action === "Shortcuts" || action === "About" || action === "Palette") setSheet(action);
     setPlace(PLACES.find(({ name }) => name === action)?.name ?? place);
     return tasks[action]?.();
   }
   const theme = overview?.settings.theme ?? "system";
   useEffect(() => document.documentElement.setAttribute("data-theme", theme), [theme]);
-  const unfinished = overview ? overview.queue.queued + overview.queue.active : 0;
 
   return (
     <ReportTrouble value={setTrouble}>
@@ -103,6 +117,10 @@ export function Shell() {
               {name === "Queue" && unfinished > 0 && <span className="count figure">{unfinished}</span>}
             </Button>
           ))}
+          <Button className="plain settings" onPress={() => setSheet("Palette")}>
+            <Search size={16} aria-hidden />
+            Commands <kbd className="quiet">Ctrl+K</kbd>
+          </Button>
           <Button className="plain settings" isDisabled={!overview} onPress={() => setSheet("Settings")}>
             <Settings2 size={16} aria-hidden />
             Settings
@@ -121,6 +139,7 @@ export function Shell() {
               </Button>
             </Notice>
           )}
+          {overview && place === "Optimize" && <OptimizeScreen form={form} intake={intake} />}
           {overview && place === "Queue" && (
             <QueueScreen
               overview={overview}
@@ -150,6 +169,7 @@ export function Shell() {
         <SettingsSheet settings={overview.settings} onDataFolder={() => setSheet("DataFolder")} onClose={close} />
       )}
       {sheet === "DataFolder" && <DataFolderSheet onClose={close} />}
+      {sheet === "Palette" && <Palette onClose={close} />}
       {sheet === "Shortcuts" && <ShortcutsSheet onClose={close} />}
       {sheet === "About" && <AboutSheet onClose={close} />}
       {overview && <ClosingSheet queue={overview.queue} />}

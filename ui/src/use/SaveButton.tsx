@@ -8,6 +8,7 @@ import { CopyButton } from "../parts/CopyButton";
 import { Notice } from "../parts/Notice";
 import { Sheet } from "../parts/Sheet";
 import { bytes, counted } from "../parts/units";
+import { useShortcut } from "../parts/useShortcut";
 import { Activity, useActivity } from "./Activity";
 
 type Among = Parameters<typeof commands.saveModel>[1];
@@ -60,6 +61,7 @@ export function useSaving() {
 
 export function SaveButton({ job }: { job: number }) {
   const { save, sheet } = useSaving();
+  useShortcut("s", () => save(job));
   return (
     <>
       <Button className="primary" onPress={() => save(job)}>

@@ -88,7 +88,7 @@ pub fn pareto(of: &Comparison, (x, y): (usize, usize)) -> Option<String> {
         }
         let tip = format!("{}: {}, {}", row.name, row.cells[x].text, row.cells[y].text);
         canvas.shape(&marker((left, top), row.is_baseline), ink, f64::from(row.is_running()), &tip);
-        let name = shortened(&row.name, 34);
+        let name = shortened(&row.short_name, 34);
         if let Some(at) = free_place((left, top), name.chars().count() as f64 * LETTER, &mut taken) {
             canvas.text(at, "start", if row.is_running() { TEXT } else { QUIET }, &name);
         }
@@ -97,7 +97,7 @@ pub fn pareto(of: &Comparison, (x, y): (usize, usize)) -> Option<String> {
     for (meaning, ink, opacity) in [
         ("On the Pareto front", ACCENT, 1.0),
         ("Beaten in both", QUIET, 1.0),
-        ("Fails, or is not ranked", QUIET, 0.0),
+        ("Ruled out, or not ranked", QUIET, 0.0),
         ("Baseline", QUIET, 1.0),
     ] {
         canvas.shape(&marker((left, HEIGHT - 14.0), meaning == "Baseline"), ink, opacity, meaning);

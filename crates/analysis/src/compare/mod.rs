@@ -1,10 +1,11 @@
-//! Lays models side by side against one baseline, and says which to choose. The method is in `docs/comparing.md`.
+//! Lays models side by side against one baseline, and says which to choose. The method is in `docs/reference/comparing.md`.
 
 mod budgets;
 pub(crate) mod columns;
 mod differences;
 mod evidence;
 mod gate;
+mod names;
 mod operators;
 mod ranking;
 mod rows;
@@ -15,10 +16,14 @@ pub use differences::Difference;
 pub use evidence::{Entry, Pairing, Session};
 pub use gate::{Gate, regressions};
 pub use operators::{Fallback, OperatorRow};
-use press_records::{DropUnit, Error, Result, Settings};
+use std::cmp::Ordering;
+
+use press_records::{DropUnit, Error, Findings, Result, Settings};
 pub use rows::Row;
 use serde::Serialize;
 use specta::Type;
+
+use crate::search_words;
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct Comparison {
@@ -26,6 +31,8 @@ pub struct Comparison {
     pub sentence: String,
     /// The best for the goal, then any that cannot be told apart from it.
     pub winners: Vec<String>,
+    /// What the models' names have in common, and their short names leave out.
+    pub subject: Option<String>,
     pub question: Question,
     /// That of the budget for quality.
     pub drop_unit: DropUnit,
@@ -49,6 +56,27 @@ impl Comparison {
         Ok(&self.rows[at])
     }
 
+    /// The places of its rows: the winners, then those in the running from the best, then the rest.
+    pub fn ranked(&self) -> Vec<usize> {
+        let merit = |row: &Row| {
+            let cost = ranking::cost(&row.metrics, self.question.goal).unwrap_or(f64::INFINITY);
+            (!self.winners.contains(&row.name), !row.is_running(), cost)
+        };
+        let mut places = Vec::from_iter(0..self.rows.len());
+        places.sort_by(|a, b| merit(&self.rows[*a]).partial_cmp(&merit(&self.rows[*b])).unwrap_or(Ordering::Equal));
+        places
+    }
+
+    /// A search has chosen on other rows than these, which only checked its choice. So its word stands.
+    pub fn defer_to(&mut self, search: &Findings) {
+        for row in &mut self.rows {
+            let own = search.candidates.iter().find(|it| Some(it.job) == row.job && !search_words::is_finalist(it));
+            row.ruled_out = own.map(|it| search_words::account(it, true));
+        }
+        let choice = self.rows.iter().filter(|row| row.job.is_some() && row.job == search.choice);
+        (self.winners, self.sentence) = (choice.map(|row| row.name.clone()).collect(), search.sentence.clone());
+    }
+
     /// Whether every model that was asked about is within the budgets. With none, there is nothing to miss.
     pub fn meets_budgets(&self) -> bool {
         let is_judged = |row: &&Row| !row.is_reference && (!row.is_baseline || self.rows.len() == 1);
@@ -70,6 +98,7 @@ pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> 
     }
     let judged = rows.iter().find(|row| !row.is_baseline && row.metrics.quality_drop.is_some()).or(rows.first());
     let drop_unit = judged.map(|row| row.scores.drop_unit()).unwrap_or_default();
+    let subject = names::shorten(&mut rows);
     let (winners, sentence) = ranking::decide(&members, &rows, question);
     let mut notes = Vec::from_iter(measured().filter_map(crate::disturbance));
     let mut methods = Vec::from_iter(measured().map(crate::method));
@@ -85,6 +114,7 @@ pub fn compare(sessions: &[Session], question: &Question, limits: &Settings) -> 
     Ok(Comparison {
         sentence,
         winners,
+        subject,
         question: question.clone(),
         drop_unit,
         columns,

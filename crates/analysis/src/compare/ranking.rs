@@ -68,7 +68,7 @@ pub fn decide(members: &[Member], rows: &[Row], question: &Question) -> (Vec<Str
 }
 
 /// The lower, the better.
-fn cost(of: &Metrics, goal: Goal) -> Option<f64> {
+pub fn cost(of: &Metrics, goal: Goal) -> Option<f64> {
     match goal {
         Goal::Speed => of.speedup.map(|speedup| 1.0 / speedup),
         Goal::Size => of.size_bytes.map(|bytes| bytes as f64),

@@ -6,7 +6,7 @@ use press_records::{Error, JobId, Metrics, Quality, Result, Scores, Settings, Ve
 use serde::Serialize;
 use specta::Type;
 
-use super::{Cell, Entry, Goal, Pairing, Question, Session, evidence::Member};
+use super::{Cell, Comparison, Entry, Goal, Pairing, Question, Session, evidence::Member};
 use crate::{Judgement, compression, interval::Interval, metrics, scores::scores, verdict::verdict};
 
 /// The figures that a baseline has against itself.
@@ -18,6 +18,8 @@ const MEASURE_AGAIN: &str = "Measure them again, together (--measure).";
 pub struct Row {
     /// No two are the same.
     pub name: String,
+    /// Without what all the names share.
+    pub short_name: String,
     /// Absent for a model from an export, or one that no job built.
     pub job: Option<JobId>,
     pub is_baseline: bool,
@@ -31,6 +33,9 @@ pub struct Row {
     pub pairing: Pairing,
     /// Why it is out of the running: the budgets that it misses, or its damage.
     pub misses: Vec<String>,
+    /// Why the search that built it has ruled it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ruled_out: Option<String>,
     /// False where it was measured under other conditions than the baseline, or not at all.
     pub is_ranked: bool,
     pub flags: Vec<Error>,
@@ -49,14 +54,16 @@ impl Row {
     }
 
     pub(crate) fn is_running(&self) -> bool {
-        self.is_ranked && self.misses.is_empty()
+        self.is_ranked && self.misses.is_empty() && self.ruled_out.is_none()
     }
 
     /// In a word, for a reader who cannot see that it is greyed out.
-    pub fn standing(&self, winners: &[String]) -> &'static str {
-        match winners.contains(&self.name) {
-            true if winners.len() == 1 => "winner",
+    pub fn standing(&self, of: &Comparison) -> &'static str {
+        match of.winners.contains(&self.name) {
+            true if of.winners.len() == 1 => "winner",
             true => "tied",
+            false if self.ruled_out.is_some() => "ruled out",
+            false if !self.misses.is_empty() && of.question.budgets.is_empty() => "degraded",
             false if !self.misses.is_empty() => "fails",
             false if !self.is_ranked => "not ranked",
             false => "",
@@ -66,7 +73,12 @@ impl Row {
     /// Its misses and flags, as sentences.
     pub fn remarks(&self) -> Vec<String> {
         let misses = (!self.misses.is_empty()).then(|| format!("Out, as {}.", self.misses.join(", and ")));
-        misses.into_iter().chain(self.flags.iter().map(|flag| flag.message.clone())).collect()
+        self.ruled_out
+            .clone()
+            .or(misses)
+            .into_iter()
+            .chain(self.flags.iter().map(|flag| flag.message.clone()))
+            .collect()
     }
 }
 
@@ -126,6 +138,8 @@ pub fn against_baseline<'a>(
         }
         let obstacle = obstacle(member, baseline, pairing);
         Row {
+            short_name: name.clone(),
+            ruled_out: None,
             name,
             job: job_of(&member),
             is_baseline,

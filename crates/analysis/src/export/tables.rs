@@ -3,6 +3,7 @@
 use super::Compared;
 use crate::{
     compare::{Cell, Comparison, Row},
+    search_words::amount,
     units::{bytes, milliseconds},
 };
 
@@ -16,8 +17,19 @@ fn headed(first: &str, rest: impl Iterator<Item = String>) -> Vec<String> {
 impl Comparison {
     /// Whether it is the baseline, and how it stands.
     pub fn role(&self, row: &Row) -> String {
-        let words = [if row.is_baseline { "baseline" } else { "" }, row.standing(&self.winners)];
+        let standing = match (row.standing(self), row.metrics.quality_drop) {
+            ("degraded", Some(drop)) if drop >= 0.005 => format!("degraded by {}", amount(drop, &row.scores, true)),
+            (word, _) => word.to_owned(),
+        };
+        let words = [if row.is_baseline { "baseline" } else { "" }, &standing];
         Vec::from_iter(words.into_iter().filter(|word| !word.is_empty())).join(", ")
+    }
+
+    /// For beside a table that says once what the names share.
+    pub fn short_sentence(&self) -> String {
+        let mut rows = Vec::from_iter(&self.rows);
+        rows.sort_by_key(|row| std::cmp::Reverse(row.name.len()));
+        rows.iter().fold(self.sentence.clone(), |sentence, row| sentence.replace(&row.name, &row.short_name))
     }
 
     /// The main figures, or all the others.
@@ -32,6 +44,15 @@ impl Comparison {
             ));
         }
         table
+    }
+
+    /// The main figures from the best model down, with the shared part of the names only in the head.
+    pub fn ranked_figures(&self) -> Table {
+        let mut table = self.figures(true);
+        let names = self.subject.iter().zip(table.first_mut());
+        names.for_each(|(subject, head)| head[0].clone_from(subject));
+        let row = |at: usize| headed(&self.rows[at].short_name, table[at + 1][1..].iter().cloned());
+        [table[0].clone()].into_iter().chain(self.ranked().into_iter().map(row)).collect()
     }
 
     pub fn differences_table(&self) -> Table {
@@ -55,7 +76,7 @@ impl Comparison {
             .rows
             .iter()
             .filter(|row| !row.remarks().is_empty())
-            .map(|row| format!("{}: {}", row.name, row.remarks().join(" ")));
+            .map(|row| format!("{}: {}", row.short_name, row.remarks().join(" ")));
         let notes = self.notes.iter().map(|note| format!("{} {}", note.message, note.hint));
         notes.chain(of_rows).chain(self.fallbacks.iter().map(ToString::to_string)).collect()
     }

@@ -47,8 +47,12 @@ impl Client {
             .map(|file| file.as_path())
             .chain(picks.exports.iter().map(AsRef::as_ref))
             .try_for_each(|file| file.metadata().map(drop).doing("read", file))?;
-        let mut question =
-            Question { baseline: asked.baseline.clone(), goal: asked.goal, budgets: asked.budgets.budgets() };
+        let usual = self.engine.usual_question(&picks).await?.unwrap_or_default().goal;
+        let mut question = Question {
+            baseline: asked.baseline.clone(),
+            goal: asked.goal.unwrap_or(usual),
+            budgets: asked.budgets.budgets(),
+        };
         if asked.measure || !files.is_empty() || asked.measuring.is_given() {
             let together = MeasureRequest {
                 jobs: picks.jobs,
@@ -169,7 +173,7 @@ fn words(compared: &Compared, differences: bool) -> String {
     let of = &compared.comparison;
     let tabled = |rows: &[Vec<String>]| if rows.len() > 1 { table(rows) } else { String::new() };
     let operators = of.operators_table();
-    let mut parts = vec![of.sentence.clone(), tabled(&of.figures(true)), of.caveats().join("\n")];
+    let mut parts = vec![of.sentence.clone(), tabled(&of.ranked_figures()), of.caveats().join("\n")];
     parts.push(tabled(&operators[..operators.len().min(MOST_OPERATORS + 1)]));
     if differences {
         parts.push(if of.differences.is_empty() {

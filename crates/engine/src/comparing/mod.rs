@@ -6,10 +6,12 @@ use std::{collections::HashSet, fs::File, io::Read, path::Path};
 
 pub use files::{Charts, ExportFormat, export, write_export};
 use press_analysis::{
-    compare::{Entry, Gate, Question, Session, compare, regressions},
+    compare::{Budgets, Entry, Gate, Goal, Question, Session, compare, regressions},
     export::{Compared, json},
 };
-use press_records::{Error, Findings, InputsOrigin, Job, JobId, Kind, Measurement, Result, Samples, Status, Subject};
+use press_records::{
+    Error, Findings, InputsOrigin, Job, JobId, Kind, Measurement, Result, Samples, Search, SearchGoal, Status, Subject,
+};
 use serde::Deserialize;
 use serde_json::Value;
 use specta::Type;
@@ -50,11 +52,32 @@ impl Engine {
                 .count()
                 .max(sessions.len()),
         )?;
-        Ok(Compared {
-            comparison: compare(&sessions, question, &self.settings().await?)?,
-            sessions,
-            made_at: press_store::now(),
-        })
+        let mut comparison = compare(&sessions, question, &self.settings().await?)?;
+        if let Some((own, findings)) = self.search_among(picks).await? {
+            let is_unlimited =
+                Question { budgets: own.budgets, ..question.clone() } == own && question.budgets.is_empty();
+            if is_unlimited || *question == own {
+                comparison.defer_to(&findings);
+            }
+        }
+        Ok(Compared { comparison, sessions, made_at: press_store::now() })
+    }
+
+    /// A search that is compared by itself has its own goal and budgets.
+    pub async fn usual_question(&self, picks: &Picks) -> Result<Option<Question>> {
+        Ok(self.search_among(picks).await?.map(|(question, _)| question))
+    }
+
+    async fn search_among(&self, picks: &Picks) -> Result<Option<(Question, Findings)>> {
+        let (&[id], []) = (picks.jobs.as_slice(), picks.exports.as_slice()) else { return Ok(None) };
+        let Kind::Search { request, findings: Some(findings), .. } = self.store.job(id).await?.options.kind else {
+            return Ok(None);
+        };
+        let Search { goal, max_quality_drop, max_size_bytes, max_latency_ms, .. } = request;
+        let budgets =
+            Budgets { max_quality_drop: Some(max_quality_drop), max_size_bytes, max_latency_ms, ..Budgets::default() };
+        let goal = if goal == SearchGoal::Speed { Goal::Speed } else { Goal::Size };
+        Ok(Some((Question { baseline: None, goal, budgets }, findings)))
     }
 
     /// Holds models to their budgets and to an earlier export, since which speed and size may worsen by `tolerance` percent.

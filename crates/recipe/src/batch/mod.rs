@@ -1,4 +1,4 @@
-//! Batch files: named lists of inputs and configs, each of which expands to runs. The format is in `docs/batches.md`.
+//! Batch files: named lists of inputs and configs, each of which expands to runs. The format is in `docs/reference/batches.md`.
 
 mod configs;
 mod expand;

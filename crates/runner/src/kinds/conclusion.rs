@@ -1,7 +1,7 @@
 //! What is said of a search's choice.
 
-use press_analysis::{Judgement, search::Assessment};
-use press_records::{Candidate, Conditions, Error, JobId, Quality, Settings};
+use press_analysis::{Judgement, search::Assessment, search_words, units};
+use press_records::{Candidate, Conditions, Error, JobId, Quality, Scores, Search, SearchGoal, Settings};
 
 pub struct Choice<'a> {
     pub candidate: &'a Candidate,
@@ -48,4 +48,18 @@ impl Choice<'_> {
         let (first, rest) = sentence.split_at(sentence.ceil_char_boundary(1));
         first.to_lowercase() + rest
     }
+}
+
+/// With the limits that were asked for, and the candidate that came nearest.
+pub fn nothing_found(asked: &Search, nearest: Option<&Candidate>) -> String {
+    let no_scores = Scores::default();
+    let limits = search_words::limits(asked, nearest.map_or(&no_scores, |it| &it.scores));
+    let nearest = nearest.map(|it| {
+        let gain = match asked.goal {
+            SearchGoal::Speed => it.metrics.speedup.map(|times| format!(", at {times:.2}× the original's speed")),
+            SearchGoal::Size => it.metrics.size_bytes.map(|size| format!(", at {}", units::bytes(size))),
+        };
+        format!(" The nearest was {}{}. {}", it.name, gain.unwrap_or_default(), search_words::account(it, true))
+    });
+    format!("Nothing beat the original within the limits: {limits}.{}", nearest.unwrap_or_default())
 }

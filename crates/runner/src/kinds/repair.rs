@@ -70,8 +70,18 @@ pub async fn run(running: RunningJob<'_>, of: JobId, budget: f64) -> Result<()> 
         assessed.sentence
     );
     let standing = assessed.standing;
-    let chosen =
-        Candidate { job: id, name, fate: Fate::Chosen, reason: String::new(), metrics, scores, rows, standing };
+    let chosen = Candidate {
+        account: String::new(),
+        is_finalist: false,
+        job: id,
+        name,
+        fate: Fate::Chosen,
+        reason: String::new(),
+        metrics,
+        scores,
+        rows,
+        standing,
+    };
     tracker
         .record(|outcome| outcome.findings = Some(Findings { choice: Some(id), candidates: vec![chosen], ..findings }));
     Ok(())

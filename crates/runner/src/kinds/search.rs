@@ -1,4 +1,4 @@
-//! A search: from a model and a budget to its best variant. The method is in `docs/optimizing.md`.
+//! A search: from a model and a budget to its best variant. The method is in `docs/reference/optimizing.md`.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ use press_recipe::{
 };
 use press_records::{Fate, Findings, Job, Measurement, ModelFormat, Repair, Result, Search, StageKind, Status};
 
-use super::{repair::find_exclusions, shortlist::Shortlist};
+use super::{conclusion::nothing_found, repair::find_exclusions, shortlist::Shortlist};
 use crate::{
     child_jobs::{Child, RunAs},
     measuring::Round,
@@ -184,10 +184,15 @@ impl Searching<'_> {
         let work = async {
             self.round(round).await?;
             self.shortlist.drop_clear_losers(fate);
-            if let Some(best) = self.shortlist.best_so_far() {
-                attempt.scope.log.say(&best);
-                attempt.tracker.set_detail(&best);
+            let best = self.shortlist.best_so_far();
+            if let Some(best) = &best {
+                attempt.scope.log.say(best);
+                attempt.tracker.set_detail(best);
             }
+            let sentence = best.unwrap_or_else(|| "No candidate is within the limits so far".to_owned()) + ".";
+            let found =
+                Findings { sentence, candidates: self.shortlist.candidates(), is_interim: true, ..Findings::default() };
+            attempt.tracker.record(|outcome| outcome.findings = Some(found));
             Ok(())
         };
         attempt.tracker.within(StageKind::Measurement, stage, work).await
@@ -233,11 +238,19 @@ impl Searching<'_> {
                 attempt.runner.store.add_notes(choice.candidate.job, &choice.notes(attempt.job.id, how)).await?;
                 (choice.sentence(&limits), Some(choice.candidate.job))
             }
-            None => ("Nothing beat the original within the limits.".to_owned(), None),
+            None => (nothing_found(self.asked, self.shortlist.nearest_miss().map(|it| it.0)), None),
         };
+        let wider_budget = self.shortlist.nearest_miss().filter(|_| choice.is_none()).and_then(|it| it.1);
         let not_tried = self.waiting.into_iter().map(|(_, it)| it.name).collect();
-        let findings =
-            Findings { sentence, choice, candidates: self.shortlist.candidates(), repair: self.repair, not_tried };
+        let findings = Findings {
+            sentence,
+            choice,
+            candidates: self.shortlist.candidates(),
+            repair: self.repair,
+            not_tried,
+            is_interim: false,
+            wider_budget,
+        };
         attempt.tracker.record(|outcome| outcome.findings = Some(findings));
         Ok(self.shortlist.into_measurements())
     }

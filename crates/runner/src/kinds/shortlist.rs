@@ -1,6 +1,9 @@
 //! Keeps the candidates of a search as they go from one round to the next.
 
-use press_analysis::search::{self, Assessment};
+use press_analysis::{
+    search::{self, Assessment},
+    search_words::{self, Loss},
+};
 use press_jobs::model_set::result_of;
 use press_records::{
     Candidate, Error, Fate, Job, Measurement, Metrics, ModelFormat, Quality, Result, Scores, Search, SearchGoal,
@@ -73,6 +76,8 @@ impl<'a> Shortlist<'a> {
             scores: Scores::default(),
             rows: 0,
             standing: None,
+            account: String::new(),
+            is_finalist: false,
         };
         let named = model.ok().map(|it| result_of(&job, it.result));
         self.entries.push(Entry {
@@ -122,9 +127,11 @@ impl<'a> Shortlist<'a> {
         }
         let found = running.measure(self.reference, candidates, round).await?;
         let (limits, rows) = (running.attempt.runner.store.settings().await?, found.conditions.inputs.count);
+        let data_rows = running.attempt.job.options.data.as_ref().map(|data| data.rows).filter(|all| *all > rows);
         for Entry { record, assessment, before, .. } in &mut self.entries {
             if let Some(own) = found.candidates.iter().find(|it| it.job == Some(record.job)) {
-                let assessed = Assessment::of(&own.metrics, &own.scores, &limits, self.asked.max_quality_drop, rows);
+                let loss = Loss { metrics: &own.metrics, scores: &own.scores, rows };
+                let assessed = Assessment::of_part(&loss, &limits, self.asked.max_quality_drop, data_rows);
                 *before = (record.metrics.clone(), record.rows);
                 (record.metrics, record.scores) = (own.metrics.clone(), own.scores.clone());
                 (record.rows, record.standing, *assessment) = (rows, assessed.standing, Some(assessed));
@@ -155,8 +162,9 @@ impl<'a> Shortlist<'a> {
             let rounds = [(&before.0, before.1), (metrics, *rows)];
             entry.lost_overall = search::over_budget_overall(rounds, scores, self.asked.max_quality_drop);
             if let Some(lost) = entry.lost_overall {
-                let (unit, rows) = (scores.drop_unit().suffix(), rows + before.1);
-                let reason = format!("On the {rows} rows of the selection and the check, it loses {lost:.2}{unit}.");
+                let (lost, rows) = (search_words::amount(lost, scores, true), rows + before.1);
+                let reason =
+                    format!("It lost {lost} on all {rows} rows that it was measured on, which is over the budget.");
                 entry.leave(Fate::OutInSelection, reason);
             }
         }
@@ -277,6 +285,21 @@ impl<'a> Shortlist<'a> {
             for_onnx_runtime: self.best(|it| !it.needs_openvino()).map(|it| &it.record),
             conditions: self.measurements.last().map(|it| &it.conditions),
         })
+    }
+
+    /// Where there is no choice. No budget would let in one that is damaged, so that is the nearest only if all are.
+    pub fn nearest_miss(&self) -> Option<(&Candidate, Option<f64>)> {
+        let is_sound = |it: &&Entry| it.assessment.as_ref().is_some_and(|it| it.judgement.quality != Quality::Degraded);
+        let sound = Vec::from_iter(self.entries.iter().filter(is_sound));
+        let among = if sound.is_empty() { Vec::from_iter(&self.entries) } else { sound.clone() };
+        let measured = |it: &&Entry| {
+            let drop =
+                [it.record.metrics.quality_drop, it.before.0.quality_drop, it.lost_overall].into_iter().flatten();
+            Metrics { quality_drop: drop.reduce(f64::max), ..it.record.metrics.clone() }
+        };
+        let (at, budget) =
+            search::nearest_miss(&Vec::from_iter(&Vec::from_iter(among.iter().map(measured))), self.asked)?;
+        Some((&among[at].record, budget.filter(|_| !sound.is_empty())))
     }
 
     /// The choice first.

@@ -1,1 +1,1 @@
-"""Answers the requests that Olive Press takes over HTTP. `docs/serving.md` describes the endpoint."""
+"""Answers the requests that Olive Press takes over HTTP. `docs/reference/serving.md` describes the endpoint."""

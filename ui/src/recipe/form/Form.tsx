@@ -51,7 +51,13 @@ export function Form({ draft, outline, report, choices, intake, isPaused, edit, 
         <Field label="Model">
           {(id) => (
             <>
-              <TextInput id={id} value={outline.model} placeholder="A hub id, a file or a folder" onCommit={setModel} />
+              <TextInput
+                id={id}
+                data-focus={4}
+                value={outline.model}
+                placeholder="A hub id, a file or a folder"
+                onCommit={setModel}
+              />
               <Browse wanted="model" label="Choose a model file" onChosen={setModel} />
               <Browse wanted="folder" label="Choose a model's folder" onChosen={setModel} />
             </>

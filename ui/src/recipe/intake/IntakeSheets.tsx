@@ -2,7 +2,6 @@ import { useEffect, useEffectEvent } from "react";
 import { Button } from "react-aria-components";
 import { commands, events } from "../../bindings";
 import { useEvent } from "../../engine/useEvent";
-import { OptimizeSheet } from "../../optimize/OptimizeSheet";
 import { useAttempt } from "../../parts/trouble";
 import { DataPicker, useDataReading } from "../../queue/DataPicker";
 import { ReviewSheet } from "../../queue/ReviewSheet";
@@ -24,12 +23,11 @@ export function IntakeSheets({ intake }: { intake: Intake }) {
   useEvent(events.handed, takeHanded);
   useEffect(() => takeAtStart(), []);
   usePaste((text) => attempt(() => intake.start(text)));
-  const broken = held.filter(({ error }) => error).slice(0, MOST_BUTTONS);
+  const broken = held.filter(({ error, warnings }) => error || warnings.length > 0).slice(0, MOST_BUTTONS);
 
   return (
     <>
       {over && <div className="drop-here">{over}</div>}
-      {intake.optimizing !== undefined && <OptimizeSheet intake={intake} model={intake.optimizing} />}
       {offers && (
         <ImportSheet
           key={offers.map(({ report }) => report.path).join()}

@@ -1,0 +1,134 @@
+//! From an empty data folder to a saved model, and what the window must not lose on the way.
+
+use serde_json::json;
+
+use crate::rig::{Desktop, Sandbox, until};
+
+/// Wide layers, whose time goes to reading their weights, so that INT8 is faster on any processor.
+const WIDE: &str = r#"
+import numpy as np, onnx
+from onnx import helper, numpy_helper
+random, sizes = np.random.default_rng(0), [512, 2048, 2048, 64]
+weights = [numpy_helper.from_array(random.normal(0, a**-0.5, (a, b)).astype("f"), f"w{at}") for at, (a, b) in enumerate(zip(sizes, sizes[1:]))]
+nodes = [helper.make_node("MatMul", [f"x{at}", f"w{at}"], [f"x{at + 1}"]) for at in range(3)]
+ends = [[helper.make_tensor_value_info(f"x{at}", 1, ["batch", sizes[at]])] for at in (0, 3)]
+graph = helper.make_graph(nodes, "wide", *ends, weights)
+onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), "wide.onnx")
+np.savez("rows.npz", x0=random.normal(size=(300, 512)).astype("f"))
+"#;
+
+fn focused(window: &Desktop, text: &str) {
+    let name = "const it = document.activeElement; return it === document.body ? '' : it.ariaLabel ?? it.innerText";
+    until(&format!("{text} has the focus"), || window.script(name).as_str()?.contains(text).then_some(()));
+}
+
+fn rows(window: &Desktop) -> u64 {
+    window.script("return document.querySelectorAll('[role=treeitem]').length").as_u64().unwrap()
+}
+
+#[test]
+fn five_actions_lead_from_an_empty_data_folder_to_a_saved_model() {
+    let sandbox = Sandbox::new();
+    sandbox.python(WIDE);
+    let window = Desktop::open_on_its_first_screen(&sandbox);
+    window.resize(1024, 700);
+    window.see("start", "Make a model faster");
+
+    window.drop_files(&[sandbox.path("wide.onnx")]);
+    window.see("start-model", "Drop an .npz file with an array for each of its inputs");
+    window.drop_files(&[sandbox.path("rows.npz")]);
+    window.see("start-data", "300 samples");
+    window.until_text("It will take about");
+    window.click("Start");
+    window.see("searching", " left");
+    let stages = sandbox.job(1)["stages"].take();
+    assert_eq!(stages.as_array().unwrap().last().unwrap()["name"], "check", "{stages}");
+    sandbox.json(&["wait", "1"], 0);
+    window.see("searched", "The choice is");
+    window.click("Save…");
+    window.save_as("Name a new folder for the model", &sandbox.scratch("saved"));
+    window.see("saved", "The model is saved");
+    assert!(sandbox.scratch("saved/predict.py").is_file());
+
+    window.click("Close");
+    assert!(rows(&window) == 1 && sandbox.json(&["jobs"], 0).as_array().unwrap().len() > 1);
+    window.click("Optimize");
+    window.until_text("Without data, quality is judged on made-up inputs");
+}
+
+#[test]
+fn the_keyboard_alone_leads_to_a_saved_model_and_to_its_comparison() {
+    let sandbox = Sandbox::new();
+    sandbox.python(WIDE);
+    let window = Desktop::open_on_its_first_screen(&sandbox);
+    until("the model's field has the focus", || {
+        (window.script("return document.activeElement.tagName") == "INPUT").then_some(())
+    });
+    window.press("shift");
+    window.xdotool(&["type", "--", &sandbox.path("wide.onnx").display().to_string()]);
+    window.until_text("It will take about");
+    window.press("Return");
+    focused(&window, "Jobs");
+    sandbox.json(&["wait", "1"], 0);
+    window.until_text("The choice is");
+    window.press("ctrl+s");
+    window.save_as("Name a new folder for the model", &sandbox.scratch("saved"));
+    window.until_text("The model is saved");
+    assert!(sandbox.scratch("saved/predict.py").is_file());
+
+    window.press("Return");
+    focused(&window, "Jobs");
+    window.press("Right");
+    until("the search opens to its runs", || (rows(&window) > 1).then_some(()));
+    window.press("ctrl+k");
+    window.see("palette", "Find a command");
+    window.xdotool(&["type", "compare"]);
+    window.until_gone("Keyboard shortcuts");
+    window.press("Return");
+    focused(&window, "The choice is");
+    window.see("search-compared", "winner");
+    let (search, compared) = (sandbox.job(1), sandbox.json(&["compare", "1"], 0));
+    let choice = sandbox.job(search["findings"]["choice"].as_i64().unwrap());
+    assert_eq!(compared["winners"], json!([choice["name"]]));
+    assert_eq!(window.script("return document.querySelector('.question input').value"), "1");
+    assert_eq!(window.script("return document.querySelector('.figures tbody tr').className"), "winner");
+}
+
+#[test]
+fn recipes_that_are_dropped_together_are_queued_together_once_one_is_mended_and_drafts_outlast_the_window() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&["queue", "halt"], 0);
+    let pass = |pass| json!({ "passes": { "quantize": pass } });
+    let files = [
+        sandbox.recipe("misspelt.json", pass(json!({ "type": "OnnxDynamicQuantisation" }))),
+        sandbox.recipe("warned.json", pass(json!({ "type": "OnnxDynamicQuantization", "per_chanel": true }))),
+        sandbox.path("good.json"),
+    ];
+    let mut window = Desktop::open_on_its_first_screen(&sandbox);
+    window.click("Recipe");
+    window.see("recipe-start", "Start by naming a model.");
+    assert!(!window.text().contains("error"), "{}", window.text());
+
+    window.click("Optimize");
+    window.fill("Model", "half a name");
+    window.drop_files(&files);
+    window.until_text("per_chanel");
+    window.click("Mend misspelt in the editor");
+    focused(&window, "OnnxDynamicQuantization");
+    window.press("Return");
+    focused(&window, "Queue this recipe");
+
+    let is_kept = |drafts: String| drafts.contains("OnnxDynamicQuantization").then_some(());
+    until("the edit is kept", || is_kept(std::fs::read_to_string(sandbox.home().join("window/drafts.json")).ok()?));
+    window.quit();
+    window.launch();
+    window.click("Optimize");
+    assert_eq!(window.script("return document.querySelector('.model-field input').value"), "half a name");
+    window.click("Recipe");
+    window.see("mending", "warned.json");
+    window.click("Queue this recipe");
+    window.click("Queue 3 recipes");
+    window.until_text("3 queued");
+    focused(&window, "Jobs");
+    assert_eq!(sandbox.json(&["library", "list", "misspelt"], 0)[0]["passes"], json!(["OnnxDynamicQuantization"]));
+}
