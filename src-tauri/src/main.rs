@@ -60,7 +60,16 @@ fn main() -> ExitCode {
             tauri::async_runtime::spawn(desktop::instance::watch(app.handle().clone()));
             Ok(())
         })
-        .run(tauri::generate_context!())
+        .run(context())
         .expect("the window could not be opened");
     ExitCode::SUCCESS
+}
+
+/// Tauri compresses the page into files that it takes as done once they exist. If the tests were compiled with it too,
+/// at the same time as the program, either could embed a file that the other has only half written.
+fn context() -> tauri::Context {
+    #[cfg(test)]
+    unreachable!("the tests open no window");
+    #[cfg(not(test))]
+    tauri::generate_context!()
 }

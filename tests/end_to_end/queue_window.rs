@@ -101,7 +101,7 @@ fn a_failure_is_explained_searched_and_reported_and_its_remedy_outlives_the_wind
     window.click("Stop now");
     window.until_text("Halted · 1 queued");
     window.click("Start");
-    window.until_text("1 at work");
+    window.until_text("1 running");
     window.ask_to_close();
     window.until_text("1 job will run in the background");
     window.screenshot("closing");

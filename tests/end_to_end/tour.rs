@@ -43,13 +43,16 @@ impl Tour {
 #[test]
 fn a_new_user_runs_an_example_and_every_screen_is_accessible_in_both_themes() {
     let sandbox = Sandbox::new();
-    let mut tour = Tour { window: Desktop::open(&sandbox), faults: Vec::new() };
+    let mut tour = Tour { window: Desktop::open_on_its_first_screen(&sandbox), faults: Vec::new() };
     tour.window.resize(1024, 700);
     tour.window.script("document.body.append(Object.assign(document.createElement('button'), { id: 'nameless' }))");
     assert!(tour.window.barriers().iter().any(|found| found.contains("nameless")), "axe finds a fault that is there");
     tour.window.script("nameless.remove()");
 
-    tour.see("welcome", if installed().is_some() { "The first job downloads" } else { "Drop an Olive recipe" });
+    tour.see("start", if installed().is_some() { "The first job downloads" } else { "Make a model faster" });
+    tour.press("ctrl+k", "palette", "Find a command");
+    tour.leave_sheet();
+    tour.press("ctrl+1", "welcome", "Drop an Olive recipe");
     tour.press("ctrl+2", "recipe-empty", "Library");
     tour.press("ctrl+3", "batches-empty", "batch");
     tour.press("ctrl+4", "compare-empty", "Choose jobs");
@@ -59,7 +62,7 @@ fn a_new_user_runs_an_example_and_every_screen_is_accessible_in_both_themes() {
         tour.see("first-download", "It needs a new Python environment");
         tour.window.click("Queue");
     }
-    tour.see("running", "1 at work");
+    tour.see("running", "1 running");
     assert!(sandbox.json(&["wait", "1"], 0)[0]["metrics"]["speedup"].is_f64());
     tour.see("result", "Latency, median");
     tour.click("Log", "log", "Stage: memory");

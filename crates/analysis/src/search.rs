@@ -134,9 +134,9 @@ pub fn clear_loss(own: &Metrics, all: &[&Metrics], asked: &Search) -> Option<Str
             && other.speedup_low > own.speedup_high.map(|high| high * CLEARLY_FASTER)
     };
     let is_slow = asked.goal == SearchGoal::Speed && own.speedup_high.is_some_and(|high| high * CLEARLY_FASTER < 1.0);
-    too_large(own, asked)
-        .or_else(|| is_slow.then(|| "It is clearly slower than the original.".to_owned()))
-        .or_else(|| all.iter().find(leads).map(|_| "Another is clearly faster, and no larger or worse.".to_owned()))
+    too_large(own, asked).or_else(|| is_slow.then(|| "It is clearly slower than the original.".to_owned())).or_else(
+        || all.iter().find(leads).map(|_| "Another candidate is clearly faster, and no larger or worse.".to_owned()),
+    )
 }
 
 /// Why it cannot be the choice, if it cannot.

@@ -58,9 +58,11 @@ impl Loss<'_> {
             Standing::Missed if low > budget => {
                 format!("{seen} on {rows} rows, which is over the budget of {}.", of(budget))
             }
-            Standing::Missed => format!("{seen} on {rows} rows, but no budget allows for its other damage."),
+            Standing::Missed => {
+                format!("{seen} on {rows} rows, but it is damaged in a way that this score does not show.")
+            }
             Standing::CannotTell if has_doubts && high <= budget => {
-                format!("{seen} on {rows} rows, but that alone cannot show that it is intact.")
+                format!("{seen} on {rows} rows, but there is not enough evidence to call it intact.")
             }
             Standing::CannotTell => {
                 // An interval narrows with the root of the rows.
@@ -72,7 +74,9 @@ impl Loss<'_> {
                         format!("Data of about {} rows", thousands(((needed / step).ceil() * step) as u64))
                     }
                     (true, None) => format!("About {} rows", thousands(((needed / step).ceil() * step) as u64)),
-                    (false, _) => format!("That is so near the budget of {} that few data sets", of(budget)),
+                    (false, _) => {
+                        format!("The loss that was seen is so near the budget of {} that few data sets", of(budget))
+                    }
                 };
                 format!("{seen}, but {rows} rows cannot rule out a loss of {}. {advice} would settle it.", of(high))
             }

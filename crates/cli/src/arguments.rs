@@ -74,7 +74,7 @@ pub enum ClientCommand {
     /// Write a batch file that tries several values of a recipe's settings
     Sweep {
         recipe: PathBuf,
-        /// As in passes.quantize.block_size=32,64,128
+        /// A setting and the values to try, as in passes.quantize.block_size=32,64,128
         #[arg(long, required = true, value_name = "PATH=VALUES", value_parser = crate::batches::varied)]
         vary: Vec<(press_recipe::Pointer, String)>,
     },
@@ -109,7 +109,7 @@ pub enum ClientCommand {
     Explain(Box<crate::compare::Explain>),
     /// Find the fastest or smallest variant of a model that keeps its quality. Ctrl-C cancels it
     Optimize(Box<crate::optimizing::Optimize>),
-    /// Mend a model that quantisation has damaged. It leaves the fewest nodes in float that will do
+    /// Mend a model that quantisation has damaged. The nodes that did the damage are left unquantised
     Repair(crate::optimizing::RepairFlags),
     /// Find how many requests a second a model can answer in time. It also finds the best settings for that
     Capacity(Box<crate::capacity::CapacityFlags>),
@@ -155,7 +155,7 @@ pub struct Listing {
     /// Only those that are pinned
     #[arg(long)]
     pub pinned: bool,
-    /// Only the last so many
+    /// Only the last N jobs
     #[arg(long, value_name = "N")]
     pub last: Option<usize>,
 }

@@ -239,7 +239,7 @@ pub fn time_use(found: &TimeUse, with_timeline: bool) -> String {
             figure(Some(stage.waited_seconds).filter(|it| *it > 0.0), units::seconds),
         ]
     };
-    let head = ["Stage", "Done", "Failed", "Reused", "Mean", "A second", "At once", "Busy", "Waited for"]
+    let head = ["Stage", "Done", "Failed", "Reused", "Mean", "Per second", "In parallel", "Busy", "Waiting"]
         .map(str::to_owned)
         .to_vec();
     let mut parts = vec![table(&Vec::from_iter([head].into_iter().chain(found.stages.iter().enumerate().map(row))))];

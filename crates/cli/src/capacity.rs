@@ -17,7 +17,7 @@ use crate::{
 #[derive(Args)]
 pub struct CapacityFlags {
     id: JobId,
-    /// The objective for the 99th percentile of the latency. Without it, the latest answer is shown
+    /// The time within which 99% of requests are to be answered. Without it, the latest answer is shown
     #[arg(long, value_name = "N")]
     slo_ms: Option<f64>,
     /// Try only this many requests a second, with the settings of the latest answer. Fails if it misses the objective
@@ -29,7 +29,7 @@ pub struct CapacityFlags {
     /// Requests come one by one, or in bursts of eight on average
     #[arg(long, default_value = "poisson", value_parser = ["poisson", "bursty"])]
     arrivals: String,
-    /// Of the arrivals
+    /// The random seed for the times at which requests arrive
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
     /// How long a request may wait for its batch to fill

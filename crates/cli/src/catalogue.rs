@@ -35,12 +35,12 @@ pub enum Action {
     },
     /// Check one recipe, and say what it needs
     Show {
-        /// As a search lists it
+        /// The recipe's name, as `catalogue search` lists it
         name: String,
     },
     /// Copy a recipe into your library, with its scripts and requirements
     Copy {
-        /// As a search lists it
+        /// The recipe's name, as `catalogue search` lists it
         name: String,
     },
 }

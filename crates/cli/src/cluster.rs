@@ -22,7 +22,7 @@ use crate::{
 pub enum ClusterCommand {
     /// Join this machine to a Dask scheduler, and run the jobs that it is sent, until Ctrl-C
     Worker {
-        /// As in tcp://scheduler:8786
+        /// The scheduler's address, as in tcp://scheduler:8786
         address: String,
         /// What the scheduler and the submitters call it
         #[arg(long)]
@@ -50,7 +50,7 @@ pub enum ClusterCommand {
 pub enum ClusterAction {
     /// Run a scheduler and some workers on loopback, until Ctrl-C
     Start {
-        /// 0 is any that is free
+        /// The scheduler's port. With 0, any free port is used
         #[arg(long, default_value_t = 8786)]
         port: u16,
         #[arg(long, default_value_t = 2, value_name = "N", value_parser = clap::value_parser!(u32).range(..=64))]
@@ -62,13 +62,13 @@ pub enum ClusterAction {
     Script(ClusterFlags),
     /// Show or change what `batch --runner dask` uses where neither the batch nor a flag says
     Settings {
-        /// Forget the present ones first
+        /// Forget the saved settings first
         #[arg(long)]
         reset: bool,
         /// The most runs at once, and the number of workers that Slurm or LSF starts
         #[arg(long, value_name = "N")]
         concurrency: Option<u32>,
-        /// For each run
+        /// The time limit for each run
         #[arg(long, value_name = "TIME", value_parser = amounts::seconds)]
         time_limit: Option<u32>,
         #[command(flatten)]
@@ -79,10 +79,10 @@ pub enum ClusterAction {
 #[derive(Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct ClusterFlags {
-    /// Of an existing Dask scheduler, as in tcp://scheduler:8786
+    /// The address of an existing Dask scheduler, as in tcp://scheduler:8786
     #[arg(long)]
     address: Option<String>,
-    /// Start workers through this instead
+    /// Start workers through Slurm or LSF, in place of using an existing scheduler
     #[arg(long, conflicts_with = "address", value_parser = one_of::<Manager>(&["slurm", "lsf"]))]
     manager: Option<Manager>,
     /// The queue or partition of those workers' jobs
@@ -91,16 +91,16 @@ pub struct ClusterFlags {
     /// The account or project that they are charged to
     #[arg(long)]
     account: Option<String>,
-    /// For each of them, as in 16GB
+    /// Memory for each worker, as in 16GB
     #[arg(long, value_name = "SIZE", value_parser = amounts::bytes)]
     memory: Option<u64>,
-    /// For each of them
+    /// CPU cores for each worker
     #[arg(long, value_name = "N")]
     cores: Option<u32>,
-    /// For each of them
+    /// GPUs for each worker
     #[arg(long, value_name = "N")]
     gpus: Option<u32>,
-    /// How long each of them may live
+    /// How long each worker may run
     #[arg(long, value_name = "TIME", value_parser = amounts::seconds)]
     walltime: Option<u32>,
     /// Where olive-press is on the nodes, if not where it is here
@@ -124,7 +124,7 @@ pub struct NetworkFlags {
     /// Use TLS, with this authority's certificate. Otherwise Dask's own configuration holds
     #[arg(long, value_name = "FILE")]
     tls_ca_file: Option<PathBuf>,
-    /// Our own certificate
+    /// This machine's certificate
     #[arg(long, value_name = "FILE")]
     tls_cert: Option<PathBuf>,
     /// Its key, unless the certificate's file holds it

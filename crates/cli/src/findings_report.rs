@@ -17,8 +17,9 @@ pub fn findings(found: &Findings) -> String {
     let lost = finalists.first().map(|it| format!("Lost on {} rows, in {}", it.rows, it.scores.drop_unit().name()));
     let not_tried = (!found.not_tried.is_empty())
         .then(|| format!("Not tried: {}. To try them too, add --all-candidates.", found.not_tried.join("; ")));
-    let wider =
-        found.wider_budget.map(|it| format!("To let the nearest one in, search again with --max-quality-drop {it}."));
+    let wider = found.wider_budget.map(|it| {
+        format!("The nearest miss would be within a wider budget. Search again with --max-quality-drop {it}.")
+    });
     let tables = [listed(&finalists, "Candidate", lost), listed(&others, "Ruled out", None)];
     let parts = tables.into_iter().chain([wider, not_tried, found.repair.as_ref().map(repair)]);
     String::from_iter(parts.flatten().map(|part| format!("\n{part}\n")))

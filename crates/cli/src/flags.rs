@@ -70,10 +70,10 @@ pub struct DataFlags {
 
 #[derive(Args, Default)]
 pub struct SetupFlags {
-    /// Install these requirements, in place of a file that lies with the recipe
+    /// Install this requirements file, and not the one beside the recipe
     #[arg(long, value_name = "FILE", conflicts_with_all = ["no_requirements", "python"])]
     pub requirements: Option<String>,
-    /// Pass over a requirements file that lies with the recipe
+    /// Ignore a requirements file beside the recipe
     #[arg(long)]
     pub no_requirements: bool,
     /// Install this as well, as in 'transformers<5'

@@ -44,7 +44,7 @@ pub struct Changes {
     /// The most builds of a batch at once, or 0 to follow the number of cores
     #[arg(long, value_name = "N")]
     concurrency: Option<u32>,
-    /// Of the window
+    /// The window's theme
     #[arg(long, value_parser = one_of::<Theme>(&["system", "light", "dark"]))]
     theme: Option<Theme>,
     /// Keep jobs, environments and settings in this folder from now on, or `default`. What the present one holds stays there

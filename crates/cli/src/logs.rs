@@ -24,7 +24,7 @@ pub struct Logs {
     /// Only the lines that hold this text, in any case
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     search: String,
-    /// Only the lines of this level or a graver one
+    /// Only the lines of this level or a more serious one
     #[arg(long, default_value = "info")]
     #[arg(value_parser = PossibleValuesParser::new(["info", "stage", "warning", "error"]).try_map(|name| serde_json::from_value::<Level>(name.into())))]
     level: Level,

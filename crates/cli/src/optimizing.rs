@@ -24,7 +24,7 @@ pub struct Optimize {
     /// How much quality it may lose: points of accuracy, say, or percent of perplexity
     #[arg(long, value_name = "POINTS", default_value_t = 1.0)]
     max_quality_drop: f64,
-    /// What to make best
+    /// Whether to look for the fastest or the smallest variant
     #[arg(long, default_value = "speed")]
     #[arg(value_parser = PossibleValuesParser::new(["speed", "size"]).try_map(|name| serde_json::from_value::<SearchGoal>(name.into())))]
     goal: SearchGoal,
@@ -47,7 +47,7 @@ pub struct Optimize {
     /// Try this recipe too: a file, or a name from the catalogue. It can be given several times
     #[arg(long = "recipe", value_name = "RECIPE")]
     recipes: Vec<String>,
-    /// The default is cuda where there is an NVIDIA GPU, and else cpu
+    /// Where the model is to run. The default is cuda if there is an NVIDIA GPU, and otherwise cpu
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(PROVIDERS.map(|(name, ..)| name)))]
     provider: Option<String>,
     /// What the model is for, as in text-classification. The default follows from the model

@@ -12,21 +12,21 @@ const TOKEN_VARIABLE: &str = "OLIVE_PRESS_SERVE_TOKEN";
 
 #[derive(Args)]
 pub struct Serve {
-    /// A job, or a search for its choice
+    /// A job's id. For a search, the model that it chose is used
     id: JobId,
-    /// 0 takes any that is free
+    /// The port to listen on. With 0, any free port is used
     #[arg(long, value_name = "N", default_value_t = 8000)]
     port: u16,
-    /// The model's name in the paths. By default, that of the job's input model
+    /// The model's name in the URLs. By default, that of the job's input model
     #[arg(long)]
     name: Option<String>,
     /// The IP address to listen on. Any but loopback needs a token
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
     host: String,
-    /// Holds the token that every request must carry. OLIVE_PRESS_SERVE_TOKEN can hold it too
+    /// A file with the token that every request must carry. OLIVE_PRESS_SERVE_TOKEN can hold it too
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
-    /// The objective for the 99th percentile of the latency. By default that of the latest capacity test, or else 100
+    /// The time within which 99% of requests are to be answered. By default that of the latest capacity test, or else 100
     #[arg(long, value_name = "N")]
     slo_ms: Option<f64>,
     /// Batch requests even where one then changes the answers to the others, as with dynamic INT8
@@ -35,7 +35,7 @@ pub struct Serve {
     /// A larger request gets a 413. By default 32MB
     #[arg(long, value_name = "SIZE", value_parser = amounts::bytes)]
     max_body: Option<u64>,
-    /// With so many requests unanswered, another gets a 503. By default as many as take ten objectives, from 64 to 1024
+    /// The most requests that may wait. Another gets a 503. By default, as many as it can answer in ten times --slo-ms, from 64 to 1024
     #[arg(long, value_name = "N")]
     max_queue: Option<u32>,
 }

@@ -92,7 +92,7 @@ pub enum SteeringCommand {
     Limit {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<JobId>,
-        /// 2h, say, or none
+        /// The limit: 2h, say, or none
         #[arg(value_parser = amounts::time_limit)]
         time: u32,
     },

@@ -18,15 +18,15 @@ const LONGEST_CELL: usize = 60;
 
 #[derive(Args)]
 pub struct Save {
-    /// A job, or a search for its choice
+    /// A job's id. For a search, the model that it chose is used
     id: JobId,
-    /// New or empty
+    /// A folder that is new or empty
     folder: PathBuf,
 }
 
 #[derive(Args)]
 pub struct Try {
-    /// A job, or a search for its choice
+    /// A job's id. For a search, the model that it chose is used
     id: JobId,
     /// Texts, or the files of pictures, clips or arrays. Several texts that make one input are a JSON list, as in
     /// '["A question?", "Its context."]'. With none, each line of standard input is one

@@ -188,7 +188,7 @@ async fn until_fit(sent: &RemoteJob<'_>, connection: &Connection, remote: &Remot
         reasons.extend(workers.len().checked_sub(MOST_NAMED + 1).map(|more| format!("nor can {} more", more + 1)));
         let unknown = remote.cluster.worker.as_ref().filter(|name| !workers.iter().any(|it| it.is_named(name)));
         let why = match reasons.as_slice() {
-            [] if is_queued => "Its workers' jobs have yet to start.".to_owned(),
+            [] if is_queued => "Slurm or LSF has not started the workers yet.".to_owned(),
             [] => "No worker can take it: none has joined the scheduler.".to_owned(),
             _ if let Some(name) = unknown => format!("No worker can take it: none is named {name}."),
             reasons => format!("No worker can take it: {}.", reasons.join("; ")),

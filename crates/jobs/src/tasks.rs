@@ -84,7 +84,7 @@ pub fn described(task: Option<&str>, graph: Option<&Path>) -> (&'static str, &'s
             ("a model that takes pictures", "a folder of pictures, with a folder for each class if it has any")
         }
         [_, ..] => ("a model that takes sound", "a folder of WAV, FLAC or MP3 files"),
-        [] => ("a model of a kind that its files do not state", "an .npz file with an array for each of its inputs"),
+        [] => ("a model whose task is not stated in its files", "an .npz file with an array for each of its inputs"),
     }
 }
 

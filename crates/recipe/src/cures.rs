@@ -33,7 +33,7 @@ pub fn cure(code: &str, recipe: &Value) -> Option<Fix> {
         "weights-with-three-axes" => ("Use one scale for each tensor", set(stated("per_channel"), false.into())),
         "types-unknown" => {
             let options = quantisers().map(|pass| pass.setting("extra_options").get("DefaultTensorType"));
-            ("Take unknown types for float32", set(options.collect(), FLOAT.into()))
+            ("Treat unknown types as float32", set(options.collect(), FLOAT.into()))
         }
         "duplicate-opset" => {
             ("Tidy the model first", add("tidy", json!({ "type": "OnnxPeepholeOptimizer" }), &is_runtimes_quantiser))

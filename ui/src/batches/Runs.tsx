@@ -59,7 +59,7 @@ export function Runs({ draft, file, batches, intake: { options, setOptions, forg
           Measure
         </Tick>
         <Tick checked={running.force} onChange={(force) => changeRunning({ force })}>
-          Repeat what is done
+          Also run those that are done already
         </Tick>
         <Amount
           label="At once"

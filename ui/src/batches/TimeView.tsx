@@ -6,7 +6,7 @@ import { Table } from "../parts/Table";
 import { percent, seconds, threeFigures } from "../parts/units";
 
 const MOST_LANES = 60;
-const HEADS = ["Stage", "Done", "Failed", "Reused", "Mean", "A second", "At once", "Busy", "Waited for"];
+const HEADS = ["Stage", "Done", "Failed", "Reused", "Mean", "Per second", "In parallel", "Busy", "Waiting"];
 
 interface Props {
   /** Changes when it is to be read again. */

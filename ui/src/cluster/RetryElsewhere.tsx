@@ -17,7 +17,7 @@ export function RetryElsewhere({ cluster, onRetry }: Props) {
       <Button onPress={() => setEdited(cluster)}>Change the cluster…</Button>
       {edited && (
         <FormSheet title="Cluster" verb="Retry" onSubmit={() => onRetry(edited)} onClose={() => setEdited(undefined)}>
-          <p className="quiet">What is empty stays as it was.</p>
+          <p className="quiet">A field that you leave empty keeps its value.</p>
           <ClusterFields
             cluster={edited}
             isManaged={Boolean(edited.manager)}

@@ -31,7 +31,7 @@ export function RunnerChoice({ dispatch, onChange }: { dispatch: Dispatch; onCha
       {runner !== "local" && <Button onPress={() => setOpen(true)}>Cluster…</Button>}
       {isOpen && (
         <Sheet title={`${RUNNERS[runner]}, for these runs`} onClose={() => setOpen(false)}>
-          <p className="quiet">What is empty comes from the batch file, and else from the Machine screen.</p>
+          <p className="quiet">A field that you leave empty comes from the batch file, or from the Machine screen.</p>
           <ClusterFields
             cluster={cluster}
             isManaged={runner !== "dask"}

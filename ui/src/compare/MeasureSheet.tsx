@@ -57,8 +57,8 @@ export function MeasureSheet({ comparing, comparison, onClose }: Props) {
   return (
     <FormSheet title="Measure together" verb="Measure" onSubmit={measure} onClose={onClose}>
       <p className="quiet">
-        The jobs' models take turns in one session, and nothing is built again. What you leave empty is as it was for
-        the first job.
+        The models are timed in turn, under the same conditions, and nothing is built again. A field that you leave
+        empty is taken from the first job.
       </p>
       <div className="wrapped">
         {amount("batch_size", "Batch size")}

@@ -2,6 +2,7 @@ import { FlaskConical, Server } from "lucide-react";
 import { Button } from "react-aria-components";
 import { commands } from "../bindings";
 import type { Job } from "../engine/records";
+import { unitOf } from "../optimize/FindingsView";
 import { Summary } from "../parts/Summary";
 import { useAttempt } from "../parts/trouble";
 import { SaveButton } from "../use/SaveButton";
@@ -29,17 +30,18 @@ export function Headline({ job, onTab, onShow }: Props) {
             <>
               <Button onPress={() => onTab("try")}>
                 <FlaskConical size={14} aria-hidden />
-                Try it
+                Try
               </Button>
               <Button onPress={() => onTab("serve")}>
                 <Server size={14} aria-hidden />
-                Serve it
+                Serve
               </Button>
             </>
           )}
           {wider && (
             <Button className="primary" onPress={() => attempt(() => commands.searchAgain(job.id, wider).then(onShow))}>
               Search again with a budget of {wider}
+              {unitOf(job.findings?.candidates[0])}
             </Button>
           )}
         </div>

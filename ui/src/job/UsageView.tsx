@@ -32,7 +32,8 @@ export function UsageView({ job }: { job: Job }) {
     placeholderData: keepPreviousData,
   });
   const last = samples.at(-1);
-  if (!last || samples.length < 2) return <p className="quiet">Use is sampled once a second while the job runs.</p>;
+  if (!last || samples.length < 2)
+    return <p className="quiet">The use of CPU, memory and GPUs is sampled once a second while the job runs.</p>;
   const gpus = last.gpus.map(({ index }) => index).filter((index) => (job.options.gpu ?? index) === index);
   const from = job.started_at ?? last.at;
 

@@ -116,8 +116,8 @@ export function MachineScreen({ shown, settings, errand }: { shown: boolean; set
             <Providers providers={found.providers} onOperation={start} />
             <div className="proof-report">
               <span className="quiet">
-                A proof runs a built-in model on each provider, from its environment to its timing and memory. It sets
-                up CUDA and TensorRT where there is an NVIDIA GPU.
+                Prove runs a small built-in model on each provider, to show that building, loading and timing all work.
+                It sets up CUDA and TensorRT where there is an NVIDIA GPU.
               </span>
               <Button isDisabled={!start} onPress={() => start?.(prove)}>
                 Prove

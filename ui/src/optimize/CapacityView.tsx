@@ -84,8 +84,8 @@ export function CapacityView({ job }: { job: number }) {
       )}
       {asked.data?.length === 0 && (
         <p className="quiet">
-          How many requests a second can this model take on this machine? A real batcher is put under rising load until
-          the objective breaks. That takes a few minutes, and has the machine to itself.
+          How many requests a second can this model take on this machine? It is sent more and more requests until the
+          objective breaks. That takes a few minutes, and has the machine to itself.
         </p>
       )}
       <CapacityAnswer job={latest?.status === "completed" ? latest.id : job} withSentence />

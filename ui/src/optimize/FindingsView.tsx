@@ -45,7 +45,7 @@ export function FindingsView({ findings, request, onShow }: Props) {
       )}
       <Table
         label="Candidates"
-        heads={["Candidate", "Speed-up", "Size", "Quality lost"]}
+        heads={["Candidate", "Speed-up", "Size", `Quality lost, in${unitOf(finalists[0]).replace("%", " percent")}`]}
         rows={finalists.map((it) => [...cells(it), drop(it.metrics, it.rows)])}
       />
       <Table
@@ -57,6 +57,11 @@ export function FindingsView({ findings, request, onShow }: Props) {
       {findings.repair && <RepairView repair={findings.repair} />}
     </>
   );
+}
+
+/** Of its main score, as it follows a number. */
+export function unitOf(candidate?: Findings["candidates"][number]): string {
+  return Object.values(candidate?.scores ?? {}).find(({ drop }) => drop != null)?.unit === "percent" ? "%" : " points";
 }
 
 function RepairView({ repair: { of, pass, nodes, trials } }: { repair: NonNullable<Findings["repair"]> }) {
@@ -84,13 +89,17 @@ function RepairView({ repair: { of, pass, nodes, trials } }: { repair: NonNullab
       <h3>
         The nodes that <code>{pass}</code> changed in job {of}, by their error
       </h3>
-      <Table label="Nodes" heads={["Node", "Operator", "Error", "Now"]} rows={ranked} />
+      <Table label="Nodes" heads={["Node", "Operator", "Error", "After the repair"]} rows={ranked} />
       {shown < nodes.length && (
         <div>
           <Button onPress={() => setShown(nodes.length)}>Show all {nodes.length}</Button>
         </div>
       )}
-      <Table label="Trials" heads={["Tried without", "Speed-up", "Quality drop", "Enough"]} rows={tried} />
+      <Table
+        label="Trials"
+        heads={["Left unquantised", "Speed-up", "Quality lost", "Within the budget"]}
+        rows={tried}
+      />
     </>
   );
 }

@@ -62,7 +62,8 @@ export function OptimizeScreen({ form, intake }: { form: SearchForm; intake: Int
           </TextField>
           <p className={problem ? "warn" : "quiet"} role="status">
             {problem && `${problem.message} ${problem.hint}`}
-            {preview && `This is ${preview.kind}${preview.model_bytes ? `, of ${bytes(preview.model_bytes)}` : ""}.`}
+            {preview &&
+              `This is ${preview.kind}.${preview.model_bytes ? ` Its size is ${bytes(preview.model_bytes)}.` : ""}`}
           </p>
         </section>
         <section className="field">
@@ -73,10 +74,8 @@ export function OptimizeScreen({ form, intake }: { form: SearchForm; intake: Int
           {preview?.data_problem && <Notice tone="warning" problem={preview.data_problem} />}
           {!data && (
             <p className="quiet">
-              {preview
-                ? `Drop ${preview.suitable_data.replaceAll("`", "")}. `
-                : "Drop examples of what it will be given. "}
-              A few hundred are enough. Without data, quality is judged on made-up inputs, which proves much less.
+              {preview ? `Drop ${preview.suitable_data.replaceAll("`", "")}. ` : "Drop sample inputs for the model. "}A
+              few hundred are enough. Without data, quality is judged on made-up inputs, which proves much less.
             </p>
           )}
         </section>
@@ -90,9 +89,9 @@ export function OptimizeScreen({ form, intake }: { form: SearchForm; intake: Int
         <MoreOptions form={form} onSearch={changeSearch} onRecipe={() => attempt(() => intake.start(model))} />
         {start.error && start.variables === form.fields && <Notice tone="error" problem={asProblem(start.error)} />}
         <div className="wrapped">
-          <Button className="primary" type="submit" isPending={start.isPending}>
+          <Button className="primary" type="submit">
             <Play size={13} aria-hidden />
-            Start
+            {start.isPending ? "Starting…" : "Start"}
           </Button>
           {preview?.seconds && (
             <span className="quiet">

@@ -35,7 +35,7 @@ export function SeveralJobs({ count, actions }: { count: number; actions: Action
   return (
     <section className="several stack" aria-label="Selected jobs">
       <h2>{counted(count, "job")} selected</h2>
-      <p className="quiet">Each action takes those of them that it applies to.</p>
+      <p className="quiet">Each action applies to those of the selected jobs that it can.</p>
       <div className="wrapped">
         {actions.map((action) => (
           <ActionButton key={action.label} action={action} />

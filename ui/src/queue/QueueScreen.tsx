@@ -134,9 +134,9 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
 }
 
 function describe({ state, active, queued, due }: Queue): string {
-  const counts = [active > 0 && `${active} at work`, queued > 0 && `${queued} queued`].filter(Boolean).join(", ");
+  const counts = [active > 0 && `${active} running`, queued > 0 && `${queued} queued`].filter(Boolean).join(", ");
   if (state === "halted")
-    return [active > 0 ? "Halts after what is at work" : "Halted", counts].filter(Boolean).join(" · ");
+    return [active > 0 ? "Halts when the running jobs end" : "Halted", counts].filter(Boolean).join(" · ");
   return queued > due ? `Not started · ${counts}` : counts;
 }
 

@@ -24,7 +24,7 @@ export type Question = { about: Subject; ids: number[] } | { about: "retry"; rev
 
 const RESUME: Retry = { no_cache: false, extra_packages: [], time_limit_seconds: null, cluster: {} };
 
-/** What can be done to the selected jobs. Each action takes those of them that it applies to. */
+/** What can be done to the selected jobs. Each action applies to those of the selected jobs that it can. */
 export function useSteering(
   overview: Overview,
   rows: ListRow[],

@@ -24,22 +24,25 @@ export function Palette({ onClose }: { onClose(): void }) {
         <TextField className="field" aria-label="Command" autoFocus>
           <Input placeholder="Type a few letters, then press Enter" />
         </TextField>
-        <Menu className="menu palette" aria-label="Commands" renderEmptyState={() => "No command has that name."}>
-          {distinct.map(({ label, keys, run }) => (
-            <MenuItem
-              key={label}
-              textValue={label}
-              onAction={() => {
-                onClose();
-                // The screen is inert until the dialog has gone.
-                requestAnimationFrame(() => requestAnimationFrame(() => run?.()));
-              }}
-            >
-              <Text slot="label">{label}</Text>
-              {keys && <Keyboard className="quiet">{keys}</Keyboard>}
-            </MenuItem>
-          ))}
-        </Menu>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus. */}
+        <div className="menu palette" tabIndex={0}>
+          <Menu aria-label="Commands" renderEmptyState={() => "No command has that name."}>
+            {distinct.map(({ label, keys, run }) => (
+              <MenuItem
+                key={label}
+                textValue={label}
+                onAction={() => {
+                  onClose();
+                  // The screen is inert until the dialog has gone.
+                  requestAnimationFrame(() => requestAnimationFrame(() => run?.()));
+                }}
+              >
+                <Text slot="label">{label}</Text>
+                {keys && <Keyboard className="quiet">{keys}</Keyboard>}
+              </MenuItem>
+            ))}
+          </Menu>
+        </div>
       </Autocomplete>
     </Sheet>
   );

@@ -70,9 +70,9 @@ impl Gate {
         let speedup = |member: Member| member.speed_over(member.own_baseline()?).0;
         match speedup(now).zip(speedup(was)) {
             _ if now.entry.is_baseline => {}
-            _ if !others.is_empty() => {
-                self.unchecked.push(format!("The speed of {name}: other {}.", others.join(", ")))
-            }
+            _ if !others.is_empty() => self
+                .unchecked
+                .push(format!("The speed of {name}: it was measured with other {} than before.", others.join(", "))),
             None => {
                 self.unchecked.push(format!("The speed of {name}: it was not timed against a baseline both times."))
             }
@@ -106,7 +106,7 @@ impl Gate {
             }
             None if !now.entry.is_baseline => {
                 self.unchecked
-                    .push(format!("The quality of {name}: it needs the same inputs, and labels or the same baseline."));
+                    .push(format!("The quality of {name}: that needs the same inputs as before, and either labels or the same baseline."));
             }
             _ if judged.quality == Quality::Unknown && !finding.is_empty() => {
                 self.unchecked.push(format!("The quality of {name}{finding}."));

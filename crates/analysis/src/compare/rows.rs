@@ -72,7 +72,7 @@ impl Row {
 
     /// Its misses and flags, as sentences.
     pub fn remarks(&self) -> Vec<String> {
-        let misses = (!self.misses.is_empty()).then(|| format!("Out, as {}.", self.misses.join(", and ")));
+        let misses = (!self.misses.is_empty()).then(|| format!("Ruled out, because {}.", self.misses.join(", and ")));
         self.ruled_out
             .clone()
             .or(misses)

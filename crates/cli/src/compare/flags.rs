@@ -68,17 +68,17 @@ pub struct Explain {
 #[derive(Args)]
 #[command(next_help_heading = "Export")]
 pub struct Output {
-    /// The default is that of the file's suffix, or else a table
+    /// The format of the export. By default it follows from the file's suffix
     #[arg(long, ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(ExportFormat::NAMES).try_map(|name| ExportFormat::named(&name).ok_or("unknown")))]
     pub format: Option<ExportFormat>,
     /// Write the export to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// The figure across the Pareto plot, as in size_bytes
+    /// The figure on the horizontal axis of the Pareto plot, as in size_bytes
     #[arg(long, value_name = "FIGURE")]
     x_axis: Option<String>,
-    /// The figure up it
+    /// The figure on its vertical axis
     #[arg(long, value_name = "FIGURE")]
     y_axis: Option<String>,
 }
@@ -86,22 +86,22 @@ pub struct Output {
 #[derive(Args)]
 #[command(next_help_heading = "Budgets (the exit status is 1 if a model misses one)")]
 pub struct BudgetFlags {
-    /// Of the main score, in its unit: points of accuracy, say, or percent of perplexity
+    /// The most quality that a model may lose: points of accuracy, say, or percent of perplexity
     #[arg(long, value_name = "POINTS")]
     max_quality_drop: Option<f64>,
-    /// As in 100MB
+    /// The largest size, as in 100MB
     #[arg(long, value_name = "SIZE", value_parser = amounts::bytes)]
     max_size: Option<u64>,
-    /// Of the median
+    /// The highest median latency
     #[arg(long, value_name = "MS")]
     max_latency_ms: Option<f64>,
-    /// At its peak, as in 2GB
+    /// The most memory at its peak, as in 2GB
     #[arg(long, value_name = "SIZE", value_parser = amounts::bytes)]
     max_memory: Option<u64>,
-    /// The same on the GPU
+    /// The most GPU memory at its peak
     #[arg(long, value_name = "SIZE", value_parser = amounts::bytes)]
     max_vram: Option<u64>,
-    /// Against the baseline, as in 1.5
+    /// The least speed-up over the baseline, as in 1.5
     #[arg(long, value_name = "TIMES")]
     min_speedup: Option<f64>,
 }
@@ -115,13 +115,13 @@ pub struct Measuring {
     /// Time an input or a free dimension at this size, as in input_ids=1x128 or sequence_length=128
     #[arg(long, value_name = "NAME=SIZES", value_parser = shape)]
     shape: Vec<(String, Vec<u32>)>,
-    /// The default is one for each physical core
+    /// How many threads a model gets. The default is one for each physical core
     #[arg(long, value_name = "N")]
     threads: Option<u32>,
-    /// The default is the first job's
+    /// The provider to measure on. The default is the first job's
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(PROVIDERS.map(|(name, ..)| name)))]
     provider: Option<String>,
-    /// End the timing then, even if the intervals are still wide, as in 2m
+    /// Stop timing after this long, even if the intervals are still wide, as in 2m
     #[arg(long, value_name = "TIME", value_parser = amounts::seconds)]
     time: Option<u32>,
     /// Load the models one at a time if together they would take more than this

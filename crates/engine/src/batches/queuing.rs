@@ -100,8 +100,11 @@ impl Engine {
         let Some(mut remote) = asked.dispatch.remote(&batch.runners, &self.settings().await?)? else { return Ok(None) };
         let Setup { python, gpu, .. } = &asked.submission.setup;
         if python.is_some() || gpu.is_some() {
-            return Err(Error::new("only-here", "An interpreter or a GPU of this machine means nothing to a worker.")
-                .hint("Leave out --python and --gpu, or use the local runner."));
+            return Err(Error::new(
+                "only-here",
+                "A batch on a cluster cannot use your own interpreter, or a GPU that you choose.",
+            )
+            .hint("Leave out --python and --gpu, or use the local runner."));
         }
         remote.cluster.concurrency = asked.concurrency.or(remote.cluster.concurrency);
         Ok(Some(remote))

@@ -62,7 +62,8 @@ impl Checks<'_> {
                     ("a sequence, a map or an optional value", "Export it with tensors as its inputs and outputs.")
                 }
             };
-            let message = format!("The model's `{}` is no tensor but {cause}, which some passes fail on.", port.name);
+            let message =
+                format!("The model's `{}` is {cause} and not a tensor, which some passes fail on.", port.name);
             self.add(Finding::warning("not-a-tensor", &at, message).hint(hint));
         }
         let share = |kind| contents.weights.get(&kind).map_or(0.0, |&own| own as f64 / contents.weight_count() as f64);
@@ -125,7 +126,7 @@ impl Checks<'_> {
                 has_channels && versions.iter().any(|version| *version < 13),
                 "opset-too-old",
                 format!(
-                    "A scale for each channel takes opset 13, and the model has {}.",
+                    "Per-channel quantisation needs opset 13, and the model has {}.",
                     versions.first().unwrap_or(&0)
                 ),
                 "Convert it first with OnnxOpVersionConversion, or turn per_channel off.",

@@ -61,5 +61,5 @@ pub fn nothing_found(asked: &Search, nearest: Option<&Candidate>) -> String {
         };
         format!(" The nearest was {}{}. {}", it.name, gain.unwrap_or_default(), search_words::account(it, true))
     });
-    format!("Nothing beat the original within the limits: {limits}.{}", nearest.unwrap_or_default())
+    format!("Nothing beat the original within the limits: no candidate was {limits}.{}", nearest.unwrap_or_default())
 }

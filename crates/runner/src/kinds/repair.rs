@@ -53,7 +53,7 @@ pub async fn run(running: RunningJob<'_>, of: JobId, budget: f64) -> Result<()> 
     let mut findings = Findings { repair: Some(repair), ..Findings::default() };
     tracker.record(|outcome| outcome.findings = Some(findings.clone()));
     let recipe = recipe.ok_or_else(|| {
-        Error::new("beyond-repair", "No exclusion that leaves anything quantised meets the budget.")
+        Error::new("beyond-repair", "The model is over the budget unless all of its nodes are left unquantised.")
             .hint("Allow a larger drop, check the calibration data, or let Optimize try other quantisers.")
     })?;
     let building =
@@ -146,7 +146,7 @@ async fn rank(
         running.ask(&RankNodes { original, quantised, preprocessed: quantiser.preprocesses, file: &file }).await?;
     if nodes.is_empty() {
         return Err(Error::new("not-repairable", format!("The pass `{}` has changed no node that has a name.", quantiser.pass))
-                .hint("Nodes are excluded by name. If they have names, another pass does the damage: Where the gain came from shows which."));
+                .hint("Nodes are excluded by name. If they have names, another pass does the damage, and explaining the job shows which."));
     }
     Ok((nodes, Reference { named: original_of(job, baseline.model), origin: baseline.origin }))
 }

@@ -231,8 +231,10 @@ impl Searching<'_> {
         let (sentence, choice) = match self.shortlist.choice(check != Check::NoTime) {
             Some(choice) => {
                 let how = match check {
-                    Check::Held => "and then checked it on rows that had no part in that",
-                    Check::Overturned => "after its first choice had failed the check, on the rows of these figures",
+                    Check::Held => "and then checked it on other rows",
+                    Check::Overturned => {
+                        "after its first choice had failed the check. These figures may flatter it, since it was chosen on the same rows"
+                    }
                     Check::NoTime => "and had no time left to check it",
                 };
                 attempt.runner.store.add_notes(choice.candidate.job, &choice.notes(attempt.job.id, how)).await?;

@@ -259,8 +259,11 @@ impl<'a> Shortlist<'a> {
         }
         self.drop_where(Fate::OutInSelection, |entry @ Entry { record, .. }, rivals| {
             let own = entry.figures();
-            let reason =
-                if record.reason.is_empty() { "Another is as fast, as small and as good." } else { &record.reason };
+            let reason = if record.reason.is_empty() {
+                "Another candidate is at least as good in speed, size and quality."
+            } else {
+                &record.reason
+            };
             (record.fate != Fate::Chosen && !search::is_on_front(&own, rivals)).then(|| reason.to_owned())
         });
     }
