@@ -13,7 +13,7 @@ from press_launcher.inputs.signature import Signature
 from press_launcher.models.assets import Assets
 from press_launcher.models.generation import decoding_of
 from press_launcher.models.onnx_graph import Tensor
-from press_launcher.predicting.decoding import generate
+from press_launcher.predicting.decoding import generate, optimum_name
 
 ENGLISH = ["Two men are sitting on the grass in the park.", "A brown dog is running through the water."]
 FRENCH = ["Deux hommes sont assis sur l'herbe dans le parc.", "Un chien brun court dans l'eau."]
@@ -88,3 +88,15 @@ def test_a_language_that_the_model_lacks_is_named_and_short_targets_are_summarie
 def test_nan_scores_show_in_the_outputs():
     how = greedy.continuation_of({"input_ids": np.array([[1, 2]])})
     assert np.isnan(greedy.as_outputs(generate(lambda _: np.full(4, np.nan), how))["scores"]).all()
+
+
+def test_the_tensors_of_model_builders_whisper_get_optimums_names():
+    names = ["audio_features", "past_key_self_0", "present_value_self_11", "present_key_cross_2", "past_key_cross_2"]
+    assert [optimum_name(name) for name in [*names, "logits"]] == [
+        "input_features",
+        "past_key_values.0.decoder.key",
+        "present.11.decoder.value",
+        "past_key_values.2.encoder.key",
+        "past_key_values.2.encoder.key",
+        "logits",
+    ]

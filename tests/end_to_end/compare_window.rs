@@ -13,6 +13,14 @@ fn until_rows(window: &Desktop, selector: &str, names: &[&str]) {
     until(&format!("{selector} are {names:?}"), || (window.script(&script) == json!(names)).then_some(()));
 }
 
+/// In any order, since they are ranked by their speed.
+fn until_listed(window: &Desktop, names: &[&str]) {
+    let (script, mut names) =
+        ("return [...document.querySelectorAll('.figures strong')].map(it => it.textContent).sort()", names.to_vec());
+    names.sort_unstable();
+    until(&format!("{names:?} are listed"), || (window.script(script) == json!(names)).then_some(()));
+}
+
 #[test]
 fn jobs_are_compared_measured_together_and_exported_and_a_colleague_drops_the_export() {
     let (sandbox, odd, original) = (with_two_jobs(&[]), "<img src=x onerror=alert(1)>", "tiny.onnx (original)");
@@ -25,7 +33,7 @@ fn jobs_are_compared_measured_together_and_exported_and_a_colleague_drops_the_ex
     window.click("Tick all 2");
     window.screenshot("compare-jobs");
     window.click("Compare 2 jobs");
-    until_rows(&window, "tbody", &[original, "int8", odd]);
+    until_listed(&window, &[original, "int8", odd]);
     window.click("Size");
     until_rows(&window, "tbody", &[odd, "int8", original]);
     window.fill("Size ≤", "0.06\n");
@@ -71,7 +79,7 @@ fn jobs_are_compared_measured_together_and_exported_and_a_colleague_drops_the_ex
     colleague.set("GTK_THEME", "Adwaita:dark");
     let window = Desktop::open(&colleague);
     window.drop_files(&[sandbox.scratch("ours.json")]);
-    until_rows(&window, "tbody", &["int8", odd]);
+    until_listed(&window, &["int8", odd]);
     window.click("Latencies");
     window.until_text("The line is the median");
     window.screenshot("compare-dark");

@@ -31,6 +31,8 @@ mod exported_tasks;
 mod exports;
 mod gpu;
 #[cfg(target_os = "linux")]
+mod guides;
+#[cfg(target_os = "linux")]
 mod hardware;
 mod hub;
 mod installation;

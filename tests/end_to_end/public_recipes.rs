@@ -68,3 +68,19 @@ fn every_public_recipe_gets_a_plan_or_a_reason_and_every_resolved_plan_has_one_r
         plans.values().zip(&outcomes).flat_map(|(recipes, outcome)| recipes.iter().map(|_| outcome.as_str()));
     tally("Their recipes", weighted);
 }
+
+#[test]
+#[ignore = "slow suite"]
+fn a_public_recipe_that_is_said_to_run_here_is_measured_and_saved() {
+    let (Some(root), Some(clips)) = (shared("data/olive-recipes"), shared("data/speech")) else { return };
+    let (sandbox, name) = (Sandbox::new(), "openai-whisper-tiny/cpu/whisper-tiny_cpu_int8.json");
+    sandbox.json(&["catalogue", "update", "--from", &root], 0);
+    assert_eq!(sandbox.json(&["catalogue", "show", name], 0)["runs"], "yes");
+    sandbox.json(&["catalogue", "copy", name], 0);
+    let job = sandbox.json(&["library", "run", "1", "--trust", "--data", &clips], 0)[0].take();
+    // As Transformers' own generation scores on these clips.
+    let wer = job["scores"]["wer"]["baseline"].as_f64().unwrap();
+    assert!((wer - 0.0633).abs() < 0.001 && job["verdict"]["quality"] == "kept", "{job}");
+    let saved = sandbox.json(&["save", "1", "saved"], 0);
+    assert!(sandbox.path("saved/predict.py").exists() && saved["notes"] == serde_json::json!([]), "{saved}");
+}

@@ -17,8 +17,9 @@ fn a_recipe_built_in_the_form_runs_here_and_under_plain_olive() {
     let window = Desktop::open(&sandbox);
     window.resize(1024, 700);
     window.drop_files(&[sandbox.path("tiny.onnx")]);
+    window.act("//summary", "click", &json!({}));
     window.click("Write a recipe instead");
-    window.until_text("nothing to run");
+    window.until_text("Now choose a preset");
     window.fill("Name", "from the form");
     window.click("Dynamic INT8");
     window.until_text("No problems");

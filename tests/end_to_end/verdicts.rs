@@ -40,7 +40,7 @@ fn dead_scores_beside_boxes_fail_every_gate_and_are_repaired() {
     assert_judged(&sandbox.json(&["repair", "1"], 0), "kept", &[]);
 
     let desktop = Desktop::open(&sandbox);
-    desktop.act("(//*[@role='row' or @role='option'][contains(., 'Quality degraded')])[1]", "click", &json!({}));
+    desktop.act("(//*[@role='treeitem'][contains(., 'Quality degraded')])[1]", "click", &json!({}));
     desktop.until_text("Output boxes, channels 4 to 9: every value is now 0.");
     desktop.screenshot("damaged-output");
 }
@@ -80,7 +80,7 @@ fn what_cannot_be_told_is_unknown_with_its_reason_and_passes_no_quality_gate() {
     sandbox.json(&["compare", "1", "--max-quality-drop", "5", "--data", "sound/data.npz", "--time", "1s"], 0);
 
     let desktop = Desktop::open(&sandbox);
-    desktop.act("(//*[@role='row' or @role='option'][contains(., 'Quality unknown')])[last()]", "click", &json!({}));
+    desktop.act("(//*[@role='treeitem'][contains(., 'Quality unknown')])[last()]", "click", &json!({}));
     desktop.click("Measure again");
     desktop.until_text("Its quality is unknown: 12 inputs are too few");
 }

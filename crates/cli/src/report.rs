@@ -153,7 +153,7 @@ pub fn queue(queue: &Queue) -> String {
         QueueState::Halted => "halted",
     };
     let next = if queue.queued > queue.due { " Start it with: olive-press queue start" } else { "" };
-    format!("The queue is {state}: {} running, {} queued.{next}", queue.active, queue.queued)
+    format!("The queue is {state}: {} at work, {} queued.{next}", queue.active, queue.queued)
 }
 
 pub fn examples(examples: &[Example]) -> String {

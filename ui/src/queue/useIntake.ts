@@ -71,6 +71,9 @@ export function useIntake(destinations: Destinations) {
   const forgetData = () => setOptions((was) => ({ ...was, data: null, task: null, metric: null }));
   /** The files that were dropped with a recipe that is being mended, which are queued with it. */
   const [beside, setBeside] = useState(() => keptDraft<string[]>("beside") ?? []);
+  /** The library's entry for that recipe. */
+  const [mending, setMending] = useState(() => keptDraft<number>("mending"));
+  useKeeping("mending", mending);
   useKeeping("beside", beside.length > 0 ? beside : undefined);
   /** The user's own, while those of a job that is being edited stand in their place. */
   const [setAside, setSetAside] = useState<NewJobOptions>();
@@ -89,6 +92,7 @@ export function useIntake(destinations: Destinations) {
     const ofFiles = paths.length > 0 ? await commands.submit({ ...request, paths, draft: null }) : [];
     onQueued([...ofDraft, ...ofFiles]);
     setBeside((was) => was.filter((path) => !paths.includes(path)));
+    if (draft) setMending(undefined);
     if (setAside) setOptions(setAside);
     else forgetData();
     setSetAside(undefined);
@@ -119,6 +123,7 @@ export function useIntake(destinations: Destinations) {
     const draft = own ?? (await commands.startDraft(path));
     const { outline } = await commands.inspectDraft(draft);
     const [entry] = outline && !own ? await commands.importRecipes([path]) : [];
+    if (held.reviews.length > 0) setMending(entry?.id ?? draft.id ?? undefined);
     if (held.reviews.length > 0) setBeside(held.reviews.map((it) => it.path).filter((other) => other !== path));
     dismiss();
     onDraft({ ...draft, id: entry?.id ?? draft.id });
@@ -158,6 +163,7 @@ export function useIntake(destinations: Destinations) {
     open,
     dismiss,
     forgetData,
+    mending,
     beside,
     forgetBeside: () => setBeside([]),
     queueBeside: () => admit(beside, options),

@@ -46,7 +46,7 @@ export function RecipeScreen({ desk, intake, onSweep }: Props) {
   const problems = nextStep ? all.filter((it) => !isGap(it, outline)) : all;
   async function queue() {
     // A file that had to be mended is kept as it is now, and not as it was dropped.
-    if (draft?.id && draft.source && desk.isDirty) await desk.save();
+    if (draft?.id === intake.mending && desk.isDirty) await desk.save();
     await desk.inOrder(intake.takeDraft);
   }
 

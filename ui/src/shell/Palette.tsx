@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { Autocomplete, Input, Keyboard, Menu, MenuItem, Text, TextField } from "react-aria-components";
+import { Autocomplete, Input, Menu, MenuItem, TextField } from "react-aria-components";
 import { commands } from "../bindings";
 import { Sheet } from "../parts/Sheet";
 import { type Command, offeredCommands } from "../parts/useCommands";
@@ -37,8 +37,8 @@ export function Palette({ onClose }: { onClose(): void }) {
                   requestAnimationFrame(() => requestAnimationFrame(() => run?.()));
                 }}
               >
-                <Text slot="label">{label}</Text>
-                {keys && <Keyboard className="quiet">{keys}</Keyboard>}
+                {label}
+                {keys && <kbd className="quiet"> {keys}</kbd>}
               </MenuItem>
             ))}
           </Menu>

@@ -97,7 +97,7 @@ pub fn pareto(of: &Comparison, (x, y): (usize, usize)) -> Option<String> {
     for (meaning, ink, opacity) in [
         ("On the Pareto front", ACCENT, 1.0),
         ("Beaten in both", QUIET, 1.0),
-        ("Ruled out, or not ranked", QUIET, 0.0),
+        ("Fails, or is not ranked", QUIET, 0.0),
         ("Baseline", QUIET, 1.0),
     ] {
         canvas.shape(&marker((left, HEIGHT - 14.0), meaning == "Baseline"), ink, opacity, meaning);

@@ -47,12 +47,8 @@ impl Client {
             .map(|file| file.as_path())
             .chain(picks.exports.iter().map(AsRef::as_ref))
             .try_for_each(|file| file.metadata().map(drop).doing("read", file))?;
-        let usual = self.engine.usual_question(&picks).await?.unwrap_or_default().goal;
-        let mut question = Question {
-            baseline: asked.baseline.clone(),
-            goal: asked.goal.unwrap_or(usual),
-            budgets: asked.budgets.budgets(),
-        };
+        let mut question =
+            Question { baseline: asked.baseline.clone(), goal: asked.goal, budgets: asked.budgets.budgets() };
         if asked.measure || !files.is_empty() || asked.measuring.is_given() {
             let together = MeasureRequest {
                 jobs: picks.jobs,

@@ -1,0 +1,194 @@
+//! Runs the commands of the manual's guides as they are written, with a tiny classifier in place of DistilBERT.
+
+use std::{
+    fs,
+    net::{TcpListener, TcpStream},
+    path::Path,
+    process::Command,
+};
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+use serde_json::json;
+
+use crate::{
+    rig::{Desktop, Sandbox, processes::Process, program, repository, shared, until},
+    tasks::in_pytorch,
+};
+
+const MODEL: &str = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english";
+
+/// The language and the text of each.
+fn code_blocks(page: &Path) -> Vec<(String, String)> {
+    let text = fs::read_to_string(page).unwrap();
+    let events = Vec::from_iter(Parser::new(&text));
+    let block = |pair: &[Event]| match pair {
+        [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))), Event::Text(code)] => {
+            Some((language.to_string(), code.to_string()))
+        }
+        _ => None,
+    };
+    events.windows(2).filter_map(block).collect()
+}
+
+/// `changes` make up for the model being tiny, or for hardware that is absent.
+fn follow(guide: &str, changes: &[(&str, &str)]) {
+    let sandbox = Sandbox::new();
+    in_pytorch(&sandbox, "classes");
+    fs::copy(sandbox.path("data/test.tsv"), sandbox.path("validation.tsv")).unwrap();
+    follow_in(&sandbox, guide, &[&[(MODEL, "model")], changes].concat());
+}
+
+/// With DistilBERT and SST-2. It prints what the commands do, for the guide to show.
+fn follow_really(guide: &str) -> Option<Sandbox> {
+    let (data, sandbox) = (shared("data/sst2/validation.tsv")?, Sandbox::new());
+    fs::copy(data, sandbox.path("validation.tsv")).unwrap();
+    follow_in(&sandbox, guide, &[]);
+    Some(sandbox)
+}
+
+fn follow_in(sandbox: &Sandbox, guide: &str, changes: &[(&str, &str)]) {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let (own_port, python) = (port.to_string(), sandbox.interpreter());
+    let usual = [("8000", own_port.as_str()), ("8786", own_port.as_str())];
+    let folders = [program("olive-press"), python.into()].map(|it| it.parent().unwrap().display().to_string());
+    let shell = |line: &str| {
+        let mut command = Command::new("sh");
+        sandbox.prepare(command.args(["-c", &format!("exec {line}")]));
+        command
+            .env("PATH", format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap()))
+            .env("NO_PROXY", "127.0.0.1");
+        command
+    };
+    let (mut servers, mut count) = (Vec::new(), 0);
+    for (language, code) in code_blocks(&repository().join(format!("docs/guides/{guide}.md"))) {
+        let code = usual.iter().chain(changes).fold(code, |code, (from, to)| code.replace(from, to));
+        let lines = match (language.as_str(), code.lines().next().and_then(|it| it.strip_prefix("# "))) {
+            ("yaml", Some(file)) => {
+                sandbox.write(file, &code);
+                continue;
+            }
+            ("python", _) => vec![format!("python '{}'", sandbox.write("use.py", &code).display())],
+            _ => code.lines().filter_map(|it| it.strip_prefix("$ ")).map(str::to_owned).collect(),
+        };
+        // What a saved folder asks pip for is installed and tried in `saving`.
+        for line in lines.iter().filter(|it| !it.starts_with("pip ")) {
+            count += 1;
+            if line.contains(" --port ") {
+                servers.push(Process(shell(line).spawn().unwrap()));
+                until(&format!("{line} listens"), || TcpStream::connect(("127.0.0.1", port)).ok());
+            } else {
+                let ran = shell(line).output().unwrap();
+                let said = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
+                assert!(ran.status.success(), "{line}\n{said}");
+                println!("$ {line}\n{said}");
+            }
+        }
+    }
+    assert!(count >= 3, "the guide has only {count} commands");
+}
+
+#[test]
+fn a_model_is_made_faster_and_used() {
+    // No variant of so small a model is faster, and each changes many of its random answers.
+    let for_size = "optimize model --goal size --max-quality-drop 100 --runtime onnxruntime";
+    follow("optimize", &[("optimize model", for_size)]);
+}
+
+#[test]
+fn recipes_are_run_and_compared() {
+    follow("recipes", &[]);
+}
+
+#[test]
+fn settings_are_swept() {
+    follow("sweep", &[("16,32,64,128", "16,32")]);
+}
+
+#[test]
+fn a_change_is_gated() {
+    follow("ci", &[("--max-quality-drop 1", "--max-quality-drop 100 --tolerance 90"), ("speedup 1.2", "speedup 0.1")]);
+}
+
+#[test]
+#[ignore = "slow suite"]
+fn a_model_is_built_for_a_gpu() {
+    follow("gpu", &[("--provider cuda", "--provider cpu"), (" --gpu 0", "")]);
+}
+
+#[test]
+#[ignore = "slow suite"]
+fn a_batch_runs_on_a_cluster() {
+    follow("cluster", &[]);
+}
+
+/// At both sizes that the window is made for, in both themes.
+fn picture(window: &Desktop, name: &str, text: &str) {
+    for (width, height) in [(1024, 700), (1280, 800)] {
+        window.resize(width, height);
+        for theme in ["dark", "light"] {
+            window.script(&format!("document.documentElement.dataset.theme = '{theme}'"));
+            window.see(&format!("guide-{name}-{width}-{theme}"), text);
+        }
+    }
+}
+
+#[test]
+#[ignore = "slow suite"]
+fn with_the_real_model_the_first_guide_gives_its_output_and_pictures() {
+    let Some(sandbox) = follow_really("optimize") else { return };
+    let window = Desktop::open_on_its_first_screen(&sandbox);
+    window.fill("Model", MODEL);
+    window.drop_files(&[sandbox.path("validation.tsv")]);
+    window.until_text("872 rows");
+    picture(&window, "start", "This is a text classifier.");
+    window.show_the_queue();
+    window.act("//*[@role='tree']", "value", &json!({ "text": "\u{e014}" }));
+    picture(&window, "optimize", "The choice is");
+    window.click("Compare");
+    picture(&window, "search-compared", "winner");
+}
+
+#[test]
+#[ignore = "slow suite"]
+fn with_the_real_model_the_other_guides_give_their_output_and_pictures() {
+    let Some(sandbox) = follow_really("recipes") else { return };
+    let window = Desktop::open(&sandbox);
+    for button in ["Recipe", "Compare", "Choose jobs…", "Tick all 2", "Compare 2 jobs"] {
+        window.click(button);
+    }
+    picture(&window, "recipes", "winner");
+    drop(window);
+    follow_really("ci");
+    let Some(sandbox) = follow_really("sweep") else { return };
+    picture(&Desktop::open(&sandbox), "sweep", "degraded");
+}
+
+#[test]
+fn every_link_in_the_manual_leads_to_a_page_and_a_heading() {
+    let pages = walkdir::WalkDir::new(repository().join("docs")).into_iter().flatten().map(|it| it.into_path());
+    let pages =
+        pages.filter(|it| it.extension().is_some_and(|own| own == "md")).chain([repository().join("README.md")]);
+    let anchor = |heading: &str| {
+        heading
+            .trim_start_matches('#')
+            .trim()
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(|it: char| !it.is_alphanumeric() && it != '-', "")
+    };
+    let mut broken = Vec::new();
+    for page in pages {
+        for event in Parser::new(&fs::read_to_string(&page).unwrap()) {
+            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { continue };
+            let (file, wanted) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name("").join(file) };
+            let has_heading =
+                || fs::read_to_string(&target).unwrap().lines().any(|it| it.starts_with('#') && anchor(it) == wanted);
+            if !(file.contains("://") || (target.exists() && (wanted.is_empty() || has_heading()))) {
+                broken.push(format!("{}: {dest_url}", page.display()));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
+}
