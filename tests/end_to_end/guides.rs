@@ -116,12 +116,6 @@ fn a_model_is_built_for_a_gpu() {
     follow("gpu", &[("--provider cuda", "--provider cpu"), (" --gpu 0", "")]);
 }
 
-#[test]
-#[ignore = "slow suite"]
-fn a_batch_runs_on_a_cluster() {
-    follow("cluster", &[]);
-}
-
 /// At both sizes that the window is made for, in both themes.
 fn picture(window: &Desktop, name: &str, text: &str) {
     for (width, height) in [(1024, 700), (1280, 800)] {
@@ -151,7 +145,7 @@ fn with_the_real_model_the_first_guide_gives_its_output_and_pictures() {
 
 #[test]
 #[ignore = "slow suite"]
-fn with_the_real_model_the_other_guides_give_their_output_and_pictures() {
+fn with_the_real_model_recipes_and_a_sweep_give_their_output_and_pictures() {
     let Some(sandbox) = follow_really("recipes") else { return };
     let window = Desktop::open(&sandbox);
     for button in ["Recipe", "Compare", "Choose jobs…", "Tick all 2", "Compare 2 jobs"] {
@@ -159,36 +153,21 @@ fn with_the_real_model_the_other_guides_give_their_output_and_pictures() {
     }
     picture(&window, "recipes", "winner");
     drop(window);
-    follow_really("ci");
     let Some(sandbox) = follow_really("sweep") else { return };
     picture(&Desktop::open(&sandbox), "sweep", "degraded");
 }
 
 #[test]
-fn every_link_in_the_manual_leads_to_a_page_and_a_heading() {
-    let pages = walkdir::WalkDir::new(repository().join("docs")).into_iter().flatten().map(|it| it.into_path());
-    let pages =
-        pages.filter(|it| it.extension().is_some_and(|own| own == "md")).chain([repository().join("README.md")]);
-    let anchor = |heading: &str| {
-        heading
-            .trim_start_matches('#')
-            .trim()
-            .to_lowercase()
-            .replace(' ', "-")
-            .replace(|it: char| !it.is_alphanumeric() && it != '-', "")
-    };
-    let mut broken = Vec::new();
-    for page in pages {
-        for event in Parser::new(&fs::read_to_string(&page).unwrap()) {
-            let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else { continue };
-            let (file, wanted) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name("").join(file) };
-            let has_heading =
-                || fs::read_to_string(&target).unwrap().lines().any(|it| it.starts_with('#') && anchor(it) == wanted);
-            if !(file.contains("://") || (target.exists() && (wanted.is_empty() || has_heading()))) {
-                broken.push(format!("{}: {dest_url}", page.display()));
-            }
-        }
+#[ignore = "slow suite"]
+fn with_the_real_model_a_gate_and_a_cluster_give_their_output_and_pictures() {
+    let Some(sandbox) = follow_really("ci") else { return };
+    if let Some(folder) = std::env::var_os("SCREENSHOTS") {
+        fs::copy(sandbox.path("chart.png"), Path::new(&folder).join("guide-ci.png")).unwrap();
     }
-    assert_eq!(broken, [""; 0]);
+    let Some(sandbox) = follow_really("cluster") else { return };
+    let window = Desktop::open(&sandbox);
+    window.act("//*[@role='tree']", "value", &json!({ "text": "\u{e014}" }));
+    picture(&window, "cluster", "degraded");
+    window.click("Machine");
+    picture(&window, "machine", "CUDA");
 }

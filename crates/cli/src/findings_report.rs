@@ -10,7 +10,12 @@ const MOST_NODES: usize = 12;
 pub fn findings(found: &Findings) -> String {
     let (finalists, others): (Vec<_>, Vec<_>) = found.candidates.iter().partition(|it| it.is_finalist);
     let listed = |all: &[&Candidate], first: &str, quality: Option<String>| {
-        let head = ["Job", first, "Speed-up", "Size"].map(str::to_owned).into_iter().chain(quality).collect();
+        let head = ["Job", first, "Speed-up", "Size"]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(quality)
+            .chain([String::new()])
+            .collect();
         let has_table = !all.is_empty() && found.candidates.len() > 1;
         has_table.then(|| table(&Vec::from_iter([head].into_iter().chain(all.iter().map(|it| candidate(it))))))
     };

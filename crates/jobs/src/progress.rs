@@ -51,7 +51,7 @@ fn estimate(all: &[Stage], expected: impl Fn(&Stage) -> f64, limit: Option<u32>,
     let of_running = running.map_or(0.0, |stage| {
         let (share, usual) = (stage.progress.unwrap_or(0.0).clamp(0.0, 1.0), expected(stage));
         let by_rate = if share > 0.0 { elapsed * (1.0 - share) / share } else { 0.0 };
-        share.sqrt() * by_rate + (1.0 - share.sqrt()) * (usual - elapsed).max(elapsed / 4.0)
+        share * by_rate + (1.0 - share) * (usual - elapsed).max(elapsed / 4.0)
     });
     let mut left = of_running + all.iter().filter(|it| it.status == StageStatus::Pending).map(expected).sum::<f64>();
     if let Some(limit) = limit.filter(|_| running.is_none_or(is_work)) {

@@ -26,8 +26,8 @@ const OF_A_SEARCH: [(&str, &str, f64); 7] = [
 ];
 /// The steps of one measurement, each with the share of it that is done when it starts and when it ends.
 const OF_A_MEASUREMENT: [(&str, &str, (f64, f64)); 4] = [
-    ("prepare inputs", "Preparing the inputs", (0.0, 0.05)),
-    ("compare outputs", "Comparing the answers", (0.05, 0.55)),
+    ("prepare inputs", "Preparing the inputs", (0.0, 0.1)),
+    ("compare outputs", "Comparing the answers", (0.1, 0.55)),
     ("time", "Timing", (0.55, 0.95)),
     (MEMORY, "Measuring memory", (0.95, 1.0)),
 ];

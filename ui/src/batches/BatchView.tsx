@@ -81,12 +81,16 @@ function Results({ jobs, overview }: { jobs: number[]; overview: Overview }) {
   });
   if (error) return <Notice tone="error" problem={asProblem(error)} />;
   if (!shown) return null;
-  const degraded = shown.comparison.rows.filter(({ verdict }) => verdict.quality === "degraded").length;
+  const runs = shown.comparison.rows.filter(({ is_reference }) => !is_reference);
+  const [degraded = 0, unknown = 0] = ["degraded", "unknown"].map(
+    (kind) => runs.filter(({ verdict }) => verdict.quality === kind).length,
+  );
   return (
     <>
       <Summary text={shown.sentence} />
       <p className={degraded > 0 ? "warn" : "quiet"}>
         {degraded || "None"} of {jobs.length} {degraded > 1 ? "are" : "is"} degraded.
+        {unknown > 0 && ` The quality of ${unknown} is unknown.`}
       </p>
       <FiguresTable shown={shown} onSave={(job) => saving.save(job, [picks, OPEN_QUESTION])} />
       {saving.sheet}

@@ -17,11 +17,13 @@ const LOOKS = {
   stopping: ["Stopping", LoaderCircle, "busy"],
 } as const;
 
-export function JobStatus({ job }: { job: Job }) {
+/** `isBrief` leaves the room of the word to a long name, where all went well. */
+export function JobStatus({ job, isBrief }: { job: Job; isBrief?: boolean }) {
   const ending = (job.cancel_requested && "cancelling") || (job.stop_requested && "stopping");
   const { quality } = job.verdict;
   const look = ending || (quality !== "kept" && job.reasons.length > 0 ? quality : job.status);
   const [label, Icon, tone] = LOOKS[look];
+  if (isBrief && look === "completed") return <Icon className="status good" size={14} role="img" aria-label={label} />;
   return (
     <span className={`status ${tone}`}>
       <Icon size={14} aria-hidden />

@@ -12,19 +12,28 @@ export function JobRow({ row: { id, parent } }: { row: ListRow }) {
   const { data: search } = useJob(parent !== undefined && parent > 0 ? parent : undefined);
   if (!job) return null;
   // Candidates were measured on different rows, so their own figures would not bear comparing.
-  const account = search?.findings?.candidates.find((it) => it.job === id)?.account;
+  const candidate = search?.findings?.candidates.find((it) => it.job === id);
+  const isRun = parent !== undefined;
+  const isOriginal = Boolean(search) && runName(job.name) === "original" && job.status === "completed";
+  const account = isOriginal ? "The candidates are measured against this." : candidate?.account;
   return (
     <>
       <div className="job-row-head">
-        <strong className="one-line" title={job.name}>
-          {parent === undefined ? job.name : runName(job.name)}
+        <strong className={isRun ? "two-lines" : "one-line"} title={job.name}>
+          {isRun ? runName(job.name) : job.name}
         </strong>
         <span className="quiet figure">#{job.id}</span>
         {job.options.agent && <Bot className="quiet" size={12} role="img" aria-label="Added by an agent" />}
         {job.pinned && <Pin className="quiet" size={12} role="img" aria-label="Pinned" />}
-        <JobStatus job={job} />
+        <JobStatus job={job} isBrief={isRun} />
       </div>
-      {isActive(job.status) ? <Progress job={job} /> : <p className="quiet two-lines">{account || gist(job)}</p>}
+      {isActive(job.status) ? (
+        <Progress job={job} />
+      ) : (
+        <p className={isRun ? "quiet one-line" : "quiet two-lines"} title={account || gist(job)}>
+          {account || gist(job)}
+        </p>
+      )}
     </>
   );
 }
