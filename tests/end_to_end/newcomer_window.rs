@@ -57,6 +57,22 @@ fn five_actions_lead_from_an_empty_data_folder_to_a_saved_model() {
 }
 
 #[test]
+fn the_first_screen_knows_a_reranker_and_warns_of_data_that_cannot_judge_it() {
+    let sandbox = Sandbox::new();
+    crate::tasks::in_pytorch(&sandbox, "reranking");
+    let window = Desktop::open_on_its_first_screen(&sandbox);
+    window.drop_files(&[sandbox.path("model")]);
+    window.until_text("This is a reranker");
+    window.drop_files(&[sandbox.write("passages.csv", "text\nbe de ge\nke le me\n")]);
+    window.until_text("they say nothing of how well it ranks");
+    window.drop_files(&[sandbox.path("data")]);
+    window.see("start-few-rows", "The data has 30 queries, so the quality of the result will probably be unknown.");
+    std::fs::remove_file(sandbox.path("data/qrels.txt")).unwrap();
+    let refused = sandbox.json(&["optimize", "model", "--data", "data"], 1);
+    assert!(refused["error"]["message"].as_str().unwrap().contains("but no qrels"), "{refused}");
+}
+
+#[test]
 fn the_keyboard_alone_leads_to_a_saved_model_and_to_its_comparison() {
     let sandbox = Sandbox::new();
     sandbox.python(WIDE);

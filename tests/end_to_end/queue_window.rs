@@ -92,7 +92,7 @@ fn a_failure_is_explained_searched_and_reported_and_its_remedy_outlives_the_wind
     window.fill("Search the log", "");
     window.choose("Level", "Errors");
     window.until_text("2 of 30,0");
-    window.click("Save…");
+    window.click("Save the log…");
     window.save_as("Save the log", &sandbox.scratch("saved.log"));
     window.until_text("Saved as saved.log");
     assert_eq!(std::fs::read_to_string(sandbox.scratch("saved.log")).unwrap(), sandbox.run(&["logs", "1"]).stdout);

@@ -124,6 +124,9 @@ fn a_dropped_folder_is_ticked_imported_and_mended() {
     assert_eq!(sandbox.job(2)["recipe"]["input_model"], model);
     assert!(!sandbox.path("script-ran").exists());
 
+    window.press("ctrl+2");
+    window.until_text("In the library");
+    window.fill("Name", "changed again");
     window.script(
         "const clipboardData = new DataTransfer(); clipboardData.setData('text/plain', 'hf:org/pasted'); \
          document.activeElement.blur(); document.dispatchEvent(new ClipboardEvent('paste', { clipboardData }))",

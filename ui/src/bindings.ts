@@ -842,6 +842,8 @@ export type ComparedModel_Deserialize = {
 	misses: string[],
 	/**  Why the search that built it has ruled it out. */
 	ruled_out?: string | null,
+	/**  Its search has kept it to the end, whatever doubts these rows leave. */
+	is_finalist: boolean,
 	/**  False where it was measured under other conditions than the baseline, or not at all. */
 	is_ranked: boolean,
 	flags: Problem[],
@@ -869,6 +871,8 @@ export type ComparedModel_Serialize = {
 	misses: string[],
 	/**  Why the search that built it has ruled it out. */
 	ruled_out?: string,
+	/**  Its search has kept it to the end, whatever doubts these rows leave. */
+	is_finalist?: boolean,
 	/**  False where it was measured under other conditions than the baseline, or not at all. */
 	is_ranked: boolean,
 	flags: Problem[],
@@ -2550,7 +2554,7 @@ export type Preview_Deserialize = {
 	kind: string,
 	/**  The data that suits it. */
 	suitable_data: string,
-	/**  Why the data that was given does not. */
+	/**  Why the data that was given does not, or may not be enough. */
 	data_problem?: Problem | null,
 	model_bytes?: number | null,
 	/**  An estimate, without setting up and downloading. */
@@ -2562,7 +2566,7 @@ export type Preview_Serialize = {
 	kind: string,
 	/**  The data that suits it. */
 	suitable_data: string,
-	/**  Why the data that was given does not. */
+	/**  Why the data that was given does not, or may not be enough. */
 	data_problem: Problem | null,
 	model_bytes: number | null,
 	/**  An estimate, without setting up and downloading. */

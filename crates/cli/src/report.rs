@@ -110,9 +110,7 @@ pub fn jobs(jobs: &[Job]) -> String {
     let mut jobs = Vec::from_iter(jobs);
     jobs.sort_by_key(|job| (!job.status.has_ended(), (job.status == Status::Queued).then_some(job.position)));
     let rows = jobs.iter().map(|job| {
-        let running = job.stages.iter().find(|stage| stage.status == StageStatus::Running);
-        let running =
-            running.map(|it| it.activity.as_ref().filter(|_| it.kind == StageKind::Dispatch).unwrap_or(&it.name));
+        let running = job.progress.as_ref().map(|it| &it.doing);
         let result = job.summary.as_ref().or(job.error.as_ref().map(|error| &error.message)).or(running);
         let result = console::truncate_str(result.map_or("", String::as_str), 120, "…").into_owned();
         let place = job.worker.as_ref().map_or(String::new(), |worker| format!(" on {worker}"));

@@ -45,6 +45,12 @@ impl Files {
                 _ => Err(invalid(format!("it has {} files of {}.", found.len(), names[0])).hint("Keep one of them.")),
             }
         };
+        if named(&["qrels", "qrel"]).is_empty() && [["queries"], ["corpus"]].iter().all(|it| !named(it).is_empty()) {
+            return Err(invalid(
+                "it has queries and a corpus, but no qrels, which say what is relevant to each query.",
+            )
+            .hint("Add them as qrels.txt. To use the texts of just one of the files, name that file."));
+        }
         if named(&["qrels", "qrel"]).is_empty() {
             return Ok(None);
         }

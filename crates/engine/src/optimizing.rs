@@ -15,8 +15,14 @@ use serde_json::{Value, json};
 use specta::Type;
 
 use crate::{
-    DataChoice, Engine, Review, Scoring, Setup, Submission, Trust, follow_up::within, previewing::expected_seconds,
-    recipes::Draft, review::read, submit::Answers, target_named, tasks::task_named,
+    DataChoice, Engine, Review, Scoring, Setup, Submission, Trust,
+    follow_up::within,
+    previewing::{data_warning, expected_seconds},
+    recipes::Draft,
+    review::read,
+    submit::Answers,
+    target_named,
+    tasks::task_named,
 };
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, Type)]
@@ -56,9 +62,12 @@ impl Engine {
         let summary = data.as_ref().map(|data| &data.summary);
         let (model_bytes, stated) =
             (self.model_bytes(&recipe), press_recipe::stated_task(&recipe.value, &recipe.working_folder));
+        let task = submission.task.clone().or(stated);
+        // That there are too few rows is said by the result itself.
+        let warning = summary.and_then(|it| data_warning(&recipe, task.as_deref(), it));
+        recipe.notes.extend(warning.filter(|it| it.code == "no-queries"));
         let (mut job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
-        job.options.expected_seconds =
-            expected_seconds(model_bytes, submission.task.clone().or(stated).as_deref(), summary);
+        job.options.expected_seconds = expected_seconds(model_bytes, task.as_deref(), summary);
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
         let mut given = Vec::new();
         for name in &asked.recipes {

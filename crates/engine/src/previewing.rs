@@ -4,12 +4,18 @@ use std::path::Path;
 
 use press_jobs::{progress::search_seconds, tasks};
 use press_recipe::{Recipe, onnx_file};
-use press_records::{DataSummary, Error, Result};
-use press_runtime::{hardware, hub::HubModel};
+use press_records::{DataKind, DataSummary, Error, Result};
+use press_runtime::{
+    hardware,
+    hub::{self, HubModel},
+};
 use serde::Serialize;
 use specta::Type;
 
 use crate::{DataChoice, Engine, Optimization};
+
+/// A search checks its choice on under half of the rows, and a verdict takes about 60.
+const FEWEST_ROWS: u32 = 140;
 
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct Preview {
@@ -17,7 +23,7 @@ pub struct Preview {
     pub kind: String,
     /// The data that suits it.
     pub suitable_data: String,
-    /// Why the data that was given does not.
+    /// Why the data that was given does not, or may not be enough.
     pub data_problem: Option<Error>,
     pub model_bytes: Option<u64>,
     /// An estimate, without setting up and downloading.
@@ -35,14 +41,20 @@ impl Engine {
         }
         let task = measured_as.or_else(|| press_recipe::stated_task(&recipe.value, &recipe.working_folder));
         let graph = onnx_file::of_model(&recipe.value["input_model"], &recipe.working_folder);
-        let (kind, suitable_data) = tasks::described(task.as_deref(), graph.as_deref());
+        let gives_one_score = gives_one_score(&recipe, task.as_deref());
+        let (kind, suitable_data) = match gives_one_score {
+            true => ("a reranker, or another model that gives one score", tasks::described(Some("reranking"), None).1),
+            false => tasks::described(task.as_deref(), graph.as_deref()),
+        };
         let data = asked.data.as_ref().and_then(|it| DataChoice::read(it).ok()).map(|it| it.summary);
         let model_bytes = self.model_bytes(&recipe);
         let seconds = expected_seconds(model_bytes, task.as_deref(), data.as_ref());
         Ok(Preview {
             kind: kind.to_owned(),
             suitable_data: suitable_data.to_owned(),
-            data_problem: tasks::require_fitting(task.as_deref(), graph.as_deref(), data.as_ref()).err(),
+            data_problem: tasks::require_fitting(task.as_deref(), graph.as_deref(), data.as_ref())
+                .err()
+                .or_else(|| data_warning(&recipe, task.as_deref(), data.as_ref()?)),
             model_bytes,
             seconds: seconds.map(|it| it.min(asked.search.seconds.unwrap_or(u32::MAX))),
         })
@@ -72,4 +84,28 @@ pub(crate) fn expected_seconds(
     data: Option<&DataSummary>,
 ) -> Option<u32> {
     model_bytes.map(|bytes| search_seconds(bytes, task, data, hardware::threads()))
+}
+
+fn gives_one_score(recipe: &Recipe, task: Option<&str>) -> bool {
+    let labels = || Some(hub::model_config(&recipe.value, &recipe.working_folder)?["id2label"].as_object()?.len());
+    task == Some("text-classification") && labels() == Some(1)
+}
+
+/// Of data on which a search can run, but from which it can learn little.
+pub(crate) fn data_warning(recipe: &Recipe, task: Option<&str>, data: &DataSummary) -> Option<Error> {
+    let has_single_texts = data.kind == DataKind::Text && data.text_columns.len() == 1;
+    if has_single_texts && data.label_column.is_none() && gives_one_score(recipe, task) {
+        let message = "The data has single texts. If this model is a reranker, they say nothing of how well it ranks.";
+        let hint = "Give it the folder that holds the queries, the corpus and the qrels.";
+        return Some(Error::new("no-queries", message).hint(hint));
+    }
+    // A language model's rows are the lines of one text.
+    let is_too_little = data.rows < FEWEST_ROWS && task.is_none_or(|it| !it.starts_with(tasks::TEXT_GENERATION));
+    let rows = if data.kind == DataKind::Retrieval { "queries" } else { "inputs" };
+    is_too_little.then(|| {
+        let message =
+            format!("The data has {} {rows}, so the quality of the result will probably be unknown.", data.rows);
+        Error::new("too-few-rows", message)
+            .hint(format!("A search needs about {FEWEST_ROWS} {rows} for a verdict, and a few hundred are better."))
+    })
 }

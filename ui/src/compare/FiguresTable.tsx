@@ -50,11 +50,15 @@ export function FiguresTable({
           </tr>
         </thead>
         <tbody>
-          {rows.map(({ name, short_name, job, role, misses, ruled_out, is_ranked, cells }) => (
+          {rows.map(({ name, short_name, job, role, misses, ruled_out, is_finalist, is_ranked, cells }) => (
             <tr
               key={name}
               className={
-                winners.includes(name) ? "winner" : misses.length > 0 || ruled_out || !is_ranked ? "out" : undefined
+                winners.includes(name)
+                  ? "winner"
+                  : !is_finalist && (misses.length > 0 || ruled_out || !is_ranked)
+                    ? "out"
+                    : undefined
               }
             >
               <th scope="row">

@@ -87,7 +87,7 @@ export function LogView({ job }: { job: number }) {
         <div className="buttons">
           {firstError && <Button onPress={() => goTo(firstError)}>First error</Button>}
           <Button isDisabled={lines === 0} onPress={() => attempt(() => commands.saveLog(job).then(setSaved))}>
-            Save…
+            Save the log…
           </Button>
         </div>
       </div>

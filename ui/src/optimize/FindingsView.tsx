@@ -114,7 +114,10 @@ function drop({ quality_drop: lost, quality_drop_low: low, quality_drop_high: hi
     <div className="candidate figure">
       {lost.toFixed(2)}
       <small className="quiet">
-        {low?.toFixed(2)} to {high?.toFixed(2)}, {counted(rows, "row")}
+        {lost < 0 && "A gain. "}
+        {/* Rows that all agree give an interval of no width, which would read as certainty. */}
+        {low !== high && `${low?.toFixed(2)} to ${high?.toFixed(2)}, `}
+        {counted(rows, "row")}
       </small>
     </div>
   );

@@ -5,7 +5,7 @@ import { Button, Form, Input, Label, TextField } from "react-aria-components";
 import { commands, type Search } from "../bindings";
 import { Amount } from "../compare/Amount";
 import { asProblem } from "../engine/records";
-import { Notice } from "../parts/Notice";
+import { Notice, Prose } from "../parts/Notice";
 import { useAttempt } from "../parts/trouble";
 import { bytes, roughly } from "../parts/units";
 import { DataPicker } from "../queue/DataPicker";
@@ -74,14 +74,14 @@ export function OptimizeScreen({ form, intake }: { form: SearchForm; intake: Int
           {preview?.data_problem && <Notice tone="warning" problem={preview.data_problem} />}
           {!data && (
             <p className="quiet">
-              {preview ? `Drop ${preview.suitable_data.replaceAll("`", "")}. ` : "Drop sample inputs for the model. "}A
-              few hundred are enough. Without data, quality is judged on made-up inputs, which proves much less.
+              <Prose text={`Drop ${preview?.suitable_data ?? "sample inputs for the model"}. `} />A few hundred are
+              enough. Without data, quality is judged on made-up inputs, which proves much less.
             </p>
           )}
         </section>
         <Amount
           label="Quality that it may lose"
-          unit="points of its main score, such as accuracy (percent, for perplexity)"
+          unit="points of accuracy, or of whichever score suits the model"
           value={search.max_quality_drop}
           onChange={(max_quality_drop) => changeSearch({ max_quality_drop })}
         />

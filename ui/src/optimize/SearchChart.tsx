@@ -23,7 +23,7 @@ export function SearchChart({ candidates, budget, isForSize }: Props) {
   const unit = budget || 1;
   const losses = points.map(({ lost }) => lost);
   const least = Math.max(Math.min(-unit / 4, ...losses), -unit * MOST_BUDGETS);
-  const most = Math.min(Math.max(unit * 1.5, ...losses), unit * MOST_BUDGETS);
+  const most = Math.ceil(Math.min(Math.max(unit * 1.5, ...losses), unit * MOST_BUDGETS));
   const x = (gain: number) => LEFT + (gain / widest) * (RIGHT - LEFT);
   const y = (lost: number) => TOP + ((Math.min(Math.max(lost, least), most) - least) / (most - least)) * (BOTTOM - TOP);
   const step = Math.ceil(widest / 8);
@@ -38,7 +38,7 @@ export function SearchChart({ candidates, budget, isForSize }: Props) {
       aria-label={`${gained} against quality lost`}
     >
       <rect className="allowed" x={LEFT} y={TOP - 8} width={RIGHT - LEFT} height={y(budget) - TOP + 8} />
-      {[...new Set([0, budget])].map((lost) => (
+      {[...new Set([0, budget, most])].map((lost) => (
         <g key={lost}>
           <line x1={LEFT} x2={RIGHT} y1={y(lost)} y2={y(lost)} />
           <text x={LEFT - 6} y={y(lost) + 4} textAnchor="end">
@@ -53,7 +53,7 @@ export function SearchChart({ candidates, budget, isForSize }: Props) {
         Within the budget
       </text>
       {ticks.map((gain) => (
-        <text key={gain} x={x(gain)} y={BOTTOM + 18} textAnchor="middle">
+        <text key={gain} x={x(gain)} y={BOTTOM + 19} textAnchor="middle">
           {gain}×
         </text>
       ))}
@@ -70,7 +70,7 @@ export function SearchChart({ candidates, budget, isForSize }: Props) {
             <title>{name}</title>
           </circle>
           {fate === "chosen" && (
-            <text className="chosen" x={x(gain) + 10} y={y(lost) + 4}>
+            <text className="chosen" x={x(gain)} y={y(lost) - 10} textAnchor="middle">
               Choice
             </text>
           )}

@@ -38,6 +38,6 @@ export function Prose({ text }: { text: string }) {
 }
 
 /** A hint names the command line's flag in brackets; here a control does its work. */
-function withoutFlags(hint: string): string {
+export function withoutFlags(hint: string): string {
   return hint.replace(/ \(--[^)]*\)/g, "");
 }

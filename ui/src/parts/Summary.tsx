@@ -1,14 +1,21 @@
-import { Prose } from "./Notice";
+import { Prose, withoutFlags } from "./Notice";
 
-/** A result, with its first sentence large. */
+/** A result. Its first sentence is large, and so is a search's choice where a warning comes before it. */
 export function Summary({ text, isWarning }: { text: string; isWarning?: boolean }) {
-  const end = text.indexOf(". ") + 1 || text.length;
+  const sentences = withoutFlags(text).split(/(?<=\.) (?=[A-Z])/);
+  const parts: { text: string; isLarge: boolean }[] = [];
+  for (const [at, sentence] of sentences.entries()) {
+    const [last, isLarge] = [parts.at(-1), at === 0 || sentence.startsWith("The choice is ")];
+    if (last && !last.isLarge && !isLarge) last.text += ` ${sentence}`;
+    else parts.push({ text: sentence, isLarge });
+  }
   return (
-    <p className={isWarning ? "summary warn" : "summary"} role="status">
-      <Prose text={text.slice(0, end)} />
-      <span className="rest">
-        <Prose text={text.slice(end)} />
-      </span>
-    </p>
+    <div className={isWarning ? "summary warn" : "summary"} role="status">
+      {parts.map((part) => (
+        <p key={part.text} className={part.isLarge ? undefined : "rest"}>
+          <Prose text={part.text} />
+        </p>
+      ))}
+    </div>
   );
 }

@@ -53,7 +53,7 @@ export function DataPicker({ data, onChange }: Props) {
             <Menu>
               <MenuItem onAction={() => attempt(() => choose("data"))}>A file of texts or arrays…</MenuItem>
               <MenuItem onAction={() => attempt(() => choose("folder"))}>
-                A folder of pictures, clips or a data set…
+                A folder of pictures, clips, or a data set in several files…
               </MenuItem>
               <MenuItem onAction={() => setNaming(true)}>A data set on Hugging Face…</MenuItem>
             </Menu>

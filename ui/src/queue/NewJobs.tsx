@@ -21,7 +21,7 @@ export function NewJobs({ options, usualLimit, onChange }: Props) {
   const limits = [...new Set([0, ...LIMITS, usualLimit ?? 0, limit])].sort((a, b) => a - b);
   return (
     <section className="new-jobs" aria-label="For new jobs">
-      <span className="quiet">New jobs</span>
+      <span className="quiet">For recipes that you add</span>
       <Tick checked={options.measure} onChange={(measure) => change({ measure })}>
         Measure
       </Tick>

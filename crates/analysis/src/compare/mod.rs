@@ -70,8 +70,9 @@ impl Comparison {
     /// A search has chosen on other rows than these, which only checked its choice. So its word stands.
     pub fn defer_to(&mut self, search: &Findings) {
         for row in &mut self.rows {
-            let own = search.candidates.iter().find(|it| Some(it.job) == row.job && !search_words::is_finalist(it));
-            row.ruled_out = own.map(|it| search_words::account(it, true));
+            let Some(own) = search.candidates.iter().find(|it| Some(it.job) == row.job) else { continue };
+            row.is_finalist = search_words::is_finalist(own);
+            row.ruled_out = (!row.is_finalist).then(|| search_words::account(own, true));
         }
         let choice = self.rows.iter().filter(|row| row.job.is_some() && row.job == search.choice);
         (self.winners, self.sentence) = (choice.map(|row| row.name.clone()).collect(), search.sentence.clone());

@@ -36,6 +36,9 @@ pub struct Row {
     /// Why the search that built it has ruled it out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ruled_out: Option<String>,
+    /// Its search has kept it to the end, whatever doubts these rows leave.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_finalist: bool,
     /// False where it was measured under other conditions than the baseline, or not at all.
     pub is_ranked: bool,
     pub flags: Vec<Error>,
@@ -54,7 +57,7 @@ impl Row {
     }
 
     pub(crate) fn is_running(&self) -> bool {
-        self.is_ranked && self.misses.is_empty() && self.ruled_out.is_none()
+        self.is_finalist || (self.is_ranked && self.misses.is_empty() && self.ruled_out.is_none())
     }
 
     /// In a word, for a reader who cannot see that it is greyed out.
@@ -62,6 +65,7 @@ impl Row {
         match of.winners.contains(&self.name) {
             true if of.winners.len() == 1 => "winner",
             true => "tied",
+            false if self.is_finalist => "runner-up",
             false if self.ruled_out.is_some() => "ruled out",
             false if !self.misses.is_empty() && of.question.budgets.is_empty() => "degraded",
             false if !self.misses.is_empty() => "fails",
@@ -72,7 +76,8 @@ impl Row {
 
     /// Its misses and flags, as sentences.
     pub fn remarks(&self) -> Vec<String> {
-        let misses = (!self.misses.is_empty()).then(|| format!("Ruled out, because {}.", self.misses.join(", and ")));
+        let lead = if self.is_finalist { "On these rows," } else { "Ruled out, because" };
+        let misses = (!self.misses.is_empty()).then(|| format!("{lead} {}.", self.misses.join(", and ")));
         self.ruled_out
             .clone()
             .or(misses)
@@ -140,6 +145,7 @@ pub fn against_baseline<'a>(
         Row {
             short_name: name.clone(),
             ruled_out: None,
+            is_finalist: false,
             name,
             job: job_of(&member),
             is_baseline,

@@ -169,7 +169,7 @@ fn words(compared: &Compared, differences: bool) -> String {
     let of = &compared.comparison;
     let tabled = |rows: &[Vec<String>]| if rows.len() > 1 { table(rows) } else { String::new() };
     let operators = of.operators_table();
-    let mut parts = vec![of.sentence.clone(), tabled(&of.ranked_figures()), of.caveats().join("\n")];
+    let mut parts = vec![of.short_sentence(), tabled(&of.ranked_figures()), of.caveats().join("\n")];
     parts.push(tabled(&operators[..operators.len().min(MOST_OPERATORS + 1)]));
     if differences {
         parts.push(if of.differences.is_empty() {

@@ -260,7 +260,7 @@ impl<'a> Shortlist<'a> {
         self.drop_where(Fate::OutInSelection, |entry @ Entry { record, .. }, rivals| {
             let own = entry.figures();
             let reason = if record.reason.is_empty() {
-                "Another candidate is at least as good in speed, size and quality."
+                "When the choice was made, another candidate looked as good in speed, size and quality."
             } else {
                 &record.reason
             };

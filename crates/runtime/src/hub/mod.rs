@@ -171,6 +171,16 @@ pub fn model_settings(recipe: &Value, working_folder: &Path) -> Option<ModelSett
     ModelSettings::of(|file| model.json(file, &variables))
 }
 
+/// The `config.json` of a recipe's model, from its folder, the cache or the hub.
+pub fn model_config(recipe: &Value, working_folder: &Path) -> Option<Value> {
+    if let Some(model) = HubModel::of(recipe, working_folder) {
+        return model.json("config.json", &variables::current());
+    }
+    let path = working_folder.join(setting(&recipe["input_model"], "model_path").as_str()?);
+    let folder = if path.is_file() { path.parent()? } else { &path };
+    serde_json::from_slice(&fs::read(folder.join("config.json")).ok()?).ok()
+}
+
 /// A file of any other host, with the same certificates and proxy, and without the token.
 pub fn download(address: &str, to: &mut impl Write, most_bytes: u64, variables: &Variables) -> Result<()> {
     let failed = |cause: String| {
