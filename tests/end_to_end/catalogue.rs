@@ -181,6 +181,36 @@ fn a_check_turns_perhaps_into_yes_or_no_and_a_search_remembers_it() {
 }
 
 #[test]
+fn the_window_offers_a_models_public_recipes_to_a_new_recipe_and_to_a_search() {
+    let sandbox = with_hub();
+    let model = json!({ "type": "HfModel", "model_path": "org/open", "task": "text-classification" });
+    let data = json!([{ "name": "data", "type": "DummyDataContainer", "user_script": "script.py" }]);
+    let passes = json!({ "a": { "type": "OnnxConversion" } });
+    sandbox.recipe("repo/open/tuned.json", json!({ "input_model": model, "passes": passes, "data_configs": data }));
+    sandbox.write("repo/open/script.py", "import numpy\n");
+    sandbox.json(&["catalogue", "update", "--from", "repo"], 0);
+    let window = Desktop::open_on_its_first_screen(&sandbox);
+    window.click("Recipe");
+    window.fill("Model", "org/open\n");
+    window.click("Show them");
+    window.see("public-offer", "May run here");
+    window.click("Close");
+
+    window.click("Optimize");
+    window.fill("Model", "hf:org/open");
+    window.click("Also try tuned.json");
+    window.see("public-consent", "tuned.json runs code");
+    window.click("Trust and try it");
+    window.until_gone("tuned.json runs code");
+    window.see("public-candidate", "Microsoft publishes 1 recipe for this model.");
+    window.click("Start");
+    window.until_text("optimize open");
+    let given = fs::read_to_string(sandbox.home().join("jobs/1/recipes.json")).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&given).unwrap()[0]["name"], "tuned");
+    assert_eq!(search(&sandbox, ""), ["open/tuned.json yes"]);
+}
+
+#[test]
 fn a_public_recipe_is_found_checked_and_opened_in_the_window() {
     let sandbox = Sandbox::new();
     repository(&sandbox);

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use press_engine::{CapacityReport, Example, units};
 use press_records::{
-    Error, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, ScoreFormat, ScoreResult, Stage, StageKind,
-    StageStatus, Status, Timestamp,
+    Error, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, ScoreFormat, ScoreResult, Stage, StageStatus,
+    Status, Timestamp,
 };
 
 use crate::{capacity_report, findings_report, machine_report, print::table};

@@ -45,7 +45,7 @@ impl Files {
                 _ => Err(invalid(format!("it has {} files of {}.", found.len(), names[0])).hint("Keep one of them.")),
             }
         };
-        if named(&["qrels", "qrel"]).is_empty() && [["queries"], ["corpus"]].iter().all(|it| !named(it).is_empty()) {
+        if named(&["qrels", "qrel"]).is_empty() && [["queries"], ["corpus"]].iter().all(|it| named(it).len() == 1) {
             return Err(invalid(
                 "it has queries and a corpus, but no qrels, which say what is relevant to each query.",
             )

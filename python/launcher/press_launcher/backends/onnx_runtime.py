@@ -81,9 +81,7 @@ class OnnxSession:
 
     def bind(self, feed: Feed) -> Callable[[], Any]:
         given = {**feed, **self._constants}
-        own = {
-            name: np.asarray(given[key], NUMPY_NAMES.get(kind, kind), order="C") for name, key, kind in self._inputs
-        }
+        own = {name: np.asarray(given[key], NUMPY_NAMES.get(kind, kind), order="C") for name, key, kind in self._inputs}
         if self._engines and self._engines.may_build_for(own):
             if self._engines.has_outgrown_session():
                 # First, so that the GPU need not hold two engines.
