@@ -7,7 +7,7 @@ use press_records::{Error, JobId, Saved};
 use tauri::{Manager, WebviewWindow};
 use tauri_plugin_dialog::DialogExt;
 
-use crate::{files::save, machine::operation};
+use crate::{files::save, machine::operation, state::App};
 
 /// With the results of a comparison, or else with its own. Nothing, if the user chose no folder.
 #[tauri::command]
@@ -18,7 +18,8 @@ pub async fn save_model(
     among: Option<(Picks, Question)>,
 ) -> Result<Option<Saved>, Error> {
     let dialog = window.dialog().file().set_parent(&window).set_title("Name a new folder for the model");
-    let Some(folder) = save(dialog.set_file_name(format!("model-{id}")), |_| Ok(())).await?.map(PathBuf::from) else {
+    let name = window.state::<App>().engine()?.usual_folder_name(id).await?;
+    let Some(folder) = save(dialog.set_file_name(name), |_| Ok(())).await?.map(PathBuf::from) else {
         return Ok(None);
     };
     let saved = operation(window.app_handle().clone(), true, async move |engine, operation| match among {

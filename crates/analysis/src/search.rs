@@ -7,12 +7,11 @@ use crate::{
     interval::{Interval, Z},
     quality::ROUNDING,
     scores::main_drop,
-    search_words::Loss,
+    search_words::{CLEARLY_OVER, Loss},
     units,
     verdict::speed,
 };
 
-pub(crate) const CLEARLY_OVER: &str = "It clearly misses the quality budget.";
 /// Screening times a model briefly, so only a lead as large as this counts there.
 const CLEARLY_FASTER: f64 = 1.15;
 /// Closer than this on the goal, the one that agrees best with the baseline is chosen.

@@ -4,6 +4,7 @@ use press_records::{Candidate, DropUnit, Fate, Metrics, Scores, Search, SearchGo
 
 use crate::units::{bytes, milliseconds, thousands};
 
+pub(crate) const CLEARLY_OVER: &str = "It clearly misses the quality budget.";
 /// Past this, "more rows" is no advice.
 const MOST_ROWS: f64 = 200_000.0;
 
@@ -106,7 +107,7 @@ pub fn account(candidate @ Candidate { metrics, scores, rows, reason, .. }: &Can
         (Fate::Chosen, _) => "The choice.".to_owned(),
         (Fate::Front, _) if reason.is_empty() => "A runner-up.".to_owned(),
         (Fate::NotBuilt, _) => format!("It could not be tried. {}", reason.lines().next().unwrap_or_default()),
-        (_, Some(Standing::Missed)) if reason == crate::search::CLEARLY_OVER => {
+        (_, Some(Standing::Missed)) if reason == CLEARLY_OVER => {
             format!("{} on {} rows, which is clearly over the budget.", loss.seen(), thousands((*rows).into()))
         }
         _ => reason.clone(),

@@ -175,7 +175,7 @@ fn the_gate_trips_on_a_real_regression_and_not_on_noise_or_a_slow_day() {
     }
     let mut wider = session(&[model("int8", 30_000, 67, 96)]);
     wider.conditions.as_mut().unwrap().threads = 8;
-    assert_eq!(judge(wider).unchecked, ["The speed of int8: other threads."]);
+    assert_eq!(judge(wider).unchecked, ["The speed of int8: it was measured with other threads than before."]);
     assert!(regressions(&[session(&variants()[1..])], &earlier, 5.0, &Settings::default()).is_err());
 }
 

@@ -28,6 +28,7 @@ pub mod recipes;
 mod repair;
 mod report;
 mod review;
+mod search_inputs;
 mod steering;
 mod submit;
 mod tasks;

@@ -17,9 +17,9 @@ use specta::Type;
 use crate::{
     DataChoice, Engine, Review, Scoring, Setup, Submission, Trust,
     follow_up::within,
-    previewing::{data_warning, expected_seconds},
     recipes::Draft,
     review::read,
+    search_inputs::{data_warning, expected_seconds},
     submit::Answers,
     target_named,
     tasks::task_named,

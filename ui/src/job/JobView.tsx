@@ -106,7 +106,7 @@ export function JobView({ job: latest, steering, onErrand, onShow }: Props) {
           <CapacityView job={job.id} />
         </TabPanel>
         <TabPanel id="stages" className="panel filled">
-          <Stages stages={job.stages} />
+          <Stages stages={job.stages} hasPasses={!job.options.inquiry} />
           {!completed && job.attempts > 0 && <LogView job={job.id} />}
         </TabPanel>
         <TabPanel id="log" className="panel filled">

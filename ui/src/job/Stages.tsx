@@ -12,7 +12,7 @@ const LOOKS = {
   stopped: [Square, "quiet"],
 } as const;
 
-export function Stages({ stages }: { stages: Stage[] }) {
+export function Stages({ stages, hasPasses }: { stages: Stage[]; hasPasses: boolean }) {
   // A search runs one pass many times, so a stage is known by its place.
   const placed = stages.map((stage, place) => ({ stage, place }));
   return (
@@ -24,7 +24,7 @@ export function Stages({ stages }: { stages: Stage[] }) {
             <span className={`status ${tone}`}>
               <Icon size={14} role="img" aria-label={stage.status} />
             </span>
-            <span className={stage.kind === "pass" ? "one-line pass" : "one-line"}>{stage.name}</span>
+            <span className={hasPasses && stage.kind === "pass" ? "one-line pass" : "one-line"}>{stage.name}</span>
             <span className="quiet one-line">{stage.activity ?? stage.detail}</span>
             <span>{stage.progress !== null && <Meter label={stage.name} done={stage.progress} />}</span>
             <span className="quiet figure">

@@ -42,15 +42,12 @@ export function SearchChart({ candidates, budget, isForSize }: Props) {
         <g key={lost}>
           <line x1={LEFT} x2={RIGHT} y1={y(lost)} y2={y(lost)} />
           <text x={LEFT - 6} y={y(lost) + 4} textAnchor="end">
-            {lost}
+            {lost === most && losses.some((it) => it > most) ? `≥${lost}` : lost}
           </text>
         </g>
       ))}
       <text x={0} y={9}>
         Quality lost
-      </text>
-      <text x={LEFT + 6} y={y(budget) - 5}>
-        Within the budget
       </text>
       {ticks.map((gain) => (
         <text key={gain} x={x(gain)} y={BOTTOM + 19} textAnchor="middle">
@@ -58,7 +55,7 @@ export function SearchChart({ candidates, budget, isForSize }: Props) {
         </text>
       ))}
       <text x={RIGHT} y={HEIGHT - 3} textAnchor="end">
-        {gained}. A hollow point is ruled out.
+        {gained}. The shaded part is within the budget, and a hollow point is ruled out.
       </text>
       <circle className="original" cx={x(1)} cy={y(0)} r={4} />
       <text x={x(1)} y={y(0) - 8} textAnchor="middle">

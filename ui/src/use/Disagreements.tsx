@@ -9,7 +9,11 @@ import { useAttempt } from "../parts/trouble";
 import { fileName } from "../parts/units";
 import { Activity, useActivity } from "./Activity";
 
-const EFFECTS = { worse: <span className="bad">Worse</span>, same: "", better: <span className="good">Better</span> };
+const EFFECTS = {
+  worse: <span className="bad">Worse</span>,
+  same: <span className="quiet">Neither</span>,
+  better: <span className="good">Better</span>,
+};
 
 /** The rows of a job's data on which its model and the original disagree, the worst first. */
 export function Disagreements({ job, onTry }: { job: number; onTry(input: string): void }) {

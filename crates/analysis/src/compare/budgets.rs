@@ -99,7 +99,10 @@ impl Budgets {
             ("speed-up", self.min_speedup, of.speedup_low, of.speedup_high, "Measure for longer."),
         ];
         let doubt = |(name, limit, low, high, hint): (&str, Option<f64>, Option<f64>, Option<f64>, &str)| {
-            let message = format!("The budget for its {name} lies inside the interval, {:.2} to {:.2}.", low?, high?);
+            let message = format!(
+                "Its {name} may be anywhere from {:.2} to {:.2}, which is on both sides of the budget.",
+                low?, high?
+            );
             (low? < limit? && limit? < high?).then(|| Error::new("near-budget", message).hint(hint))
         };
         intervals.into_iter().filter_map(doubt).collect()

@@ -6,7 +6,7 @@ use press_records::{Error, JobId, Metrics, Quality, Result, Scores, Settings, Ve
 use serde::Serialize;
 use specta::Type;
 
-use super::{Cell, Comparison, Entry, Goal, Pairing, Question, Session, evidence::Member};
+use super::{Cell, Entry, Goal, Pairing, Question, Session, evidence::Member};
 use crate::{Judgement, compression, interval::Interval, metrics, scores::scores, verdict::verdict};
 
 /// The figures that a baseline has against itself.
@@ -61,13 +61,13 @@ impl Row {
     }
 
     /// In a word, for a reader who cannot see that it is greyed out.
-    pub fn standing(&self, of: &Comparison) -> &'static str {
-        match of.winners.contains(&self.name) {
-            true if of.winners.len() == 1 => "winner",
+    pub fn standing(&self, winners: &[String], question: &Question) -> &'static str {
+        match winners.contains(&self.name) {
+            true if winners.len() == 1 => "winner",
             true => "tied",
             false if self.is_finalist => "runner-up",
             false if self.ruled_out.is_some() => "ruled out",
-            false if !self.misses.is_empty() && of.question.budgets.is_empty() => "degraded",
+            false if !self.misses.is_empty() && question.budgets.is_empty() => "degraded",
             false if !self.misses.is_empty() => "fails",
             false if !self.is_ranked => "not ranked",
             false => "",

@@ -17,7 +17,7 @@ fn headed(first: &str, rest: impl Iterator<Item = String>) -> Vec<String> {
 impl Comparison {
     /// Whether it is the baseline, and how it stands.
     pub fn role(&self, row: &Row) -> String {
-        let standing = match (row.standing(self), row.metrics.quality_drop) {
+        let standing = match (row.standing(&self.winners, &self.question), row.metrics.quality_drop) {
             ("degraded", Some(drop)) if drop >= 0.005 => format!("degraded by {}", amount(drop, &row.scores, true)),
             (word, _) => word.to_owned(),
         };

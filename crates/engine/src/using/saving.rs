@@ -25,6 +25,12 @@ use super::private::Private;
 use crate::{Engine, ExportFormat, Operation, Picks, write_export};
 
 impl Engine {
+    /// To offer for the folder in which a job's model is saved.
+    pub async fn usual_folder_name(&self, id: JobId) -> Result<String> {
+        let job = self.store.job(id).await?;
+        Ok(format!("{}-{id}", press_jobs::model_set::model_name(&job).trim_end_matches(".onnx")))
+    }
+
     /// A search's or a repair's choice, or else the job's own model. The folder must be new or empty.
     pub async fn save(&self, id: JobId, folder: &Path, operation: &Operation<'_>) -> Result<Saved> {
         let job = self.builder_of(id).await?;

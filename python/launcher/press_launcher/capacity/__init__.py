@@ -1,4 +1,4 @@
-"""Finds how many requests a second a model can take within a latency objective. `docs/reference/capacity.md` has the method."""
+"""Finds how many requests a second a model can take in time. `docs/reference/capacity.md` has the method."""
 
 from __future__ import annotations
 

@@ -92,6 +92,10 @@ def _ranked(
         shown = f"Sample {at + 1}"
     elif isinstance(given, str):
         to_try = shown = given
+    elif "ranking" in answer:
+        # By the numbers that a ranking gives them.
+        passages = (f"{number}: {passage}" for number, passage in enumerate(given[1:], 1))
+        to_try, shown = json.dumps(given), " | ".join([given[0], *passages])
     else:
         to_try, shown = json.dumps(given), (" " if model.data_kind == "entities" else " | ").join(given)
     row: Disagreement = {
