@@ -40,7 +40,7 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
   const runExample = (name: string) => attempt(() => intake.runExample(name));
 
   const [narrowing, setNarrowing] = useState(UNNARROWED);
-  const { listed, rows, isNarrowed, setOpen } = useRows(overview, narrowing, wanted.ids);
+  const { listed, rows, running, isNarrowed, setOpen } = useRows(overview, narrowing, wanted.ids);
   const ids = useMemo(() => rows.map(({ id }) => id), [rows]);
   // No action may reach a job that is not listed.
   const visible = among(ids, wanted.ids);
@@ -68,7 +68,7 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
       <header className="toolbar">
         <h1>Queue</h1>
         <span className="quiet figure one-line" role="status">
-          {describe(queue)}
+          {describe(queue, running)}
         </span>
         <div className="buttons">
           {!isEmpty && <ExamplesMenu onRun={runExample} />}
@@ -133,8 +133,8 @@ export function QueueScreen({ overview, intake, comparing, selection: wanted, on
   );
 }
 
-function describe({ state, active, queued, due }: Queue): string {
-  const counts = [active > 0 && `${active} running`, queued > 0 && `${queued} queued`].filter(Boolean).join(", ");
+function describe({ state, active, queued, due }: Queue, running: number): string {
+  const counts = [running > 0 && `${running} running`, queued > 0 && `${queued} queued`].filter(Boolean).join(", ");
   if (state === "halted")
     return [active > 0 ? "Halts when the running jobs end" : "Halted", counts].filter(Boolean).join(" · ");
   return queued > due ? `Not started · ${counts}` : counts;

@@ -27,6 +27,12 @@ export function rowsOf(ids: number[], groups: JobGroup[], isOpen: (row: ListRow)
   });
 }
 
+/** How many of these jobs are runs of a search that is itself among them. */
+export function runsOfSearches(ids: number[], groups: JobGroup[]): number {
+  const searches = groups.filter(({ of, id }) => of === "search" && ids.includes(id));
+  return ids.filter((id) => searches.some(({ runs }) => runs.includes(id))).length;
+}
+
 /** Without the name of its search or batch, which stands in the row above. */
 export function runName(name: string): string {
   return name.slice(name.indexOf(": ") + 1).trim();

@@ -2,9 +2,9 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { commands } from "../bindings";
 import type { Overview } from "../engine/records";
-import { EVERY_JOB } from "../engine/useJobs";
+import { EVERY_JOB, useJobIds } from "../engine/useJobs";
 import { type Narrowing, UNNARROWED, VIEWS } from "./JobFilters";
-import { rowsOf } from "./rows";
+import { rowsOf, runsOfSearches } from "./rows";
 
 /** The rows of the list. A list that is narrowed has every job that matches, each in a row of its own. */
 export function useRows(overview: Overview, { search, view }: Narrowing, selected: number[]) {
@@ -28,5 +28,7 @@ export function useRows(overview: Overview, { search, view }: Narrowing, selecte
   }, [listed.data, opened, selected]);
   const setOpen = (id: number, isOpen: boolean) =>
     setOpened((was) => [...was.filter((other) => other !== id), ...(isOpen ? [id] : [])]);
-  return { listed, rows, isNarrowed, setOpen };
+  const atWork = useJobIds(overview, { statuses: ["setting_up", "running", "measuring"] }).data ?? [];
+  const running = atWork.length - runsOfSearches(atWork, listed.data?.groups ?? []);
+  return { listed, rows, running, isNarrowed, setOpen };
 }
