@@ -65,6 +65,20 @@ fn a_repair_excludes_the_one_damaged_node_and_queues_a_plain_recipe() {
 
 #[test]
 #[ignore = "slow suite"]
+fn a_search_notes_nothing_of_discarded_models_and_its_doubt_reaches_the_model_card() {
+    let sandbox = Sandbox::new();
+    let jobs = sandbox.json(&["example", "network"], 0);
+    let search = jobs.as_array().unwrap().last().unwrap();
+    assert!(search["findings"]["repair"]["trials"][0].is_object(), "{search}");
+    let notes = search["notes"].as_array().unwrap();
+    assert!(notes.iter().all(|it| it["code"] != "weights-left" && it["code"] != "output-renamed"), "{notes:?}");
+    sandbox.json(&["save", "1", "saved"], 0);
+    let card = fs::read_to_string(sandbox.path("saved/README.md")).unwrap();
+    assert!(card.contains("Job 1 chose it") && card.contains("would settle it"), "{card}");
+}
+
+#[test]
+#[ignore = "slow suite"]
 fn a_search_chooses_on_some_rows_checks_on_others_and_repairs_what_is_worth_it() {
     let sandbox = Sandbox::new();
     sandbox.python(FRAGILE);

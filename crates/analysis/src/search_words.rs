@@ -1,6 +1,6 @@
 //! What a search says of its budget, of each candidate, and of having found nothing.
 
-use press_records::{Candidate, DropUnit, Fate, Metrics, Scores, Search, SearchGoal, Standing};
+use press_records::{AgreementKind, Candidate, DropUnit, Fate, Metrics, Scores, Search, SearchGoal, Standing};
 
 use crate::units::{bytes, milliseconds, thousands};
 
@@ -22,6 +22,9 @@ pub fn amount(value: f64, scores: &Scores, with_name: bool) -> String {
 
 fn score_name(scores: &Scores) -> String {
     match scores.main().map(|it| &it.score) {
+        Some(score) if score.label == AgreementKind::Cosine.score().label => {
+            "cosine similarity with the original".to_owned()
+        }
         Some(score) if score.is_agreement => "agreement with the original".to_owned(),
         // F1 and BLEU keep their capitals.
         Some(score) if score.label.chars().skip(1).all(|it| it.is_lowercase() || it == ' ') => {
@@ -79,7 +82,15 @@ impl Loss<'_> {
                         format!("The loss that was seen is so near the budget of {} that few data sets", of(budget))
                     }
                 };
-                format!("{seen}, but {rows} rows cannot rule out a loss of {}. {advice} would settle it.", of(high))
+                let doubt = if drop > budget {
+                    let (budget, low, high) = (of(budget), of(low.max(0.0)), of(high));
+                    format!(
+                        "which is over the budget of {budget}, but on {rows} rows the true loss may be anywhere from {low} to {high}"
+                    )
+                } else {
+                    format!("but {rows} rows cannot rule out a loss of {}", of(high))
+                };
+                format!("{seen}, {doubt}. {advice} would settle it.")
             }
         }
     }

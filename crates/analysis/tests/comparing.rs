@@ -1,8 +1,9 @@
 use press_analysis::{
     chart::{Axes, front},
     compare::{Budgets, Comparison, Entry, Goal, Pairing, Question, Session, compare, regressions},
+    export::{Card, Compared},
 };
-use press_records::{Metrics, OperatorTime, Samples, Settings};
+use press_records::{Error, Metrics, OperatorTime, Samples, Saved, Settings};
 use serde_json::{Value, json};
 
 const ROUNDS: u64 = 200;
@@ -201,4 +202,15 @@ fn no_gate_passes_without_a_baseline_or_on_other_inputs() {
         let gate = regressions(&[now], std::slice::from_ref(&sound), 5.0, &Settings::default()).unwrap();
         assert!(!gate.passes() && gate.unproven[0] == "int8", "{gate:?}");
     }
+}
+
+#[test]
+fn a_model_card_says_once_why_the_quality_is_unknown() {
+    let mut sessions = [session(&[Entry { job: Some(1), ..model("int8", 10_000, 67, 90) }])];
+    let doubt = Error::new("few-inputs", "30 different inputs are too few to rule out damage");
+    sessions[0].models[1].samples.scores[0].score.evidence.doubts.push(doubt);
+    let compared = Compared { comparison: ask(&sessions, Question::default()), sessions: sessions.into(), made_at: 0 };
+    let saved = Saved { job: 1, folder: String::new(), files: Vec::new(), commands: Vec::new(), notes: Vec::new() };
+    let card = Card { compared: &compared, saved: &saved, base_name: "base", packaged: None, notes: &[] }.markdown();
+    assert_eq!(card.to_lowercase().matches("too few").count(), 1, "{card}");
 }

@@ -56,6 +56,11 @@ fn a_loss_is_told_in_plain_words_with_the_rows_that_would_settle_it() {
         said([3.0, 2.0, 4.0], 400),
         "It lost 3 points of quality on 400 rows, which is over the budget of 1 point."
     );
+    assert_eq!(
+        said([1.5, -0.2, 4.0], 87),
+        "It lost 1.5 points of quality, which is over the budget of 1 point, but on 87 rows the true loss may be anywhere \
+         from 0 points to 4 points. About 2,200 rows would settle it."
+    );
     assert!(said([1.0, 0.5, 1.5], 400).ends_with("so near the budget of 1 point that few data sets would settle it."));
 }
 

@@ -10,6 +10,9 @@ use press_records::{
 
 use crate::{capacity_report, findings_report, machine_report, print::table};
 
+/// Of a stage's name and its state together.
+const STAGE_WIDTH: usize = 27;
+
 type Figure = fn(&Metrics) -> Option<String>;
 
 pub fn results(jobs: &[Job]) -> String {
@@ -19,10 +22,8 @@ pub fn results(jobs: &[Job]) -> String {
 pub fn result(job: &Job) -> String {
     let mut parts = vec![format!("Job {} ({}) {}", job.id, job.name, ended(job))];
     parts.extend(job.summary.clone());
-    let is_said = |reason: &Error| {
-        let clause = reason.message.trim_end_matches('.').to_lowercase();
-        reason.code == "over-limit" || job.summary.as_ref().is_some_and(|it| it.to_lowercase().contains(&clause))
-    };
+    let is_said =
+        |reason: &Error| reason.code == "over-limit" || job.summary.as_ref().is_some_and(|it| reason.is_said_in(it));
     let reasons = job.reasons.iter().map(|it| format!("{} {}", if is_said(it) { "" } else { &it.message }, it.hint));
     parts.extend(reasons.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()));
     parts.extend(
@@ -99,7 +100,8 @@ pub fn stage(stage: &Stage) -> String {
         StageStatus::Failed => ('✗', "failed".to_owned()),
         StageStatus::Stopped => ('■', "stopped".to_owned()),
     };
-    format!("  {mark} {:<16} {state:>11}  {}", stage.name, stage.detail).trim_end().to_owned()
+    let width = STAGE_WIDTH.saturating_sub(stage.name.chars().count());
+    format!("  {mark} {} {state:>width$}  {}", stage.name, stage.detail).trim_end().to_owned()
 }
 
 pub fn jobs(jobs: &[Job]) -> String {

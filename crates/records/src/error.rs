@@ -19,6 +19,8 @@ pub struct Error {
 }
 
 impl Error {
+    /// Of the note that says how a search's choice stands against its budget.
+    pub const QUALITY_BUDGET: &str = "quality-budget";
     const CANCELLED: &str = "cancelled";
     const OUT_OF_TIME: &str = "out-of-time";
     const UNREADABLE_JOB: &str = "unreadable-job";
@@ -31,6 +33,11 @@ impl Error {
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = hint.into();
         self
+    }
+
+    /// Whether a text already holds the message, as a sentence or as a clause.
+    pub fn is_said_in(&self, text: &str) -> bool {
+        text.to_lowercase().contains(&self.message.trim_end_matches('.').to_lowercase())
     }
 
     pub fn cancelled() -> Self {

@@ -44,7 +44,7 @@ impl AgreementKind {
         [Self::TopClass, Self::Cosine, Self::Token].into_iter().find(|kind| kind.score().label == *label)
     }
 
-    fn score(self) -> Score {
+    pub fn score(self) -> Score {
         let words = match self {
             Self::TopClass => ["Same top class", "Same class", "same top class on {value} of {inputs}"],
             Self::Cosine => ["Cosine similarity", "Cosine", "output similarity {value} on {inputs}"],

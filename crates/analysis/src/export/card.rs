@@ -36,9 +36,15 @@ impl Card<'_> {
             Quality::Unknown => "It is not known whether it has kept its quality.",
         };
         let lead = if conditions.is_some() { format!("{figures}.") } else { "It was not measured.".to_owned() };
-        let remarks = row.judgement.sentences().into_iter().chain(self.notes.iter().cloned());
-        let remarks = remarks
-            .chain(row.flags.iter().filter(|_| conditions.is_some()).cloned())
+        let reasons = row.judgement.sentences();
+        let flags =
+            row.flags.iter().filter(|flag| conditions.is_some() && reasons.iter().all(|it| it.code != flag.code));
+        let remarks = reasons
+            .iter()
+            .filter(|it| !it.is_said_in(&lead))
+            .chain(self.notes)
+            .chain(flags)
+            .cloned()
             .chain(conditions.and_then(crate::disturbance))
             .map(|it| it.message);
         let olive = entry.packages.get("olive-ai").map(|it| format!(" {it}")).unwrap_or_default();

@@ -121,12 +121,14 @@ impl Engine {
             commands: commands(packaged.as_ref()),
             notes: Vec::new(),
         };
+        // A search's budget may be stricter than the limit that "kept" is judged by.
+        let budget = job.notes.iter().filter(|it| it.code == Error::QUALITY_BUDGET);
         let card = Card {
             compared: &compared,
             saved: &saved,
             base_name: model_name(&job),
             packaged: packaged.as_ref(),
-            notes: &notes,
+            notes: &Vec::from_iter(budget.chain(&notes).cloned()),
         };
         fs::write(part.join("README.md"), private.text(&card.markdown())).doing("write to", &folder)?;
         let row = compared.comparison.rows.iter().find(|row| row.job == Some(job.id));

@@ -39,7 +39,7 @@ impl Choice<'_> {
         let runtime = Error::new("other-runtime", "It runs on OpenVINO, and not on ONNX Runtime.")
             .hint("To keep to ONNX Runtime, search with --runtime onnxruntime.");
         let budget =
-            Error::new("quality-budget", format!("Job {search} chose it, {how}. {}", self.assessment.sentence));
+            Error::new(Error::QUALITY_BUDGET, format!("Job {search} chose it, {how}. {}", self.assessment.sentence));
         self.needs_other_runtime.then_some(runtime).into_iter().chain([budget]).collect()
     }
 

@@ -160,7 +160,12 @@ async fn build(running: RunningJob<'_>, recipe: &Value, name: &str) -> Result<Bu
     fs::create_dir_all(&output).doing("create", &output)?;
     let recipe = Box::pin(running.calibrated(&press_recipe::confine(recipe, &output, &folder.join("cache")))).await?;
     let build = async |worker: &mut Worker<'_>| running.run_passes(worker, &recipe, &output).await;
-    runtime.launcher.with_warm_worker((&attempt.runner.warm_pool, Preload::Olive), &runtime.scope, build).await
+    // What the passes note is about a model that is thrown away, so it stays in the log alone.
+    let notes = attempt.tracker.report().outcome.notes;
+    let pool = (&attempt.runner.warm_pool, Preload::Olive);
+    let built = runtime.launcher.with_warm_worker(pool, &runtime.scope, build).await;
+    attempt.tracker.record(|outcome| outcome.notes = notes);
+    built
 }
 
 impl ExclusionTrials<'_> {
