@@ -39,6 +39,10 @@ export function JobRow({ row: { id, parent } }: { row: ListRow }) {
 }
 
 function gist(job: Job): string {
+  const { verdict, metrics } = job;
+  // The reason for the doubt would fill the row.
+  if (verdict.quality === "unknown" && verdict.speed !== "unknown" && metrics.speedup)
+    return `Quality unknown, at ${metrics.speedup.toFixed(2)}× the original's speed`;
   const passes = job.stages.filter(({ kind }) => kind === "pass").map(({ name }) => name);
   const planned = job.options.inquiry ? "" : passes.join(" → ");
   return (job.summary ?? job.error?.message)?.replaceAll("`", "") ?? planned;
