@@ -27,3 +27,7 @@ export function useJobIds(overview: Overview, filter: Partial<JobFilter>) {
     gcTime: 0,
   });
 }
+
+export function useActiveJobIds(overview: Overview): number[] {
+  return useJobIds(overview, { statuses: ["setting_up", "running", "measuring"] }).data ?? [];
+}

@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { commands } from "../bindings";
 import type { Overview } from "../engine/records";
-import { EVERY_JOB, useJobIds } from "../engine/useJobs";
+import { EVERY_JOB, useActiveJobIds } from "../engine/useJobs";
 import { type Narrowing, UNNARROWED, VIEWS } from "./JobFilters";
 import { rowsOf, runsOfSearches } from "./rows";
 
@@ -28,7 +28,7 @@ export function useRows(overview: Overview, { search, view }: Narrowing, selecte
   }, [listed.data, opened, selected]);
   const setOpen = (id: number, isOpen: boolean) =>
     setOpened((was) => [...was.filter((other) => other !== id), ...(isOpen ? [id] : [])]);
-  const atWork = useJobIds(overview, { statuses: ["setting_up", "running", "measuring"] }).data ?? [];
+  const atWork = useActiveJobIds(overview);
   const running = atWork.length - runsOfSearches(atWork, listed.data?.groups ?? []);
   return { listed, rows, running, isNarrowed, setOpen };
 }

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { commands } from "../bindings";
 import type { Comparing } from "../compare/useComparing";
 import type { Overview, Retry, Review } from "../engine/records";
-import { useJob, useJobIds } from "../engine/useJobs";
+import { useActiveJobIds, useJob, useJobIds } from "../engine/useJobs";
 import { useAttempt } from "../parts/trouble";
 import type { ListRow } from "./rows";
 import { among, step } from "./selection";
@@ -37,7 +37,7 @@ export function useSteering(
   const withRuns = [...new Set([...selected, ...rows.flatMap(({ runs = [] }) => runs)])];
   const [question, setQuestion] = useState<Question>();
   const queue = useJobIds(overview, { statuses: ["queued"] }).data ?? [];
-  const atWork = useJobIds(overview, { statuses: ["setting_up", "running", "measuring"] }).data ?? [];
+  const atWork = useActiveJobIds(overview);
   const active = among(atWork, selected);
   const stopped = among(useJobIds(overview, { statuses: ["failed", "cancelled", "interrupted"] }).data ?? [], selected);
   const pinned = among(useJobIds(overview, { pinned: true }).data ?? [], withRuns);
