@@ -50,7 +50,7 @@ fn a_recipes_own_environment_is_built_once_after_consent_survives_a_kill_and_can
     killed.kill().unwrap();
     killed.wait().unwrap();
     assert_eq!(listed(&sandbox, id).unwrap()["ready"], false);
-    assert_eq!(sandbox.json(&["doctor"], 1)["problems"][0]["repair"], id);
+    assert_eq!(sandbox.doctor()["problems"][0]["repair"], id);
 
     let mut other = prepare();
     let job = sandbox.json(&["run", "sample.json", "--trust", "--no-measure"], 0)[0].take();
@@ -67,7 +67,7 @@ fn a_recipes_own_environment_is_built_once_after_consent_survives_a_kill_and_can
 
     let module = compiled.unwrap().path().parent().unwrap().with_file_name("press_sample.py");
     fs::write(&module, "cut").unwrap();
-    assert!(sandbox.json(&["doctor"], 1)["problems"][0]["message"].as_str().unwrap().contains("press_sample"));
+    assert!(sandbox.doctor()["problems"][0]["message"].as_str().unwrap().contains("press_sample"));
     assert_eq!(sandbox.json(&["env", "repair", id], 0)["ready"], true);
     assert_eq!(fs::read_to_string(&module).unwrap(), "VERSION = '1.5'\n");
 

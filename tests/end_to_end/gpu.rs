@@ -6,7 +6,7 @@ use crate::rig::Sandbox;
 
 fn with_a_gpu() -> Option<(Sandbox, Value)> {
     let sandbox = Sandbox::new();
-    let found: Value = serde_json::from_str(&sandbox.run(&["doctor", "--json"]).stdout).unwrap();
+    let found = sandbox.doctor();
     if found["hardware"]["gpus"][0].is_null() {
         eprintln!("SKIPPED: this machine has no NVIDIA GPU");
         return None;
@@ -28,7 +28,7 @@ fn run_on(provider: &str, pass: &str) -> Option<(Sandbox, Value)> {
 fn a_half_precision_model_is_measured_on_cuda_with_its_vram() {
     let Some((sandbox, job)) = run_on("CUDAExecutionProvider", "OnnxFloatToFloat16") else { return };
     assert!(job["metrics"]["peak_vram_bytes"].as_u64().unwrap() > 50_000_000);
-    assert_eq!(sandbox.json(&["doctor"], 0)["providers"][1]["state"], "working");
+    assert_eq!(sandbox.doctor()["providers"][1]["state"], "working");
 }
 
 #[test]

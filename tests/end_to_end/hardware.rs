@@ -19,7 +19,8 @@ fn with_two_gpus() -> Sandbox {
 fn the_doctor_reports_each_gpu_and_calls_a_provider_working_only_after_an_inference() {
     let mut sandbox = with_two_gpus();
     sandbox.own_environments();
-    let found = sandbox.json(&["doctor"], 0);
+    let found = sandbox.doctor();
+    assert_eq!(found["problems"], json!([]));
     assert_eq!(found["hardware"]["driver"], json!({ "version": "580.65.06", "cuda": "13.0" }));
     assert_eq!(
         found["hardware"]["gpus"][1],
@@ -30,7 +31,7 @@ fn the_doctor_reports_each_gpu_and_calls_a_provider_working_only_after_an_infere
     assert!(provider(&found, "cuda")["download_bytes"].as_u64().unwrap() > 1_000_000_000);
 
     sandbox.set("STAND_IN_DRIVER", "mismatch");
-    let found = sandbox.json(&["doctor"], 1);
+    let found = sandbox.doctor();
     assert_eq!(
         (&found["problems"][0]["code"], &provider(&found, "cuda")["state"]),
         (&json!("driver-broken"), &json!("absent"))

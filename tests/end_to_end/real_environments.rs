@@ -40,7 +40,7 @@ fn openvino_runs_on_the_cpu() {
         );
         assert_eq!(package(&job, "onnxruntime"), "");
     }
-    let has_bfloat16 = sandbox.json(&["doctor"], 0)["hardware"]["cpu_features"].to_string().contains("avx512bf16");
+    let has_bfloat16 = sandbox.doctor()["hardware"]["cpu_features"].to_string().contains("avx512bf16");
     assert_eq!(sandbox.job(2)["notes"].to_string().contains("reduced-precision"), has_bfloat16);
     assert_eq!(sandbox.json(&["doctor", "--prove", "--provider", "openvino"], 0)["steps"][6]["name"], "memory");
 }
@@ -117,7 +117,7 @@ fn with_the_real_cuda_wheels_the_loader_finds_every_library_but_the_drivers() {
         let built = sandbox.json(&["env", "prepare", "--provider", "cuda"], 0);
         assert!(built["id"].as_str().unwrap().starts_with(base));
         let missing = |sandbox: &Sandbox| {
-            let found: Value = serde_json::from_str(&sandbox.run(&["doctor", "--json"]).stdout).unwrap();
+            let found = sandbox.doctor();
             eprintln!("{base}: {}", found["providers"][1]);
             let problems = found["problems"].as_array().unwrap().iter().filter(|it| it["code"] == "library-missing");
             problems.map(|it| it["message"].as_str().unwrap().replace("libcuda.so.1", "")).collect::<String>()

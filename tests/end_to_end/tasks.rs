@@ -79,10 +79,10 @@ fn answers_are_scored_as_squad_scores_them() {
     {
         let window = crate::rig::Desktop::open(&sandbox);
         window.drop_files(&[sandbox.path("recipe.json"), sandbox.path("data/dev.json")]);
-        window.until_text("100 questions");
         let job = || sandbox.json(&["jobs"], 0).as_array()?.iter().find(|it| it["id"] == 3).cloned();
         let dropped = crate::rig::until("the dropped job is scored", || job().filter(|it| it["main_score"] == "f1"));
         assert_eq!(dropped["scores"]["f1"]["value"], sandbox.job(1)["scores"]["f1"]["value"]);
+        assert_eq!(dropped["options"]["data"]["rows"], 100);
         window.until_text("Exact match");
         window.screenshot("answers");
     }

@@ -94,7 +94,8 @@ impl Opened {
         );
         let printed = self.moved_back(&ran.stdout);
         let document = || serde_json::from_str(&printed).unwrap_or_else(|fault| panic!("{line}: {fault}"));
-        let lost = if answer["status"] != ran.status {
+        let lacks_only_space = line.starts_with("doctor") && self.sandbox.doctor()["problems"] == json!([]);
+        let lost = if answer["status"] != ran.status && !(ran.status == 1 && lacks_only_space) {
             vec![format!("the exit status was {}, and is {}: {}", answer["status"], ran.status, ran.stderr)]
         } else if let Some(released) = answer.get("json") {
             losses::of_values(released, &document())

@@ -154,6 +154,16 @@ impl Sandbox {
         serde_json::from_str(&ran.stdout).unwrap()
     }
 
+    /// What `doctor` finds, but for a lack of space on the disk that the tests run on.
+    pub fn doctor(&self) -> Value {
+        let ran = self.run(&["doctor", "--json"]);
+        let mut found: Value = serde_json::from_str(&ran.stdout).unwrap();
+        let problems = found["problems"].as_array_mut().unwrap();
+        assert_eq!(ran.status, i32::from(!problems.is_empty()), "{problems:?}");
+        problems.retain(|problem| problem["code"] != "low-disk");
+        found
+    }
+
     pub fn job(&self, id: i64) -> Value {
         self.json(&["show", &id.to_string()], 0)
     }
