@@ -1,6 +1,6 @@
 //! Searches, repairs and load tests.
 
-use press_engine::{CapacityExport, CapacityReport, Optimization, Preview, Review, Setup, Trust};
+use press_engine::{CapacityExport, CapacityReport, DataChoice, Optimization, Preview, Review, Setup, Trust};
 use press_records::{Error, JobId, Load};
 use serde::Serialize;
 use specta::Type;
@@ -29,8 +29,13 @@ pub async fn preview(app: AppHandle, asked: Optimization) -> Result<Preview, Err
 
 #[tauri::command]
 #[specta::specta]
-pub async fn search_again(app: State<'_, App>, id: JobId, max_quality_drop: f64) -> Result<JobId, Error> {
-    Ok(app.engine()?.search_again(id, max_quality_drop).await?.id)
+pub async fn search_again(
+    app: State<'_, App>,
+    id: JobId,
+    max_quality_drop: Option<f64>,
+    data: Option<DataChoice>,
+) -> Result<JobId, Error> {
+    Ok(app.engine()?.search_again(id, max_quality_drop, data.as_ref()).await?.id)
 }
 
 #[tauri::command]

@@ -71,6 +71,20 @@ fn jobs_are_compared_gated_and_saved_and_an_export_needs_nothing_else() {
 }
 
 #[test]
+fn a_job_that_was_measured_only_as_anothers_original_is_listed_once() {
+    let sandbox = Sandbox::new();
+    sandbox.recipe("tidy.json", json!({ "passes": { "tidy": { "type": "OnnxPeepholeOptimizer" } } }));
+    let output = sandbox.json(&["run", "tidy.json", "--no-measure"], 0)[0]["output"].take();
+    fs::copy(output.as_str().unwrap(), sandbox.path("tiny.onnx")).unwrap();
+    sandbox.json(&["run", "good.json"], 0);
+    let compared = sandbox.json(&["compare", "1", "2"], 0);
+    assert_eq!(
+        (column(&compared, "/job"), column(&compared, "/is_ranked")),
+        (vec![&json!(1), &json!(2)], vec![&json!(true); 2])
+    );
+}
+
+#[test]
 fn models_are_measured_again_together_as_asked_and_a_gain_is_explained() {
     let sandbox = with_two_jobs(&["--no-measure"]);
     assert_eq!(column(&sandbox.json(&["compare", "1", "2"], 0), "/flags/0/code"), ["not-measured"; 2]);

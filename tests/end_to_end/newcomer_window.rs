@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::rig::{Desktop, Sandbox, until};
+use crate::rig::{Desktop, Sandbox, processes::signal, until};
 
 /// Wide layers, whose time goes to reading their weights, so that INT8 is faster on any processor.
 const WIDE: &str = r#"
@@ -15,6 +15,7 @@ ends = [[helper.make_tensor_value_info(f"x{at}", 1, ["batch", sizes[at]])] for a
 graph = helper.make_graph(nodes, "wide", *ends, weights)
 onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), "wide.onnx")
 np.savez("rows.npz", x0=random.normal(size=(300, 512)).astype("f"))
+np.savez("few.npz", x0=random.normal(size=(12, 512)).astype("f"))
 "#;
 
 fn focused(window: &Desktop, text: &str) {
@@ -54,6 +55,35 @@ fn five_actions_lead_from_an_empty_data_folder_to_a_saved_model() {
     assert!(rows(&window) == 1 && sandbox.json(&["jobs"], 0).as_array().unwrap().len() > 1);
     window.click("Optimize");
     window.until_text("Without data, quality is judged on made-up inputs");
+}
+
+#[test]
+fn a_search_that_had_too_few_rows_is_run_again_on_more() {
+    let sandbox = Sandbox::new();
+    sandbox.python(WIDE);
+    let said = sandbox.run(&["optimize", "wide.onnx", "--data", "few.npz", "--provider", "cpu", "--goal", "size"]);
+    assert!(said.stdout.contains("olive-press rerun 1 --data FILE"), "{}{}", said.stdout, said.stderr);
+    let listed = sandbox.run(&["jobs"]).stdout;
+    assert!(listed.contains("\n1    optimize wide") && listed.contains("\n2      INT8"), "{listed}");
+    assert_eq!(sandbox.job(2)["scores"]["agreement"]["budget"], 1.0);
+    assert_eq!(sandbox.json(&["rerun", "1", "--no-cache"], 1)["error"]["code"], "wrong-input");
+    assert_eq!(sandbox.json(&["rerun", "2", "--max-quality-drop", "2"], 1)["error"]["code"], "wrong-input");
+    let next = sandbox.json(&["jobs"], 0).as_array().unwrap().len() + 1;
+
+    let window = Desktop::open(&sandbox);
+    window.resize(1024, 700);
+    window.click("Search again on more data…");
+    window.click("Search");
+    window.until_text("No data has been chosen.");
+    window.drop_files(&[sandbox.path("rows.npz")]);
+    window.see("more-data", "300 samples");
+    window.click("Search");
+    window.until_gone("300 samples");
+    let again = sandbox.json(&["wait", &next.to_string()], 0)[0].take();
+    let (options, first) = (&again["options"], sandbox.job(1));
+    assert_eq!((&options["data"]["rows"], &options["inquiry"]), (&json!(300), &first["options"]["inquiry"]));
+    assert_eq!(options["inquiry"]["goal"], "size");
+    assert!(again["findings"]["candidates"][0]["rows"].as_u64() > first["findings"]["candidates"][0]["rows"].as_u64());
 }
 
 #[test]
@@ -103,6 +133,9 @@ fn the_keyboard_alone_leads_to_a_saved_model_and_to_its_comparison() {
     window.press("Return");
     focused(&window, "The choice is");
     window.see("search-compared", "winner");
+    let overflow = "const it = document.querySelector('.figures'); return it.scrollWidth - it.clientWidth";
+    window.resize(1024, 700);
+    until("the table fits the window", || (window.script(overflow) == 0).then_some(()));
     let (search, compared) = (sandbox.job(1), sandbox.json(&["compare", "1"], 0));
     let choice = sandbox.job(search["findings"]["choice"].as_i64().unwrap());
     assert_eq!(compared["winners"], json!([choice["name"]]));
@@ -111,7 +144,7 @@ fn the_keyboard_alone_leads_to_a_saved_model_and_to_its_comparison() {
 }
 
 #[test]
-fn recipes_that_are_dropped_together_are_queued_together_once_one_is_mended_and_drafts_outlast_the_window() {
+fn recipes_that_are_dropped_together_are_queued_together_once_one_is_mended_and_drafts_outlast_a_crash() {
     let sandbox = Sandbox::new();
     sandbox.json(&["queue", "halt"], 0);
     let pass = |pass| json!({ "passes": { "quantize": pass } });
@@ -136,6 +169,7 @@ fn recipes_that_are_dropped_together_are_queued_together_once_one_is_mended_and_
 
     let is_kept = |drafts: String| drafts.contains("OnnxDynamicQuantization").then_some(());
     until("the edit is kept", || is_kept(std::fs::read_to_string(sandbox.home().join("window/drafts.json")).ok()?));
+    assert!(signal("-KILL", &sandbox.processes("olive-press-desktop")[0]));
     window.quit();
     window.launch();
     window.click("Optimize");

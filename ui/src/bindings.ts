@@ -64,7 +64,7 @@ export const commands = {
 	optimize: (asked: Optimization_Deserialize, trusted: string[]) => __TAURI_INVOKE<number>("optimize", { asked, trusted }),
 	reviewCandidate: (name: string) => __TAURI_INVOKE<Review_Serialize>("review_candidate", { name }),
 	preview: (asked: Optimization_Deserialize) => __TAURI_INVOKE<Preview_Serialize>("preview", { asked }),
-	searchAgain: (id: number, maxQualityDrop: number | null) => __TAURI_INVOKE<number>("search_again", { id, maxQualityDrop }),
+	searchAgain: (id: number, maxQualityDrop: number | null, data: DataChoice_Deserialize | null) => __TAURI_INVOKE<number>("search_again", { id, maxQualityDrop, data }),
 	usualQuestion: (picks: Picks) => __TAURI_INVOKE<Question_Serialize | null>("usual_question", { picks }),
 	jobGroups: () => __TAURI_INVOKE<JobGroup[]>("job_groups"),
 	windowDrafts: () => __TAURI_INVOKE<string>("window_drafts"),
@@ -188,6 +188,8 @@ export type Actions = {
 	rerun: boolean,
 	/**  Its quality is unknown, and another measurement may settle it. */
 	measure_again: boolean,
+	/**  It is a search that could not tell whether its choice is within the budget. */
+	search_on_more_data: boolean,
 	save: boolean,
 	/**  Its model, or that of its choice, can be tried and served. */
 	try_and_serve: boolean,
@@ -3014,6 +3016,8 @@ export type Score_Deserialize = {
 	has_limit: boolean,
 	/**  The drop that its field accepts, in place of the general limits in the settings. */
 	limit?: number | null,
+	/**  The quality budget of the search that measured it. A model that has lost more is not called kept. */
+	budget?: number | null,
 	evidence?: Evidence_Deserialize,
 };
 
@@ -3034,6 +3038,8 @@ export type Score_Serialize = {
 	has_limit: boolean,
 	/**  The drop that its field accepts, in place of the general limits in the settings. */
 	limit: number | null,
+	/**  The quality budget of the search that measured it. A model that has lost more is not called kept. */
+	budget?: number | null,
 	evidence: Evidence_Serialize,
 };
 

@@ -50,10 +50,19 @@ impl Judgement {
             Some((_, part)) if reasons.is_empty() => reasons.push(Error::new("wrong-values", part)),
             _ => {}
         }
+        let over_budget =
+            |drop: fn(&ScoreResult) -> Option<f64>| deciding.iter().find_map(|it| past_budget(it, drop(it)?));
+        if reasons.is_empty() {
+            reasons.extend(over_budget(|it| it.drop_low));
+        }
         if !reasons.is_empty() {
             return Self { quality: Quality::Degraded, reasons };
         }
         reasons.extend(evidence().flat_map(|it| it.doubts.clone()));
+        reasons.extend(over_budget(|it| it.drop).map(|it| {
+            let message = format!("{}, though that may be chance", it.message);
+            Error { message, ..it }.hint("Search again on more data.")
+        }));
         if reasons.is_empty() {
             reasons.extend(deciding.iter().find_map(|it| too_wide(it, limits)));
         }
@@ -96,6 +105,12 @@ fn amount(value: f64, of: &ScoreResult) -> String {
 fn over_limit(of: &ScoreResult, limits: &Settings) -> Error {
     let (lost, limit) = (amount(of.lost().unwrap_or_default(), of), amount(limit(of, limits), of));
     Error::new(OVER_LIMIT, format!("{} is worse by {lost}, and the limit is {limit}", of.score.label))
+}
+
+fn past_budget(of: &ScoreResult, drop: f64) -> Option<Error> {
+    let budget = of.score.budget.filter(|budget| drop > budget + ROUNDING)?;
+    let (lost, budget) = (amount(of.drop?, of), amount(budget, of));
+    Some(Error::new("over-budget", format!("it lost {lost}, and its search allowed {budget}")))
 }
 
 fn too_wide(of: &ScoreResult, limits: &Settings) -> Option<Error> {
@@ -170,6 +185,25 @@ mod tests {
         let both = scores(&[("f1", Some(0.9), 0.86, json!({})), ("exact", Some(0.8), 0.76, json!({}))]);
         let within = |budget| Judgement::beside_budget(&both, &Settings::default(), budget).quality;
         assert_eq!([within(5.0), within(3.0)], [Quality::Kept, Quality::Degraded]);
+    }
+
+    #[test]
+    fn a_loss_over_a_searchs_budget_is_never_kept_and_another_budget_replaces_that_one() {
+        let right = |wrong: usize| {
+            let values = Vec::from_iter((0..1000).map(|row| f64::from(row >= wrong)));
+            samples("right", "share", &values, json!({ "budget": 0.5 }))
+        };
+        let losing = |rows| crate::scores(&[right(rows)], &[right(0)]);
+        let judged = [4, 7, 18].map(|rows| Judgement::of(&losing(rows), &Settings::default()).with_reason());
+        assert_eq!(
+            judged.each_ref().map(Option::as_deref),
+            [
+                None,
+                Some("unknown: it lost 0.7 pt, and its search allowed 0.5 pt, though that may be chance"),
+                Some("degraded: it lost 1.8 pt, and its search allowed 0.5 pt")
+            ]
+        );
+        assert_eq!(Judgement::beside_budget(&losing(18), &Settings::default(), 3.0).quality, Quality::Kept);
     }
 
     #[test]

@@ -200,7 +200,7 @@ mod tests {
     fn synthesised_inputs_are_named() {
         assert_eq!(
             say([0.99, 1.0, 1.01], 1.0, None, 0.99991, &conditions(InputsOrigin::Synthesised, AgreementKind::Cosine)),
-            "Quality unknown: it was measured by one cosine alone, which can hide damage (output similarity 0.9999 on \
+            "Quality unknown: it was measured by one cosine alone, which can hide damage (cosine similarity 0.9999 on \
              synthesised inputs); the same speed (0.99× to 1.01×), the same size"
         );
     }

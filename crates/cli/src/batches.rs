@@ -159,7 +159,7 @@ impl Client {
             print::aside(&format!("Job {} ({}) failed: {error}", job.id, job.name));
         }
         let jobs = self.in_order(&runs).await?;
-        self.print(&jobs, || report::jobs(&jobs));
+        self.print(&jobs, || report::jobs(&jobs, &[]));
         let time = self.engine.time_of_batches(&ids).await?;
         if time.bottleneck.is_some() {
             print::aside(&format!("\n{}", time_use(&time, false)));
@@ -177,7 +177,7 @@ impl Client {
             let mut document = json!(batch);
             document["time"] = json!(time);
             self.print(&document, || {
-                format!("{}\n\n{}\n\n{}", table(&[row(&batch)]), report::jobs(&jobs), time_use(&time, true))
+                format!("{}\n\n{}\n\n{}", table(&[row(&batch)]), report::jobs(&jobs, &[]), time_use(&time, true))
             });
             return Ok(());
         }

@@ -94,12 +94,13 @@ impl Client {
             self.engine.list(&JobFilter { search: words.join(" "), statuses: status, pinned, degraded }).await?;
         ids.sort_unstable();
         let jobs = self.engine.these_jobs(&ids[ids.len().saturating_sub(last.unwrap_or(usize::MAX))..]).await?;
+        let groups = self.engine.job_groups().await?;
         let is_new = jobs.is_empty() && self.engine.list(&JobFilter::default()).await?.is_empty();
         self.print(&jobs, || {
             if is_new {
                 "There are no jobs yet. Try: olive-press example sentiment".to_owned()
             } else {
-                report::jobs(&jobs)
+                report::jobs(&jobs, &groups)
             }
         });
         Ok(())

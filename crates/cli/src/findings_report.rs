@@ -1,13 +1,13 @@
 //! What a search or a repair has found, as text for people.
 
 use press_engine::units;
-use press_records::{Candidate, Findings, Metrics, Repair};
+use press_records::{Candidate, Findings, Job, Metrics, Repair};
 
 use crate::print::table;
 
 const MOST_NODES: usize = 12;
 
-pub fn findings(found: &Findings) -> String {
+pub fn findings(found: &Findings, Job { id, can, .. }: &Job) -> String {
     let (finalists, others): (Vec<_>, Vec<_>) = found.candidates.iter().partition(|it| it.is_finalist);
     let listed = |all: &[&Candidate], first: &str, quality: Option<String>| {
         let head = ["Job", first, "Speed-up", "Size"]
@@ -23,10 +23,12 @@ pub fn findings(found: &Findings) -> String {
     let not_tried = (!found.not_tried.is_empty())
         .then(|| format!("Not tried: {}. To try them too, add --all-candidates.", found.not_tried.join("; ")));
     let wider = found.wider_budget.map(|it| {
-        format!("The nearest miss would be within a wider budget. Search again with --max-quality-drop {it}.")
+        format!("The nearest miss would be within a wider budget. To search with that: olive-press rerun {id} --max-quality-drop {it}")
     });
+    let more_data =
+        can.search_on_more_data.then(|| format!("To search again on more data: olive-press rerun {id} --data FILE"));
     let tables = [listed(&finalists, "Candidate", lost), listed(&others, "Ruled out", None)];
-    let parts = tables.into_iter().chain([wider, not_tried, found.repair.as_ref().map(repair)]);
+    let parts = tables.into_iter().chain([wider, more_data, not_tried, found.repair.as_ref().map(repair)]);
     String::from_iter(parts.flatten().map(|part| format!("\n{part}\n")))
 }
 

@@ -5,7 +5,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use press_engine::{Optimization, PROVIDERS, Setup, Trust};
-use press_records::{Findings, JobId, Result, Runtime, Search, SearchGoal, Status};
+use press_records::{Findings, Job, JobId, Result, Runtime, Search, SearchGoal, Status};
 use serde_json::json;
 
 use crate::{
@@ -91,9 +91,13 @@ impl Client {
         self.search(&optimization, asked.setup.setup(), trust(asked.trust), asked.following).await
     }
 
-    /// Prints the choice first. Where there is none, the search itself is first, and else it is last.
     pub async fn search(&self, asked: &Optimization, setup: Setup, trust: Trust, following: Following) -> Result<bool> {
-        let own = self.follow_one(self.engine.optimize(asked, setup, trust).await?, following).await?;
+        self.follow_search(self.engine.optimize(asked, setup, trust).await?, following).await
+    }
+
+    /// Prints the choice first. Where there is none, the search itself is first, and else it is last.
+    pub async fn follow_search(&self, queued: Job, following: Following) -> Result<bool> {
+        let own = self.follow_one(queued, following).await?;
         let Findings { choice, candidates, .. } = own.kind().findings().cloned().unwrap_or_default();
         let mut jobs = self.engine.these_jobs(&Vec::from_iter(candidates.iter().map(|it| it.job))).await?;
         jobs.sort_by_key(|job| candidates.iter().position(|it| it.job == job.id));

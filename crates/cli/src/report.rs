@@ -1,8 +1,8 @@
 //! Results as text for people.
 
-use std::path::Path;
+use std::{collections::HashMap, path::Path};
 
-use press_engine::{CapacityReport, Example, units};
+use press_engine::{CapacityReport, Example, JobGroup, units};
 use press_records::{
     Error, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, ScoreFormat, ScoreResult, Stage, StageStatus,
     Status, Timestamp,
@@ -29,7 +29,7 @@ pub fn result(job: &Job) -> String {
     parts.extend(
         job.can.measure_again.then(|| format!("To measure it again: olive-press compare {} --measure", job.id)),
     );
-    parts.extend(job.kind().findings().map(findings_report::findings));
+    parts.extend(job.kind().findings().map(|found| findings_report::findings(found, job)));
     parts.extend(CapacityReport::of(job.clone()).map(|report| capacity_report::details(&report)));
     let is_comparable = job.can.compare && job.output.is_none() && job.kind().capacity().is_none();
     parts.extend(is_comparable.then(|| format!("Next: olive-press compare {}", job.id)));
@@ -104,13 +104,26 @@ pub fn stage(stage: &Stage) -> String {
     format!("  {mark} {} {state:>width$}  {}", stage.name, stage.detail).trim_end().to_owned()
 }
 
-pub fn jobs(jobs: &[Job]) -> String {
+/// The runs of a search stand under it, by what sets them apart.
+pub fn jobs(jobs: &[Job], groups: &[JobGroup]) -> String {
     if jobs.is_empty() {
         return "No job matches.".to_owned();
     }
     // The past, and then the queue in the order in which it will run.
+    let place = |job: &Job| (!job.status.has_ended(), (job.status == Status::Queued).then_some(job.position));
+    let by_id =
+        HashMap::<JobId, (usize, &Job)>::from_iter(jobs.iter().enumerate().map(|(at, job)| (job.id, (at, job))));
+    let mut searches = HashMap::new();
+    for group in groups {
+        if let JobGroup::Search { id, runs } = group {
+            searches.extend(runs.iter().filter_map(|run| Some((*run, *by_id.get(id)?))));
+        }
+    }
     let mut jobs = Vec::from_iter(jobs);
-    jobs.sort_by_key(|job| (!job.status.has_ended(), (job.status == Status::Queued).then_some(job.position)));
+    jobs.sort_by_key(|job| {
+        let (at, first) = searches.get(&job.id).unwrap_or(&by_id[&job.id]);
+        (place(first), *at, first.id != job.id)
+    });
     let rows = jobs.iter().map(|job| {
         let running = job.progress.as_ref().map(|it| &it.doing);
         let result = job.summary.as_ref().or(job.error.as_ref().map(|error| &error.message)).or(running);
@@ -124,7 +137,9 @@ pub fn jobs(jobs: &[Job]) -> String {
         );
         state.extend(job.options.agent.as_ref().map(|_| "by an agent".to_owned()));
         state.extend(job.pinned.then(|| "pinned".to_owned()));
-        vec![job.id.to_string(), job.name.clone(), state.join(", "), result]
+        let own_name = job.name.split_once(": ").filter(|_| searches.contains_key(&job.id));
+        let name = own_name.map_or_else(|| job.name.clone(), |(_, own)| format!("  {own}"));
+        vec![job.id.to_string(), name, state.join(", "), result]
     });
     table(
         &std::iter::once(["ID", "Name", "Status", "Result"].map(str::to_owned).to_vec())

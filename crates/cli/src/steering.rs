@@ -2,13 +2,13 @@
 
 use clap::{ArgGroup, Subcommand};
 use press_engine::{Engine, Place, Retry, Submission, recipes::Edit};
-use press_records::{Job, JobId, Result};
+use press_records::{Error, Job, JobId, Kind, Result};
 
 use crate::{
     amounts,
     client::Client,
     cluster::ClusterFlags,
-    flags::{Following, trust},
+    flags::{DataFlags, Following, trust},
     follow::{self, TICK},
     print, recipes, report,
 };
@@ -44,9 +44,14 @@ pub enum SteeringCommand {
         #[command(flatten)]
         cluster: Box<ClusterFlags>,
     },
-    /// Run a job's recipe as a new job, with any changes
+    /// Run a job's recipe or a search as a new job, with any changes
     Rerun {
         id: JobId,
+        #[command(flatten)]
+        data: DataFlags,
+        /// For a search, another quality budget
+        #[arg(long, value_name = "POINTS")]
+        max_quality_drop: Option<f64>,
         /// Change a value, as in passes.quantize.per_channel=true. What is not JSON is text, and null removes the key
         #[arg(long, value_name = "PATH=VALUE", value_parser = recipes::setting)]
         set: Vec<Edit>,
@@ -137,7 +142,30 @@ impl Client {
                 self.say_plans(&engine.these_jobs(&ids).await?);
                 return self.follow_unless(add, &ids, following).await;
             }
-            SteeringCommand::Rerun { id, set, fix, name, no_cache, build_only, trust: given, add, following } => {
+            SteeringCommand::Rerun {
+                id,
+                data,
+                max_quality_drop,
+                set,
+                fix,
+                name,
+                no_cache,
+                build_only,
+                trust: given,
+                add,
+                following,
+            } => {
+                if max_quality_drop.is_some() || matches!(engine.job(id).await?.kind(), Kind::Search { .. }) {
+                    if !set.is_empty() || fix || name.is_some() || no_cache || build_only || add {
+                        return Err(Error::new(
+                            "wrong-input",
+                            "A search can be run again only on other data or with another budget.",
+                        )
+                        .hint("For any other change, start a new search with `olive-press optimize`."));
+                    }
+                    let queued = engine.search_again(id, max_quality_drop, data.choice().as_ref()).await?;
+                    return self.follow_search(queued, following).await;
+                }
                 let mut was = engine.rerun_of(id, fix).await?;
                 was.draft.edit(&set)?;
                 if engine.job(id).await?.options.remote.is_some() {
@@ -146,7 +174,7 @@ impl Client {
                 let submission = Submission {
                     remote: None,
                     name: name.or_else(|| Some(was.draft.name.clone())),
-                    data: was.data,
+                    data: data.choice().or(was.data),
                     task: was.task,
                     metric: was.metric,
                     measure: was.measure,
@@ -176,7 +204,7 @@ impl Client {
             SteeringCommand::Unpin { ids } => engine.pin(&ids, false).await.map(|()| ids)?,
         };
         let jobs = engine.these_jobs(&ids).await?;
-        self.print_jobs(&ids, &jobs, || report::jobs(&jobs));
+        self.print_jobs(&ids, &jobs, || report::jobs(&jobs, &[]));
         Ok(true)
     }
 

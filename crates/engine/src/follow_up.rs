@@ -11,7 +11,7 @@ use press_records::{Error, Job, JobId, Kind, Options, Result, Status};
 use press_runtime::variables::Variables;
 use press_store::NewJob;
 
-use crate::{DataChoice, Engine};
+use crate::{DataChoice, Engine, search_inputs::expected_seconds};
 
 impl Engine {
     /// The completed job that built this one's model: itself, or its choice.
@@ -39,8 +39,12 @@ impl Engine {
     }
 
     pub(crate) async fn queue_about(&self, of: &Job, verb: &str, kind: Kind, data: Option<&DataChoice>) -> Result<Job> {
+        let has_new_data = data.is_some();
         let (data, rows) = self.data_for(data, std::slice::from_ref(of))?.unzip();
         let work = Work { data: data.as_ref().map(|data| data.kind), ..Work::of_job(of) };
+        work.require_fitting(data.as_ref().filter(|_| has_new_data))?;
+        let model_bytes = of.options.expected_seconds.and_then(|_| self.model_bytes(&of.recipe, work.working_folder));
+        let expected_seconds = expected_seconds(model_bytes, work.stated_task().as_deref(), data.as_ref());
         let (variables, secrets) = self.variables_for(&of.recipe, work.working_folder).await?;
         let planned = work.plan(&self.home, self.hardware(), &variables)?;
         planned.absent.map_or(Ok(()), Err)?;
@@ -50,12 +54,7 @@ impl Engine {
             source: of.source.clone(),
             working_folder: of.working_folder.clone(),
             recipe: of.recipe.clone(),
-            options: Options {
-                data,
-                code: of.options.code.clone(),
-                expected_seconds: of.options.expected_seconds,
-                ..work.options(planned.plan)
-            },
+            options: Options { data, code: of.options.code.clone(), expected_seconds, ..work.options(planned.plan) },
             variables,
             notes: Vec::new(),
             machine: self.hardware().machine.name.clone(),

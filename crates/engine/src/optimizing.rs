@@ -60,8 +60,10 @@ impl Engine {
         let (name, metric) = (Some(format!("optimize {}", draft.name)), asked.metric.clone());
         let submission = Submission { name, task, metric, setup, trust, ..Submission::default() };
         let summary = data.as_ref().map(|data| &data.summary);
-        let (model_bytes, stated) =
-            (self.model_bytes(&recipe), press_recipe::stated_task(&recipe.value, &recipe.working_folder));
+        let (model_bytes, stated) = (
+            self.model_bytes(&recipe.value, &recipe.working_folder),
+            press_recipe::stated_task(&recipe.value, &recipe.working_folder),
+        );
         let task = submission.task.clone().or(stated);
         // That there are too few rows is said by the result itself.
         let warning = summary.and_then(|it| data_warning(&recipe, task.as_deref(), it));
@@ -79,15 +81,16 @@ impl Engine {
         self.queue_as(Kind::Search { request, jobs: Vec::new(), findings: None }, job, rows, &given, &secrets).await
     }
 
-    /// The same search with another quality budget. What the first has built comes from the pass store.
-    pub async fn search_again(&self, id: JobId, max_quality_drop: f64) -> Result<Job> {
-        within("The quality drop", max_quality_drop, 0.0, 100.0)?;
+    /// The same search with another quality budget, or on other data. What the first has built comes from the pass store.
+    pub async fn search_again(&self, id: JobId, budget: Option<f64>, data: Option<&DataChoice>) -> Result<Job> {
         let earlier = self.store.job(id).await?.readable()?;
         let Kind::Search { request, .. } = *earlier.kind() else {
-            return Err(Error::new("wrong-input", format!("Job {id} is not a search.")));
+            return Err(Error::new("wrong-input", format!("Job {id} is not a search, so it has no quality budget.")));
         };
+        let max_quality_drop = budget.unwrap_or(request.max_quality_drop);
+        within("The quality drop", max_quality_drop, 0.0, 100.0)?;
         let kind = Kind::Search { request: Search { max_quality_drop, ..request }, jobs: Vec::new(), findings: None };
-        self.queue_about(&earlier, "", kind, None).await
+        self.queue_about(&earlier, "", kind, data).await
     }
 
     /// What stands between a recipe and a search that is to try it.

@@ -42,7 +42,7 @@ impl Engine {
             false => tasks::described(task.as_deref(), graph.as_deref()),
         };
         let data = asked.data.as_ref().and_then(|it| DataChoice::read(it).ok()).map(|it| it.summary);
-        let model_bytes = self.model_bytes(&recipe);
+        let model_bytes = self.model_bytes(&recipe.value, &recipe.working_folder);
         let seconds = expected_seconds(model_bytes, task.as_deref(), data.as_ref());
         Ok(Preview {
             kind: kind.to_owned(),

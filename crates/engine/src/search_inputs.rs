@@ -9,6 +9,7 @@ use press_runtime::{
     hardware,
     hub::{self, HubModel},
 };
+use serde_json::Value;
 
 use crate::Engine;
 
@@ -16,7 +17,7 @@ use crate::Engine;
 const FEWEST_ROWS: u32 = 140;
 
 impl Engine {
-    pub(crate) fn model_bytes(&self, Recipe { value, working_folder, .. }: &Recipe) -> Option<u64> {
+    pub(crate) fn model_bytes(&self, value: &Value, working_folder: &Path) -> Option<u64> {
         if let Some(model) = HubModel::of(value, working_folder) {
             return model.weights_bytes(&self.home.job_variables());
         }

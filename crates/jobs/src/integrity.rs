@@ -92,6 +92,12 @@ async fn changed_since_measured(store: &Store, job: &Job) -> Result<Option<PathB
     .await
 }
 
+/// Whether a model that was measured is this job's output, or a copy of it.
+pub fn is_output_of(model: &Model, job: &Job) -> bool {
+    let Some(output) = job.output.as_ref().filter(|_| model.size_bytes == job.metrics.size_bytes) else { return false };
+    *output == model.path || (has_plain_digest(model) && digest_as_measured(output.as_ref()).ok() == model.digest)
+}
+
 /// Whether its digest covers the graph with its external data, and nothing else.
 fn has_plain_digest(model: &Model) -> bool {
     let others = ["inference_settings", "external_initializers_file_name", "constant_inputs_file_name"];

@@ -2,7 +2,7 @@
 
 use press_analysis::{Judgement, search_words};
 use press_recipe::exclusion::Quantiser;
-use press_records::{Actions, Error, Job, Kind, Quality, Settings, Status};
+use press_records::{Actions, Candidate, Error, Fate, Job, Kind, Quality, Settings, Standing, Status};
 
 use crate::{diagnosis, progress};
 
@@ -45,7 +45,10 @@ fn actions(job: &Job) -> Actions {
     let has_choice = is_completed && job.kind().findings().is_some_and(|it| it.choice.is_some());
     let has_model = has_choice || (has_output && !job.output_removed);
     let is_whole = !job.notes.iter().any(|it| it.message.ends_with(OF_COMPONENTS));
+    let is_in_doubt = |it: &Candidate| it.fate == Fate::Chosen && it.standing != Some(Standing::Met);
     Actions {
+        search_on_more_data: has_choice
+            && matches!(job.kind(), Kind::Search { findings: Some(found), .. } if found.candidates.iter().any(is_in_doubt)),
         save: has_model,
         try_and_serve: has_model && (has_choice || (runs_here && is_whole)),
         compare: has_output || (is_completed && !is_build),

@@ -276,7 +276,7 @@ impl<'a> Work<'a> {
         tasks::require_fitting(self.stated_task().as_deref(), graph.as_deref(), data)
     }
 
-    fn stated_task(&self) -> Option<String> {
+    pub fn stated_task(&self) -> Option<String> {
         self.task.clone().or_else(|| press_recipe::stated_task(self.recipe, self.working_folder))
     }
 

@@ -151,6 +151,8 @@ pub struct Actions {
     pub rerun: bool,
     /// Its quality is unknown, and another measurement may settle it.
     pub measure_again: bool,
+    /// It is a search that could not tell whether its choice is within the budget.
+    pub search_on_more_data: bool,
     pub save: bool,
     /// Its model, or that of its choice, can be tried and served.
     pub try_and_serve: bool,

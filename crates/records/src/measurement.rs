@@ -31,6 +31,16 @@ pub struct Subject {
     pub samples: Samples,
 }
 
+impl Subject {
+    pub fn set_budget(&mut self, budget: f64) {
+        let main = self.scores.main_key();
+        let all = self.scores.0.iter_mut().map(|it| &mut it.score);
+        for score in all.chain(self.samples.scores.iter_mut().map(|it| &mut it.score)) {
+            score.budget = (main.as_ref() == Some(&score.key)).then_some(budget);
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Model {
     pub format: ModelFormat,

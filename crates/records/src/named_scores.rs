@@ -25,6 +25,7 @@ fn score(key: &str, [label, heading, phrase]: [&str; 3], format: ScoreFormat) ->
         is_agreement: key == AGREEMENT,
         has_limit: true,
         limit: is_perplexity.then_some(5.0),
+        budget: None,
         evidence: Evidence::default(),
     }
 }
@@ -47,7 +48,7 @@ impl AgreementKind {
     pub fn score(self) -> Score {
         let words = match self {
             Self::TopClass => ["Same top class", "Same class", "same top class on {value} of {inputs}"],
-            Self::Cosine => ["Cosine similarity", "Cosine", "output similarity {value} on {inputs}"],
+            Self::Cosine => ["Cosine similarity", "Cosine", "cosine similarity {value} on {inputs}"],
             Self::Token => ["Same next token", "Same token", "same next token at {value} of places in the {inputs}"],
         };
         if self != Self::Cosine {

@@ -27,6 +27,9 @@ pub struct Score {
     /// The drop that its field accepts, in place of the general limits in the settings.
     #[serde(default)]
     pub limit: Option<f64>,
+    /// The quality budget of the search that measured it. A model that has lost more is not called kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub budget: Option<f64>,
     #[serde(default)]
     pub evidence: Evidence,
 }

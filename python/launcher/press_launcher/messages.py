@@ -296,6 +296,7 @@ class ScoreSamples(TypedDict):
     is_agreement: bool
     has_limit: bool
     limit: NotRequired[float | None]
+    budget: NotRequired[float | None]
     evidence: NotRequired[Evidence]
     method: ScoreMethod
     values: list[float]

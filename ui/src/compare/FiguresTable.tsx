@@ -1,6 +1,7 @@
 import { ArrowDown, ArrowUp, Download } from "lucide-react";
 import { useState } from "react";
 import { Button } from "react-aria-components";
+import { Tick } from "../parts/Tick";
 import type { Shown } from "./records";
 import { type Sorting, sorted } from "./sorting";
 
@@ -12,8 +13,12 @@ export function FiguresTable({
   onSave(job: number): void;
 }) {
   const [sorting, setSorting] = useState<Sorting>();
-  const { columns, winners } = comparison;
-  const place = columns.findIndex(({ key }) => key === sorting?.by);
+  const [showsAll, setShowsAll] = useState(false);
+  const { winners } = comparison;
+  const all = comparison.columns.map((column, at) => ({ ...column, at }));
+  const columns = all.filter(({ is_brief }) => showsAll || is_brief);
+  const others = all.filter(({ is_brief }) => !is_brief).map(({ label }) => label);
+  const place = all.findIndex(({ key }) => key === sorting?.by);
   const rows = sorted(
     ranked.flatMap((at) => (comparison.rows[at] ? [{ ...comparison.rows[at], role: roles[at] }] : [])),
     sorting?.descending ?? false,
@@ -40,55 +45,62 @@ export function FiguresTable({
   };
 
   return (
-    <div className="figures">
-      <table aria-label="The models' figures">
-        {comparison.subject && <caption className="quiet">All are runs of {comparison.subject}.</caption>}
-        <thead>
-          <tr>
-            {head("name", "Model", false)}
-            {columns.map(({ key, label, higher_is_better }) => head(key, label, higher_is_better))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map(({ name, short_name, job, role, misses, ruled_out, is_finalist, is_ranked, cells }) => (
-            <tr
-              key={name}
-              className={
-                winners.includes(name)
-                  ? "winner"
-                  : !is_finalist && (misses.length > 0 || ruled_out || !is_ranked)
-                    ? "out"
-                    : undefined
-              }
-            >
-              <th scope="row">
-                <div className="model">
-                  <div>
-                    <strong title={name}>{short_name}</strong>
-                    <small>{role}</small>
-                  </div>
-                  {job !== null && (
-                    <Button
-                      className="plain quiet"
-                      aria-label={`Save ${name} with its recipe and results`}
-                      onPress={() => onSave(job)}
-                    >
-                      <Download size={14} aria-hidden />
-                      Save…
-                    </Button>
-                  )}
-                </div>
-              </th>
-              {columns.map(({ key }, at) => (
-                <td key={key} className="figure" title={cells[at]?.value == null ? "Not measured" : undefined}>
-                  {cells[at]?.text}
-                  <small>{cells[at]?.detail}</small>
-                </td>
-              ))}
+    <>
+      <div className="figures">
+        <table aria-label="The models' figures">
+          {comparison.subject && <caption className="quiet">All are runs of {comparison.subject}.</caption>}
+          <thead>
+            <tr>
+              {head("name", "Model", false)}
+              {columns.map(({ key, label, higher_is_better }) => head(key, label, higher_is_better))}
             </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+          </thead>
+          <tbody>
+            {rows.map(({ name, short_name, job, role, misses, ruled_out, is_finalist, is_ranked, cells }) => (
+              <tr
+                key={name}
+                className={
+                  winners.includes(name)
+                    ? "winner"
+                    : !is_finalist && (misses.length > 0 || ruled_out || !is_ranked)
+                      ? "out"
+                      : undefined
+                }
+              >
+                <th scope="row">
+                  <div className="model">
+                    <div>
+                      <strong title={name}>{short_name}</strong>
+                      <small>{role}</small>
+                    </div>
+                    {job !== null && (
+                      <Button
+                        className="plain quiet"
+                        aria-label={`Save ${name} with its recipe and results`}
+                        onPress={() => onSave(job)}
+                      >
+                        <Download size={14} aria-hidden />
+                        Save…
+                      </Button>
+                    )}
+                  </div>
+                </th>
+                {columns.map(({ key, at }) => (
+                  <td key={key} className="figure" title={cells[at]?.value == null ? "Not measured" : undefined}>
+                    {cells[at]?.text}
+                    <small>{cells[at]?.detail}</small>
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {others.length > 0 && (
+        <Tick checked={showsAll} onChange={setShowsAll}>
+          Show more figures: {others.join(", ")}
+        </Tick>
+      )}
+    </>
   );
 }

@@ -1,8 +1,10 @@
 import { FlaskConical, Server } from "lucide-react";
+import { useState } from "react";
 import { Button } from "react-aria-components";
 import { commands } from "../bindings";
 import type { Job } from "../engine/records";
 import { unitOf } from "../optimize/FindingsView";
+import { MoreDataSheet } from "../optimize/MoreDataSheet";
 import { Summary } from "../parts/Summary";
 import { useAttempt } from "../parts/trouble";
 import { SaveButton } from "../use/SaveButton";
@@ -17,6 +19,7 @@ interface Props {
 /** A job's result in a sentence, with what to do next. While it is at work, its progress. */
 export function Headline({ job, onTab, onShow }: Props) {
   const attempt = useAttempt();
+  const [isAsking, setAsking] = useState(false);
   const wider = job.findings?.wider_budget;
   return (
     <>
@@ -38,14 +41,19 @@ export function Headline({ job, onTab, onShow }: Props) {
               </Button>
             </>
           )}
+          {job.can.search_on_more_data && <Button onPress={() => setAsking(true)}>Search again on more data…</Button>}
           {wider && (
-            <Button className="primary" onPress={() => attempt(() => commands.searchAgain(job.id, wider).then(onShow))}>
+            <Button
+              className="primary"
+              onPress={() => attempt(() => commands.searchAgain(job.id, wider, null).then(onShow))}
+            >
               Search again with a budget of {wider}
               {unitOf(job.findings?.candidates[0])}
             </Button>
           )}
         </div>
       )}
+      {isAsking && <MoreDataSheet job={job} onQueued={onShow} onClose={() => setAsking(false)} />}
     </>
   );
 }

@@ -10,13 +10,14 @@ const entered = source<{ paths: string[] }>(TauriEvent.DRAG_ENTER);
 const left = source(TauriEvent.DRAG_LEAVE);
 const dropped = source<{ paths: string[] }>(TauriEvent.DRAG_DROP);
 
-/** These are for the queue wherever they are dropped. */
+/** These are for the queue, unless a dialog is asking for a file. */
 const FOR_THE_QUEUE = /\.(jsonc?|ya?ml|onnx)$/i;
 
 /** A view that takes dropped files itself for as long as it is shown. */
-let taker: { invitation: string; take(paths: string[]): void } | undefined;
+let taker: { invitation: string; takesAll: boolean; take(paths: string[]): void } | undefined;
 
-const takerOf = (paths: string[]) => (paths.some((path) => FOR_THE_QUEUE.test(path)) ? undefined : taker);
+const takerOf = (paths: string[]) =>
+  taker?.takesAll || !paths.some((path) => FOR_THE_QUEUE.test(path)) ? taker : undefined;
 
 /** Takes files that are dropped on the window. While some are held over it, it gives the words to show. */
 export function useDrop(invitation: string, onDrop: (paths: string[]) => void): string | undefined {
@@ -30,12 +31,13 @@ export function useDrop(invitation: string, onDrop: (paths: string[]) => void): 
   return shown;
 }
 
-export function useOwnDrop(invitation: string, onDrop: (paths: string[]) => void): void {
+export function useOwnDrop(invitation: string, onDrop: (paths: string[]) => void, { takesAll = false } = {}): void {
   const take = useEffectEvent(onDrop);
   useEffect(() => {
-    taker = { invitation, take: (paths) => take(paths) };
+    const behind = taker;
+    taker = { invitation, takesAll, take: (paths) => take(paths) };
     return () => {
-      taker = undefined;
+      taker = behind;
     };
-  }, [invitation]);
+  }, [invitation, takesAll]);
 }

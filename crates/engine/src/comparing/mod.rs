@@ -9,6 +9,7 @@ use press_analysis::{
     compare::{Budgets, Entry, Gate, Goal, Question, Session, compare, regressions},
     export::{Compared, json},
 };
+use press_jobs::integrity::is_output_of;
 use press_records::{
     Error, Findings, InputsOrigin, Job, JobId, Kind, Measurement, Result, Samples, Search, SearchGoal, Status, Subject,
 };
@@ -133,7 +134,8 @@ impl Engine {
     async fn sessions_of(&self, ids: &[JobId]) -> Result<Vec<Session>> {
         let (mut builds, others): (Vec<Job>, Vec<Job>) =
             self.completed(ids).await?.into_iter().partition(|job| job.kind().is_build());
-        let mut sessions = Vec::new();
+        // Each has a measurement, or else jobs that were never measured.
+        let mut found: Vec<(Option<Measurement>, Vec<Job>)> = Vec::new();
         for job in others {
             let mut measurements = self.store.measurements(job.id).await?;
             // Of a search, only the last round counts.
@@ -143,7 +145,7 @@ impl Engine {
                 builds.retain(|job| {
                     !measurement.baseline.iter().chain(&measurement.candidates).any(|it| it.job == Some(job.id))
                 });
-                sessions.push(self.session(measurement).await?);
+                found.push((Some(measurement), Vec::new()));
             }
         }
         let wanted = Vec::from_iter(builds.iter().map(|job| job.id));
@@ -158,12 +160,27 @@ impl Engine {
             }
         }
         for (id, jobs) in groups {
-            sessions.push(match id {
+            found.push(match id {
                 Some(id) => {
                     let mut measurement = self.store.measurement(id).await?;
                     measurement.candidates.retain(|it| jobs.iter().any(|job| it.job == Some(job.id)));
-                    self.session(measurement).await?
+                    (Some(measurement), Vec::new())
                 }
+                None => (None, jobs),
+            });
+        }
+        // The model of a job that was not measured may have been measured as the others' baseline.
+        for job in Vec::from_iter(found.iter().flat_map(|it| it.1.clone())) {
+            let mut baselines = found.iter_mut().filter_map(|it| it.0.as_mut()?.baseline.as_mut());
+            if let Some(baseline) = baselines.find(|it| it.job.is_none() && is_output_of(&it.model, &job)) {
+                baseline.job = Some(job.id);
+                found.retain(|(_, jobs)| jobs.iter().all(|it| it.id != job.id));
+            }
+        }
+        let mut sessions = Vec::new();
+        for (measurement, jobs) in found {
+            sessions.push(match measurement {
+                Some(measurement) => self.session(measurement).await?,
                 None => {
                     let mut models = Vec::new();
                     for job in jobs {

@@ -125,7 +125,8 @@ impl<'a> Shortlist<'a> {
         if candidates.is_empty() {
             return Ok(());
         }
-        let found = running.measure(self.reference, candidates, round).await?;
+        let mut found = running.measure(self.reference, candidates, round).await?;
+        found.candidates.iter_mut().for_each(|it| it.set_budget(self.asked.max_quality_drop));
         let (limits, rows) = (running.attempt.runner.store.settings().await?, found.conditions.inputs.count);
         let data_rows = running.attempt.job.options.data.as_ref().map(|data| data.rows).filter(|all| *all > rows);
         for Entry { record, assessment, before, .. } in &mut self.entries {

@@ -50,7 +50,7 @@ class FeatureExtraction(Task):
         self._has_pairs = self._retrieves = False
 
     def scores(self) -> list[Score]:
-        phrase = "output similarity {value} on {inputs}"
+        phrase = "cosine similarity {value} on {inputs}"
         scores = [Score("agreement", "Cosine similarity", "baseline", _cosine, "mean", heading="Cosine", phrase=phrase)]
         if self._retrieves:
             return [ndcg_score(Retrieval(self._modules).ndcg), *scores]
