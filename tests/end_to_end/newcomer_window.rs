@@ -73,8 +73,7 @@ fn a_search_that_had_too_few_rows_is_run_again_on_more() {
     let window = Desktop::open(&sandbox);
     window.resize(1024, 700);
     window.click("Search again on more data…");
-    window.click("Search");
-    window.until_text("No data has been chosen.");
+    window.until_text("This search had 12 rows");
     window.drop_files(&[sandbox.path("rows.npz")]);
     window.see("more-data", "300 samples");
     window.click("Search");

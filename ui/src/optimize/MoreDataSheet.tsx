@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { commands } from "../bindings";
-import type { DataChoice, Job, Problem } from "../engine/records";
+import type { DataChoice, Job } from "../engine/records";
 import { FormSheet } from "../parts/FormSheet";
 import { counted, fileName } from "../parts/units";
 import { DataPicker } from "../queue/DataPicker";
@@ -13,22 +13,13 @@ interface Props {
   onClose(): void;
 }
 
-const NO_DATA: Problem = {
-  code: "no-data",
-  message: "No data has been chosen.",
-  hint: "Drop it here, or choose it under Evaluation data.",
-};
-
 export function MoreDataSheet({ job, onQueued, onClose }: Props) {
   const [data, setData] = useState<DataChoice | null>(null);
   useOwnDrop("Drop the data to search on", ([path]) => path && setData(dataAt(path)), { takesAll: true });
   const had = job.options.data;
-  async function search() {
-    if (!data) throw NO_DATA;
-    onQueued(await commands.searchAgain(job.id, null, data));
-  }
+  const search = () => commands.searchAgain(job.id, null, data).then(onQueued);
   return (
-    <FormSheet title="Search again on more data" verb="Search" onSubmit={search} onClose={onClose}>
+    <FormSheet title="Search again on more data" verb="Search" isIncomplete={!data} onSubmit={search} onClose={onClose}>
       <p className="quiet">
         {had ? `This search had ${counted(had.rows, "row")} from ${fileName(had.path)}.` : "This search had no data."}{" "}
         The new one has the same model, goal and limits. Drop its data here, or choose it.

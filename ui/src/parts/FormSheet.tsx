@@ -9,13 +9,14 @@ interface Props {
   title: string;
   /** On the button that carries it out. */
   verb: string;
+  isIncomplete?: boolean;
   children: ReactNode;
   onSubmit(): Promise<unknown>;
   onClose(): void;
 }
 
 /** A dialog that closes when its action succeeds, and shows the reason when it does not. */
-export function FormSheet({ title, verb, children, onSubmit, onClose }: Props) {
+export function FormSheet({ title, verb, isIncomplete, children, onSubmit, onClose }: Props) {
   const send = useMutation({ mutationFn: onSubmit, onSuccess: onClose, networkMode: "always" });
   return (
     <Sheet title={title} onClose={onClose}>
@@ -30,7 +31,7 @@ export function FormSheet({ title, verb, children, onSubmit, onClose }: Props) {
         {send.error && <Notice tone="error" problem={asProblem(send.error)} />}
         <div className="buttons">
           <Button onPress={onClose}>Cancel</Button>
-          <Button className="primary" type="submit" isDisabled={send.isPending}>
+          <Button className="primary" type="submit" isDisabled={isIncomplete || send.isPending}>
             {verb}
           </Button>
         </div>
