@@ -151,14 +151,16 @@ fn sweep(timeline: &[Lane], stages: usize) -> (Vec<Seconds>, f64) {
 fn sentence(stage: &StageUse, own: f64, whole: f64, is_batch: bool) -> String {
     let built = stage.done.saturating_sub(stage.reused);
     let help = match stage.kind {
-        None => "Nothing of it was at work then: other jobs were ahead, or the queue was not running.",
+        None => "None of its jobs was running then: other jobs were ahead, or the queue was not running.",
         _ if stage.done == 0 && stage.failed > 0 => "It failed, and its job says why.",
-        Some(StageKind::Environment) => "It is built once, so the next run will not pay for it.",
+        Some(StageKind::Environment) => "It is built only once, so the next run will be quicker.",
         Some(StageKind::Download) => "A model is downloaded once. A nearer mirror (HF_ENDPOINT) would help.",
         Some(StageKind::Dispatch) => "More workers would help, or ones that are already running.",
-        Some(StageKind::Transfer) => "A file travels once, so a further batch on the same model will pay less.",
+        Some(StageKind::Transfer) => "A file is sent only once, so a further batch on the same model will be quicker.",
         Some(StageKind::Probe) => "Fewer, larger jobs would help.",
-        Some(StageKind::Startup) if is_batch => "Olive is imported once for all runs, so a larger batch pays no more.",
+        Some(StageKind::Startup) if is_batch => {
+            "Olive is imported once for all runs, so this takes no longer for a larger batch."
+        }
         Some(StageKind::Startup) => "Jobs that follow each other share one import, so a batch would help.",
         Some(StageKind::Pass) if !is_batch || built <= 1 => {
             "Its result is stored, so variants that keep it unchanged will reuse it."

@@ -76,7 +76,7 @@ impl<'a> Meter<'a> {
 
     fn finish(self) -> u64 {
         let (moved, spared) = (units::bytes(self.moved), units::bytes(self.all.saturating_sub(self.moved)));
-        self.sent.scope.log.say(&format!("{} {moved}. Another {spared} did not have to travel.", self.verb));
+        self.sent.scope.log.say(&format!("{} {moved}. Another {spared} did not have to be sent.", self.verb));
         self.moved
     }
 }

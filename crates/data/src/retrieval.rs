@@ -85,7 +85,7 @@ pub fn read(folder: &Path, files: &Files) -> Result<Data> {
         of_query.insert(place(&passage_places, passage, "passage")?, grade as i64);
     }
     if !grades.values().flat_map(BTreeMap::values).any(|&grade| grade > 0) {
-        return Err(in_file(invalid("it calls no passage relevant."), &files.qrels));
+        return Err(in_file(invalid("it marks no passage as relevant."), &files.qrels));
     }
     let row = |(query, grades): (&usize, &BTreeMap<usize, i64>)| {
         let (line, texts) = (queries[*query].line, vec![queries[*query].cell(1).to_owned()]);

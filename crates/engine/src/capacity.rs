@@ -66,7 +66,12 @@ impl CapacityReport {
             }
             CapacityExport::Chart => self.chart(),
         };
-        let nothing = || Error::new("no-capacity", "No rate keeps the objective, so there is nothing to export.");
+        let nothing = || {
+            Error::new(
+                "no-capacity",
+                "The model met the latency objective at no rate of requests, so there are no settings to export.",
+            )
+        };
         press_files::replace(file, text.ok_or_else(nothing)?)
     }
 }
@@ -84,8 +89,8 @@ impl Engine {
             load.server = Some(self.server_settings(job.id, Some(load.slo_ms), true).await?.0);
         } else if load.rate.is_some() {
             let found = self.capacity_of(job.id).await?.and_then(|report| report.answer.at).ok_or_else(|| {
-                Error::new("no-capacity", format!("Job {} has no settings to try a rate with.", job.id))
-                    .hint("Find its capacity first, with no rate.")
+                Error::new("no-capacity", format!("The capacity of job {} has not been measured, so it is not known which settings to test it with.", job.id))
+                    .hint("Run the capacity test once without a rate, and then try the rate.")
             })?;
             load.serving = Some(found.serving);
         }

@@ -132,7 +132,10 @@ impl Engine {
             self.require_consent(&name, &code, trust).await?;
         }
         work.plan(&self.home, self.hardware(), &variables::current())?.blueprint.ok_or_else(|| {
-            Error::new("own-interpreter", "With your own interpreter, Olive Press installs and resolves nothing.")
+            Error::new(
+                "own-interpreter",
+                "There are no packages to work out, because your own interpreter is used as it is.",
+            )
         })
     }
 

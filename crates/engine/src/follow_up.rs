@@ -23,7 +23,7 @@ impl Engine {
         let job =
             self.completed(&[job.kind().findings().and_then(|found| found.choice).unwrap_or(id)]).await?.remove(0);
         if !job.kind().is_build() {
-            return Err(Error::new("no-model", format!("Job {id} has built and chosen no model.")));
+            return Err(Error::new("no-model", format!("Job {id} has no model: it did not build one or choose one.")));
         }
         Ok(job)
     }
@@ -33,7 +33,12 @@ impl Engine {
         let job = self.builder_of(id).await?;
         require_intact(&self.home, &self.store, &job).await?;
         if !self.home.job(job.id).lineage().exists() || !job.verified {
-            return Err(Error::new("no-model", format!("Job {id} has no single model that runs here.")));
+            return Err(Error::new(
+                "no-model",
+                format!(
+                    "The result of job {id} is in several parts or is for other hardware, so it cannot be run here."
+                ),
+            ));
         }
         Ok(job)
     }
@@ -94,5 +99,5 @@ pub(crate) fn within(what: &str, value: f64, least: f64, most: f64) -> Result<()
     if (least..=most).contains(&value) {
         return Ok(());
     }
-    Err(Error::new("invalid-setting", format!("{what} is from {least} to {most}, not {value}.")))
+    Err(Error::new("invalid-setting", format!("{what} must be from {least} to {most}, not {value}.")))
 }

@@ -154,7 +154,7 @@ fn check(timing: &Timing, models: usize) -> Result<()> {
         .find(|(_, given, most)| given.is_some_and(|given| !(1..=*most).contains(&given)))
     {
         Some((what, given, most)) => {
-            Err(Error::new("invalid-setting", format!("{what} is from 1 to {most}, not {}.", given.unwrap_or(0))))
+            Err(Error::new("invalid-setting", format!("{what} must be from 1 to {most}, not {}.", given.unwrap_or(0))))
         }
         None => Ok(()),
     }

@@ -14,7 +14,10 @@ impl Engine {
         if Quantiser::of(&job.recipe).is_none() {
             return Err(Error::new(
                 "not-repairable",
-                format!("Job {} has no quantising pass that can leave nodes out.", job.id),
+                format!(
+                    "Job {} cannot be repaired: none of its quantisation passes can leave nodes unquantised.",
+                    job.id
+                ),
             )
             .hint(format!("`olive-press explain {}` shows which pass loses the quality.", job.id)));
         }
@@ -22,9 +25,9 @@ impl Engine {
         if data.is_none() && Assessment::of(&job.metrics, &job.scores, &limits, max_quality_drop, 0).passes {
             return Err(Error::new(
                 "within-budget",
-                format!("Job {} loses no more than {max_quality_drop} already.", job.id),
+                format!("Job {} needs no repair: its loss is already within the budget of {max_quality_drop}.", job.id),
             )
-            .hint("Allow a smaller drop (--max-quality-drop)."));
+            .hint("To repair it all the same, give a smaller budget (--max-quality-drop)."));
         }
         let kind = Kind::Repair { job: job.id, max_quality_drop, jobs: vec![job.id], findings: None };
         self.queue_about(&job, "repair", kind, data).await

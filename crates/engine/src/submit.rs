@@ -231,7 +231,7 @@ pub(crate) fn together(faults: Vec<Error>) -> Option<Error> {
 pub(crate) fn job_name(given: &str) -> Result<Option<String>> {
     let name = given.replace(char::is_control, " ").trim().to_owned();
     if name.chars().count() > LONGEST_NAME {
-        return Err(Error::new("invalid-name", format!("A job's name takes up to {LONGEST_NAME} characters.")));
+        return Err(Error::new("invalid-name", format!("A job's name can have at most {LONGEST_NAME} characters.")));
     }
     Ok(Some(name).filter(|name| !name.is_empty()))
 }

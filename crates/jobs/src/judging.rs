@@ -7,7 +7,7 @@ use press_records::{Actions, Candidate, Error, Fate, Job, Kind, Quality, Setting
 use crate::{diagnosis, progress};
 
 /// Ends each message about a result that is no single model.
-pub const OF_COMPONENTS: &str = "components, which only its application can join.";
+pub const OF_COMPONENTS: &str = "components, and only the application that they were made for can run them together.";
 
 /// Verdicts are not stored, so that they follow the user's limits.
 pub fn judge(mut job: Job, settings: &Settings) -> Job {
@@ -44,7 +44,8 @@ fn actions(job: &Job) -> Actions {
     let is_one_graph = job.outputs.iter().filter(|path| path.ends_with(".onnx")).count() <= 1 || !job.trials.is_empty();
     let has_choice = is_completed && job.kind().findings().is_some_and(|it| it.choice.is_some());
     let has_model = has_choice || (has_output && !job.output_removed);
-    let is_whole = !job.notes.iter().any(|it| it.message.ends_with(OF_COMPONENTS));
+    // Stored notes have earlier wordings of `OF_COMPONENTS`, which all start so.
+    let is_whole = !job.notes.iter().any(|it| it.code == "not-measured" && it.message.contains(" components, "));
     let is_in_doubt = |it: &Candidate| it.fate == Fate::Chosen && it.standing != Some(Standing::Met);
     Actions {
         search_on_more_data: has_choice

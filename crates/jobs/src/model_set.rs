@@ -60,7 +60,10 @@ impl Gathering<'_> {
             if !is_trusted && candidates.iter().any(|it| it.model.format == ModelFormat::Pytorch) {
                 return Err(Error::new(
                     "runs-code",
-                    format!("{} runs code of its own as it loads, so it cannot join.", job.name),
+                    format!(
+                        "{} runs code of its own as it loads, so it cannot be measured together with other models.",
+                        job.name
+                    ),
                 )
                 .hint("Name it first."));
             }

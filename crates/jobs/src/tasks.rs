@@ -130,7 +130,7 @@ pub fn require_tokens_for_text(graph: &Path, data: &DataSummary) -> Result<()> {
     }
     let names = Vec::from_iter(found.inputs.iter().take(8).map(|input| input.name.as_str())).join(", ");
     let message =
-        format!("{} holds {}, and the model takes no tokens: its inputs are {names}.", data.path, contents(data));
+        format!("{} holds {}, and the model does not take text: its inputs are {names}.", data.path, contents(data));
     Err(Error::new("invalid-data", message)
         .hint("Give it pictures, clips, or an .npz file with an array for each input, whichever it takes."))
 }

@@ -93,8 +93,10 @@ impl Belongings {
         });
         for (count, entry) in entries.flatten().enumerate() {
             if count == MOST_FILES {
-                let message =
-                    format!("{} holds more than {MOST_FILES} files, the most that are sent.", folder.display());
+                let message = format!(
+                    "{} holds more than {MOST_FILES} files, the most that can be sent to a cluster.",
+                    folder.display()
+                );
                 return Err(Error::new("too-large", message));
             }
             if entry.file_type().is_dir() {

@@ -176,7 +176,8 @@ pub(crate) fn texts(recipe: &Value) -> Option<Spot<'_>> {
 
 pub(crate) fn set_texts(recipe: &mut Value, file: &Path) -> Result<()> {
     let at = texts(recipe).map(|spot| spot.at).ok_or_else(|| {
-        Error::new("invalid-edit", "This recipe takes no texts.").hint("The presets int8-static, prune and lora do.")
+        Error::new("invalid-edit", "This recipe does not use a file of texts.")
+            .hint("The presets int8-static, prune and lora do.")
     })?;
     put(recipe, &at, written(file).into());
     Ok(())

@@ -185,7 +185,7 @@ pub(crate) fn refusal<'a>(path: &str, errors: impl Iterator<Item = &'a Finding>)
         several => {
             let lines: Vec<String> = several.iter().map(|error| format!("{} {}", line(error), error.hint)).collect();
             Error::new(several.first().map_or("invalid-recipe", |first| &first.code), lines.join("\n"))
-                .hint("Mend each of them. `olive-press check` shows them in their places.")
+                .hint("Fix each of them. `olive-press check` shows them in their places.")
         }
     }
 }

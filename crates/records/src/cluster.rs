@@ -79,10 +79,10 @@ impl Cluster {
         }
         let counts = [self.cores, self.concurrency, self.walltime_seconds];
         if counts.contains(&Some(0)) || self.memory_bytes == Some(0) {
-            return refuse("The cores, memory, wall time and concurrency of a cluster are above 0.".to_owned());
+            return refuse("The cores, memory, wall time and concurrency of a cluster must be above 0.".to_owned());
         }
         if self.address.is_some() && self.manager.is_some() {
-            return refuse("A cluster has a scheduler's address or a manager, not both.".to_owned());
+            return refuse("Give either a scheduler's address or settings for Slurm or LSF, not both.".to_owned());
         }
         Ok(())
     }

@@ -72,19 +72,19 @@ impl Settings {
     pub fn validate(&self) -> Result<()> {
         let refuse = |message: String| Err(Error::new("invalid-setting", message));
         if !(0.0..=100.0).contains(&self.max_accuracy_drop) {
-            return refuse(format!("The accuracy drop is in points, from 0 to 100, not {}.", self.max_accuracy_drop));
+            return refuse(format!("The accuracy drop must be from 0 to 100 points, not {}.", self.max_accuracy_drop));
         }
         if let Some((key, limit)) = self.limits.iter().find(|(_, limit)| !(0.0..=1e6).contains(*limit)) {
-            return refuse(format!("The limit for {key} is a drop of 0 or more, not {limit}."));
+            return refuse(format!("The limit for {key} must be a drop of 0 or more, not {limit}."));
         }
         if !(0.0..=1.0).contains(&self.min_agreement) {
-            return refuse(format!("The least agreement is a share, from 0 to 1, not {}.", self.min_agreement));
+            return refuse(format!("The lowest accepted agreement must be from 0 to 1, not {}.", self.min_agreement));
         }
         if self.time_limit_seconds == Some(0) {
-            return refuse("A time limit is at least one second.".to_owned());
+            return refuse("A time limit must be at least one second.".to_owned());
         }
         if self.concurrency == Some(0) {
-            return refuse("The concurrency is at least 1.".to_owned());
+            return refuse("The concurrency must be at least 1.".to_owned());
         }
         self.cluster.validate()
     }

@@ -39,7 +39,7 @@ pub async fn run(runner: &RunnerState<'_>, id: JobId, given_gpu: Option<u32>) ->
         let stages = planned_stages(&job.recipe, job.working_folder.as_ref(), &job.options);
         let write_files = || secrets::save(&folder, &secrets::split(scope.variables.clone()).1);
         if persist(home, async || store.put_back(id, &stages, write_files).await).await? {
-            scope.log.say("The queue was stopped, so the job waits at its head.");
+            scope.log.say("The queue was stopped, so the job is waiting to run again, first in line.");
             return Ok(false);
         }
     }

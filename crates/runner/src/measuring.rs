@@ -311,8 +311,7 @@ async fn peak_memory(
         let main = worker.ask(request, &attempt.tracker).await?.bytes;
         let gpu = sampler.as_mut().and_then(|sampler| sampler.gpu_memory_since(&runtime.scope.processes(), before));
         if gpu.is_some_and(|gpu| !gpu.is_own) {
-            let message =
-                "The driver tells no memory per process, so peak VRAM is the change in the whole device's memory.";
+            let message = "The driver does not report memory per process, so peak VRAM is the change in the whole device's memory.";
             attempt
                 .tracker
                 .note(Error::new("vram-of-device", message).hint("Other programs on the GPU can distort it."));

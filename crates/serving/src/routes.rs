@@ -140,7 +140,7 @@ async fn through_the_worker(
     let read = timeout(PATIENCE, accept(server, stated, &mut pieces)).await;
     let read = read.unwrap_or_else(|_| Err(Refusal(StatusCode::REQUEST_TIMEOUT, "The body did not arrive.".into())));
     let (body, place) = read.inspect_err(|_| discard(pieces))?;
-    let not_a_length = |_| Refusal(StatusCode::BAD_REQUEST, format!("The header {HEADER_LENGTH} is no number."));
+    let not_a_length = |_| Refusal(StatusCode::BAD_REQUEST, format!("The header {HEADER_LENGTH} is not a number."));
     let kind = text("content-type").unwrap_or_default();
     let request = HttpRequest {
         id: NEXT.fetch_add(1, Ordering::Relaxed),
@@ -153,7 +153,7 @@ async fn through_the_worker(
     };
     let (reply, answered) = oneshot::channel();
     let _ = server.calls.send(Call { request, reply: (reply, place) });
-    answered.await.map_err(|_| unavailable("The worker died before it answered, and is being replaced."))
+    answered.await.map_err(|_| unavailable("The model's process ended before it answered, and is being replaced."))
 }
 
 async fn accept(server: &Shared, stated: usize, pieces: &mut BodyDataStream) -> Result<(Vec<u8>, Place), Refusal> {
@@ -166,7 +166,8 @@ async fn accept(server: &Shared, stated: usize, pieces: &mut BodyDataStream) -> 
     }
     let (mut body, mut place) = (Vec::new(), server.queue.enter().ok_or_else(full)?);
     while let Some(piece) = pieces.next().await {
-        let piece = piece.map_err(|cause| Refusal(StatusCode::BAD_REQUEST, format!("The body was cut: {cause}.")))?;
+        let piece = piece
+            .map_err(|cause| Refusal(StatusCode::BAD_REQUEST, format!("The body arrived incomplete: {cause}.")))?;
         if body.len() + piece.len() > most {
             return Err(too_large());
         }

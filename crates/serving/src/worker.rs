@@ -60,8 +60,9 @@ pub async fn keep_one(
         }
         tries_left -= 1;
         shared.metrics.restarts.inc();
-        launch
-            .observer
-            .note(Error::new("worker-replaced", format!("The worker has ended, and is being replaced. {error}")));
+        launch.observer.note(Error::new(
+            "worker-replaced",
+            format!("The model's process has ended, and is being replaced. {error}"),
+        ));
     }
 }

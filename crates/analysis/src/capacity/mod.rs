@@ -48,7 +48,10 @@ pub fn answer(found: &Capacity, load: &Load) -> Answer {
             }
         }
         (None, Some(alone)) if alone > load.slo_ms => {
-            format!("No rate keeps p99 under {objective}: even with no queue, it is {}", milliseconds(alone))
+            format!(
+                "No rate of requests keeps p99 under {objective}: even with no queue, it is {}",
+                milliseconds(alone)
+            )
         }
         (None, _) => format!("No rate that was tried keeps p99 under {objective}"),
     };
@@ -114,7 +117,9 @@ fn batching(
 fn bottleneck(of: &LoadTrial, over_http: bool) -> (&'static str, String) {
     let preparation = match over_http {
         true => "HTTP and reading the tensors cost more than the model, so several rows in a request would help.",
-        false => "Joining inputs and parting outputs cost more than the model, so a compiled server would help.",
+        false => {
+            "Joining requests into batches and splitting the answers cost more than the model, so a compiled server would help."
+        }
     };
     let parts = [
         ("queueing", of.queueing_ms, "Requests wait for a free session, so more cores or a faster model would help."),

@@ -55,7 +55,9 @@ impl Budgets {
             .flatten()
             .find(|it| !it.is_finite() || *it < 0.0)
         {
-            Some(odd) => Err(Error::new("invalid-budget", format!("A budget is a number of 0 or more, not {odd}."))),
+            Some(odd) => {
+                Err(Error::new("invalid-budget", format!("A budget must be a number of 0 or more, not {odd}.")))
+            }
             None => Ok(()),
         }
     }

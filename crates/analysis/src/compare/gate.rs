@@ -23,7 +23,10 @@ pub struct Gate {
 /// Models are matched by name, or as they are if each side has only one. `tolerance` is in percent.
 pub fn regressions(now: &[Session], earlier: &[Session], tolerance: f64, limits: &Settings) -> Result<Gate> {
     if !(0.0..=1000.0).contains(&tolerance) {
-        return Err(Error::new("invalid-budget", format!("A tolerance is from 0 to 1000 percent, not {tolerance}.")));
+        return Err(Error::new(
+            "invalid-budget",
+            format!("A tolerance must be from 0 to 1000 percent, not {tolerance}."),
+        ));
     }
     let (now, mut earlier, mut gate) = (candidates(now), candidates(earlier), Gate::default());
     let is_single = now.len() == 1 && earlier.len() == 1;

@@ -107,7 +107,7 @@ fn unknown_of_model(wants: &Wants, answers: &Answers, found: &mut Outlook) -> Un
     let by_script = || Some("which model its script loads".to_owned());
     let Some(model) = &wants.model else { return Ok(by_script().filter(|_| wants.has_model_loader)) };
     match answers.models.get(&model.name) {
-        None => not_asked("whether you may have its model", found),
+        None => not_asked("whether you have access to its model", found),
         Some(Err(reason)) => Err(reason.clone()),
         Some(Ok(size)) => {
             found.model_bytes = size.or(found.model_bytes);
@@ -120,9 +120,9 @@ fn unknown_of_data(wants: &Wants, answers: &Answers, found: &mut Outlook) -> Unk
     let given = Vec::from_iter(wants.data_sets.iter().filter_map(|name| answers.data_sets.get(name)));
     given.iter().copied().cloned().collect::<Result<(), _>>()?;
     if given.len() < wants.data_sets.len() {
-        return not_asked("whether you may have its data", found);
+        return not_asked("whether you have access to its data", found);
     }
-    Ok(wants.has_own_data.then(|| "whether the data that its script or evaluator reads can be had".to_owned()))
+    Ok(wants.has_own_data.then(|| "whether the data that its script or evaluator reads can be downloaded".to_owned()))
 }
 
 fn unknown_of_packages(wants: &Wants, answers: &Answers, found: &mut Outlook) -> Unknown {

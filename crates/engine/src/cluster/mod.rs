@@ -35,9 +35,8 @@ impl Engine {
         let cluster = given.over(self.settings().await?.cluster);
         cluster.validate()?;
         if cluster.manager.is_none() {
-            return Err(
-                Error::new("no-cluster", "Only Slurm and LSF are given a job script.").hint("Name one (--manager).")
-            );
+            return Err(Error::new("no-cluster", "There is a job script only for a Slurm or LSF cluster.")
+                .hint("Name one (--manager)."));
         }
         let order = order_for("jobqueue", &cluster, &self.home)?;
         let (_, first) = Line::open(&self.home.environments(), &order, &operation.scope, operation).await?;

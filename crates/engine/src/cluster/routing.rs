@@ -35,8 +35,11 @@ impl Dispatch {
         let named = match self.runner {
             Runner::Local if self.cluster == Cluster::default() && !self.send_token => return Ok(None),
             Runner::Local => {
-                return Err(Error::new("no-cluster", "Settings for a cluster were given to the local runner.")
-                    .hint("Choose the runner too (--runner dask)."));
+                return Err(Error::new(
+                    "no-cluster",
+                    "Settings for a cluster were given, but the batch is to run on this machine.",
+                )
+                .hint("To run it on the cluster, add --runner dask."));
             }
             Runner::Dask => self.cluster.manager,
             Runner::Slurm => Some(Manager::Slurm),

@@ -94,7 +94,7 @@ impl Engine {
                         if ended.is_err_and(|error| error.is_cancelled()) {
                             return host.clear().await;
                         }
-                        say("The scheduler was lost. Trying to join it again.");
+                        say("The connection to the scheduler was lost. Trying to join it again.");
                         lost = Some(Instant::now());
                     }
                     Err(error) => {

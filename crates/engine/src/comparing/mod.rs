@@ -258,9 +258,8 @@ fn read_export(file: &Path) -> Result<Vec<Session>> {
 
 fn within_limit(models: usize) -> Result<()> {
     if models > MOST_MODELS {
-        return Err(
-            Error::new("too-large", format!("A comparison takes up to {MOST_MODELS} models.")).hint("Choose fewer.")
-        );
+        return Err(Error::new("too-large", format!("At most {MOST_MODELS} models can be compared at once."))
+            .hint("Choose fewer."));
     }
     Ok(())
 }

@@ -64,7 +64,10 @@ pub struct LogReader {
 impl LogReader {
     pub(super) fn new(path: PathBuf, filter: &LogFilter) -> Result<Self> {
         if filter.search.len() > LONGEST_SEARCH {
-            return Err(Error::new("too-large", format!("A search takes up to {LONGEST_SEARCH} bytes of text.")));
+            return Err(Error::new(
+                "too-large",
+                format!("The text to search for can be at most {LONGEST_SEARCH} bytes long."),
+            ));
         }
         let search = (!filter.search.is_empty())
             .then(|| RegexBuilder::new(&regex::escape(&filter.search)).case_insensitive(true).build());

@@ -38,7 +38,7 @@ impl Engine {
     pub async fn prove(&self, named: &[String], operation: &Operation<'_>, said: &dyn Fn(&ProofStep)) -> Result<Proof> {
         let (chosen, skipped) = self.providers_to_prove(named, operation)?;
         let _alone = lock::attempt(&self.home.proof_lock(), false)?.ok_or_else(|| {
-            Error::new("in-use", "The providers are being proved already.").hint("Wait for that to end.")
+            Error::new("in-use", "A test of the providers is already running.").hint("Wait for that to end.")
         })?;
         let apart = Self::open(self.home.for_proof()?, self.start_runner.clone()).await?;
         apart.save_settings(&Settings { notify: false, ..Settings::default() }).await?;

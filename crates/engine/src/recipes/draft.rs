@@ -65,8 +65,8 @@ impl Draft {
     }
 
     pub fn of_text(bytes: &[u8], folder: &Path) -> Result<Self> {
-        let text =
-            press_text::decode(bytes).ok_or_else(|| Error::new("not-text", "That is not text, so not a recipe."))?;
+        let text = press_text::decode(bytes)
+            .ok_or_else(|| Error::new("not-text", "That file is not text, so it is not a recipe."))?;
         Ok(Self { id: None, name: UNTITLED.to_owned(), text, folder: folder.display().to_string(), source: None })
     }
 

@@ -58,8 +58,11 @@ impl Engine {
                 .find(|row| row.name == *winner)
                 .ok_or_else(|| Error::internal("the winner has no row"))?,
             (None, _) => {
-                return Err(Error::new("no-winner", format!("There is no one winner to save. {}", of.sentence))
-                    .hint("Name the model (--choose)."));
+                return Err(Error::new(
+                    "no-winner",
+                    format!("No single model has won, so it is not clear which to save. {}", of.sentence),
+                )
+                .hint("Name the model (--choose)."));
             }
         };
         let id = row.job.ok_or_else(|| {

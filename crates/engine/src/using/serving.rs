@@ -130,16 +130,22 @@ fn checked(asked: &ServeRequest) -> Result<SocketAddr> {
     asked.max_queue.map_or(Ok(()), |most| within("The length of the queue", most.into(), 1.0, 100_000.0))?;
     asked.max_body_bytes.map_or(Ok(()), |most| within("The size of a body, in bytes,", most as f64, 1.0, 1e9))?;
     if let Some(name) = asked.name.as_ref().filter(|it| it.trim_matches('.').is_empty() || !it.chars().all(is_plain)) {
-        return invalid(format!("A model's name has only letters, digits, `.`, `_` and `-`, unlike `{name}`."));
+        return invalid(format!(
+            "A model cannot be served as `{name}`: its name may have only letters, digits, `.`, `_` and `-`."
+        ));
     }
     if asked.token.as_ref().is_some_and(|it| it.len() < SHORTEST_TOKEN || !it.chars().all(|it| it.is_ascii_graphic())) {
-        return invalid(format!("A token has at least {SHORTEST_TOKEN} characters of ASCII, and no spaces."));
+        return invalid(format!("A token must have at least {SHORTEST_TOKEN} ASCII characters, and no spaces."));
     }
     let host = match asked.host.as_deref().map(|it| it.trim_matches(['[', ']'])) {
         None | Some("localhost") => IpAddr::from(Ipv4Addr::LOCALHOST),
         Some(given) => match given.parse() {
             Ok(host) => host,
-            Err(_) => return invalid(format!("`{given}` is no IP address. For all of this machine's, give 0.0.0.0.")),
+            Err(_) => {
+                return invalid(format!(
+                    "`{given}` is not an IP address. To listen on every address of this machine, give 0.0.0.0."
+                ));
+            }
         },
     };
     if !host.is_loopback() && asked.token.is_none() {

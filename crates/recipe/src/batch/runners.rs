@@ -73,8 +73,11 @@ impl Block<'_> {
             if let Some(path) = existing(spot.value) {
                 send.push(path);
             } else {
-                let finding =
-                    Finding::error("wrong-type", &spot.at, format!("{} is no file or folder to send.", spot.value));
+                let finding = Finding::error(
+                    "wrong-type",
+                    &spot.at,
+                    format!("{} is not a file or folder that can be sent.", spot.value),
+                );
                 self.problems.add(finding.hint("It is relative to the batch file, and takes no wildcards."));
             }
         }

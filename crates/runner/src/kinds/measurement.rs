@@ -85,7 +85,7 @@ async fn variants(
             Err(error) if error.is_cancelled() || error.code == "invalid-data" => return Err(error),
             Err(error) if candidates.len() == 1 => notes.push(not_measured(&error.message).hint(error.hint)),
             Err(error) => {
-                attempt.scope.log.say(&format!("These are measured in two halves instead. {error}"));
+                attempt.scope.log.say(&format!("These models are measured in two groups instead. {error}"));
                 let (first, second) = candidates.split_at(candidates.len() / 2);
                 waves.extend([second.to_vec(), first.to_vec()]);
                 continue;

@@ -150,7 +150,7 @@ impl<'a> Shortlist<'a> {
         let reason = self.entries.iter().map(|it| it.record.reason.as_str()).find(|reason| !reason.is_empty());
         let reason = reason.unwrap_or("Their outputs cannot be compared with the original's.");
         Err(Error::new("candidate-failed", format!("No candidate could be judged. {reason}"))
-            .hint("Each has a job, with its log."))
+            .hint("Each candidate has a job of its own, whose log may say more."))
     }
 
     /// Drops those that the check has found damaged, or over the budget. Returns whether the choice was one.

@@ -22,7 +22,10 @@ impl Environments {
     ) -> Result<PathBuf> {
         let is_plain = |word: &String| word.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '.');
         if let Some(odd) = versions.values().find(|version| !is_plain(version)) {
-            return Err(Error::new("dask-failed", format!("The scheduler gives {odd:?} as a version.")));
+            return Err(Error::new(
+                "dask-failed",
+                format!("The scheduler reports {odd:?} as a package's version, which is not one."),
+            ));
         }
         let pins = String::from_iter(versions.iter().map(|(name, version)| format!("{name}=={version}\n")));
         let (wanted, all) = (if pins.is_empty() { LOCK } else { &pins }, self.folder.join("dask"));

@@ -55,7 +55,7 @@ impl Installer<'_> {
             if let Err(reason) = self.is_served(&tensorrt).await? {
                 return Err(Error::new(
                     "environment-failed",
-                    format!("TensorRT could not be had from NVIDIA. {reason}"),
+                    format!("TensorRT could not be downloaded from NVIDIA. {reason}"),
                 )
                 .hint("Check the connection, or set OLIVE_PRESS_NVIDIA_INDEX to a mirror."));
             }

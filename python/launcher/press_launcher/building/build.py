@@ -52,7 +52,9 @@ def build(request: Build, channel: Channel) -> Built:
         with (
             loadable(source.model),
             linking_only_where_safe(store.folder, output_folder),
-            adapter.installed() if hooked else channel.stage("pass", "all passes", "This Olive reports no passes"),
+            adapter.installed()
+            if hooked
+            else channel.stage("pass", "all passes", "This version of Olive does not report on its passes"),
         ):
             try:
                 result = run(recipe)
@@ -157,7 +159,9 @@ def _check_pass_names(recipe: Json) -> None:
         if (kind := str(choice["type"])).lower() not in known:
             nearest = difflib.get_close_matches(kind.lower(), known, n=1)
             hint = f"Did you mean {known[nearest[0]]}?" if nearest else "Check the name in Olive's list of passes."
-            raise PressError("unknown-pass", f"The pass `{name}` has the type {kind}, which this Olive lacks.", hint)
+            raise PressError(
+                "unknown-pass", f"The pass `{name}` has the type {kind}, which this version of Olive lacks.", hint
+            )
 
 
 def _baseline(source: Source, earlier: list[Step], described: list[messages.Model]) -> Baseline:

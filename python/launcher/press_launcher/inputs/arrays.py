@@ -28,7 +28,7 @@ def from_arrays(data: Json, signature: Signature, channel: Channel) -> Examples:
         raise PressError("data-not-used", message, "Name each array after an input.")
 
     if labels is None and (unused := sorted(arrays.keys() - {item.name for item in signature.inputs})):
-        message = f"The array `{unused[0]}` is no input of the model, and was not used."
+        message = f"The array `{unused[0]}` is not an input of the model, and was not used."
         channel.note("labels-not-used", message, "If it holds the labels, name it (--label-column).")
     samples = {item.name: _samples(item, arrays[item.name]) for item in needed}
     counts = {name: len(own) for name, own in samples.items()} | ({} if labels is None else {"labels": len(labels)})

@@ -50,7 +50,9 @@ def _feeds(extractor: Any, signature: Signature, file: str) -> list[Feed]:
         given = {item.name: np.asarray(features[item.name]) for item in signature.inputs if item.name in features}
         if not given.keys() - {"attention_mask"}:
             names = ", ".join(item.name for item in signature.inputs)
-            raise PressError("data-not-used", f"It is sound, and the model takes none: its inputs are {names}.", "")
+            raise PressError(
+                "data-not-used", f"The data is audio, and the model does not take audio: its inputs are {names}.", ""
+            )
         feeds.append(signature.complete(given, np.random.default_rng(0)) | {AUDIO_SECONDS: np.array(len(piece) / rate)})
     return feeds
 

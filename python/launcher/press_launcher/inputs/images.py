@@ -60,7 +60,9 @@ def picture_input(signature: Signature) -> Tensor:
     item = next((item for item in signature.inputs if len(item.shape) == 4), None)
     if item is None:
         names = ", ".join(item.name for item in signature.inputs)
-        raise PressError("data-not-used", f"It is pictures, and the model takes none: its inputs are {names}.", "")
+        raise PressError(
+            "data-not-used", f"The data is pictures, and the model does not take pictures: its inputs are {names}.", ""
+        )
     return item
 
 

@@ -26,7 +26,7 @@ def rows_of(part: str, count: int) -> list[int]:
         return sorted(order[:MOST_SCREENING])
     if count < FEWEST:
         message = f"A search needs at least {FEWEST} different inputs, and there are {count}."
-        raise PressError("invalid-data", message, "Give it a few hundred, or it cannot tell what was lost.")
+        raise PressError("invalid-data", message, "Give it a few hundred inputs, or it cannot tell what was lost.")
     calibrating = min(MOST_CALIBRATING, max(count // 8, 1))
     rest = order[calibrating:]
     selecting = min(len(rest) // 2, MOST_SELECTING)

@@ -26,7 +26,9 @@ def token_shape(signature: Signature) -> tuple[int, int | None]:
     tokens = signature.find("input_ids")
     if tokens is None or len(tokens.shape) != 2:
         names = ", ".join(item.name for item in signature.inputs)
-        raise PressError("data-not-used", f"It is text, and the model takes no tokens: its inputs are {names}.", "")
+        raise PressError(
+            "data-not-used", f"The data is text, and the model does not take text: its inputs are {names}.", ""
+        )
     batch, length = tokens.shape
     return batch if isinstance(batch, int) else 1, length if isinstance(length, int) else None
 

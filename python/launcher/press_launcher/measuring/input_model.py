@@ -20,7 +20,7 @@ def try_input(request: TryInput, channel: Channel) -> None:
         return
     except Exception as error:
         message = f"The input model itself does not load on {request['on']['target']['provider']}. {brief(error)}"
-        hint = "No change of the passes cures that. Export the model again, with an opset and operators that it has."
+        hint = "Changing the passes will not help. Export the model again, with an opset and operators that it has."
         raise recognise(error, "The input model") or PressError("input-does-not-load", message, hint) from error
 
     named: ModelToMeasure = {
@@ -44,4 +44,8 @@ def try_input(request: TryInput, channel: Channel) -> None:
                 "invalid-data", message, "Give it inputs of the types and shapes that it takes."
             ) from error
         message = f"The input model itself fails on the inputs that were made up for it. {brief(error)}"
-        channel.note("needs-data", message, "The fault may be its own. Real inputs (--data) will tell.")
+        channel.note(
+            "needs-data",
+            message,
+            "Either the model or those inputs may be at fault. Real inputs (--data) will tell which.",
+        )

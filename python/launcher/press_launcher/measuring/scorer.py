@@ -138,5 +138,5 @@ def _joined(calls: list[Feed]) -> Feed:
 
 
 def metric_failed(fault: PressError) -> Evidence:
-    hint = "Mend it, and measure again with the new file (--metric)."
+    hint = "Fix it, and measure again with the new file (--metric)."
     return Evidence(doubts=[problem("metric-failed", f"your metric failed: {fault.message.rstrip('.')}", hint)])

@@ -93,7 +93,8 @@ class Scorers:
         found = self.again.finish(baseline, None)
         own = next((it for it in self.again.scores if it["is_agreement"]), None)
         figure = f" ({own['heading'].lower()} {_value(own):.3f})" if own else ""
-        message = f"The original is random: two runs on the same input differ{figure}. That is the floor for the model."
+        message = f"The original is random: two runs on the same input differ{figure}."
+        message += " The optimized model is not expected to agree with it any better than that."
         hint = "For a sharper comparison, export it without dropout or sampling."
         self._channel.note("random-outputs", message, hint)
         if found.damage or (own and _value(own) < 1 - UNSURE_ERROR):

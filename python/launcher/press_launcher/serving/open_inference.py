@@ -115,7 +115,7 @@ def _array(item: Json, tensor: Tensor, binary: memoryview | None) -> Array:
     elif dtype.kind == "O":
         values = _texts(binary)
     elif len(binary) % dtype.itemsize:
-        raise ValueError(f"has {len(binary)} bytes, which is no whole number of values")
+        raise ValueError(f"has {len(binary)} bytes, which is not a whole number of values")
     else:
         values = np.frombuffer(binary, dtype).copy()
     if values.size != math.prod(shape):

@@ -35,7 +35,9 @@ class Tensors(Task):
             raise PressError("labels-ambiguous", f"They fit the outputs {names} alike.", USE_A_METRIC)
         if fitting and kind_of(labels) == "shares":
             hint = "For numbers give --task regression, and for classes give the number of each row's class."
-            raise PressError("labels-ambiguous", "They could be the chances of classes, or numbers to predict.", hint)
+            raise PressError(
+                "labels-ambiguous", "They could be the probabilities of classes, or numbers to predict.", hint
+            )
         if fitting and len(values := sorted({label.text for label in labels})) == 2:
             message = f"They are only {values[0]} and {values[1]}, which could be two classes or numbers to predict."
             raise PressError(

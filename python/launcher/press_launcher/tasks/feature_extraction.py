@@ -107,7 +107,7 @@ class FeatureExtraction(Task):
         if len(each) == 1:
             return each[0]
         if any(array.shape != each[1][name].shape for name, array in each[0].items()):
-            raise PressError("not-measured", "Its outputs are no embeddings: their size depends on the text.", "")
+            raise PressError("not-measured", "Its outputs are not embeddings: their size depends on the text.", "")
         return {name: np.concatenate([np.atleast_1d(it[name])[:1] for it in each]) for name in each[0]}
 
     def _embedding(self, outputs: Feed, feed: Feed, skipped: int) -> Feed:

@@ -74,7 +74,9 @@ class Reranking(Task):
         for place, (query, label) in enumerate(zip(self._queries, labels, strict=True)):
             whole = WHOLE_NUMBER.fullmatch(label.text)
             if (grade := int(whole[1]) if whole else yes_or_no(label.text)) is None:
-                raise PressError("unknown-label", f"{label} is no grade of relevance.", "Write whole numbers from 0.")
+                raise PressError(
+                    "unknown-label", f"{label} is not a grade of relevance.", "Write whole numbers from 0."
+                )
             grades[query][place] = grade
         return [grades[query] for query in self._queries]
 

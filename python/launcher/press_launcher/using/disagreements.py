@@ -52,7 +52,7 @@ def find_disagreements(request: FindDisagreements, channel: Channel) -> Disagree
     pair = trying.loaded[0]
     task, model, baseline = pair.predictor.task, pair.predictor.model, pair.request["baseline"]
     if not model.data:
-        raise PressError("needs-data", "The job has no data of yours.", "Run it again with some (--data).")
+        raise PressError("needs-data", "The job was run without evaluation data.", "Run it again with some (--data).")
     if not baseline or len(pair.sides) < 2:
         raise PressError("not-compared", "The original cannot be run, so there is nothing to disagree with.", "")
     if not pair.predictor.given:

@@ -168,7 +168,9 @@ def _check(root: Path, predictor: Predictor, channel: Channel) -> int:
     except Exception as error:
         traceback.print_exception(error)
         channel.note(
-            "script-fails", f"predict.py failed when it was tried. {brief(error)}", "The model itself is whole."
+            "script-fails",
+            f"predict.py failed when it was tried. {brief(error)}",
+            "The saved model itself is complete.",
         )
         return 0
     return len(rows) if has_own_feeds and predictor.given else 0

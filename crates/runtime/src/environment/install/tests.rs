@@ -109,5 +109,5 @@ async fn tensorrt_10_comes_from_nvidia_or_the_build_fails_by_name() {
     let with_tensorrt = Blueprint { tensorrt: true, ..blueprint(Base::Cuda13) };
     let found = install(with_tensorrt.clone(), true).await.unwrap();
     assert!(found.iter().any(|name| name.starts_with("tensorrt_cu13_libs-10.")), "{found:?}");
-    assert!(install(with_tensorrt, false).await.unwrap_err().message.starts_with("TensorRT could not be had"));
+    assert!(install(with_tensorrt, false).await.unwrap_err().message.starts_with("TensorRT could not be downloaded"));
 }
