@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::rig::Sandbox;
+use crate::{rig::Sandbox, running::note};
 
 /// Job 1 is INT8 after a pass that changes little, and job 2 is 4-bit.
 pub fn with_two_jobs(flags: &[&str]) -> Sandbox {
@@ -82,6 +82,33 @@ fn a_job_that_was_measured_only_as_anothers_original_is_listed_once() {
         (column(&compared, "/job"), column(&compared, "/is_ranked")),
         (vec![&json!(1), &json!(2)], vec![&json!(true); 2])
     );
+}
+
+#[test]
+fn a_model_that_other_data_shows_to_be_degraded_is_no_longer_called_kept() {
+    let sandbox = Sandbox::new();
+    // One huge input ruins the scale that dynamic INT8 gives all the others, and the model gives it no weight.
+    sandbox.python(
+        "import numpy as np, onnx\nmodel = onnx.load('tiny.onnx')\n\
+         first = next(it for it in model.graph.initializer if len(it.dims) == 2)\n\
+         weights = onnx.numpy_helper.to_array(first).copy()\nweights[0] = 0\n\
+         first.CopyFrom(onnx.numpy_helper.from_array(weights, first.name))\nonnx.save(model, 'tiny.onnx')\n\
+         x = np.random.default_rng(0).standard_normal((300, 256), np.float32)\n\
+         np.savez('few.npz', x=x[:8])\nnp.savez('usual.npz', x=x)\nx[:, 0] = 1e4\nnp.savez('outliers.npz', x=x)",
+    );
+    sandbox
+        .recipe("int8.json", json!({ "passes": { "q": { "type": "OnnxDynamicQuantization", "reduce_range": true } } }));
+    assert_eq!(sandbox.json(&["run", "int8.json", "--data", "usual.npz"], 0)[0]["verdict"]["quality"], "kept");
+    assert_eq!(sandbox.json(&["run", "int8.json", "--data", "few.npz"], 0)[0]["verdict"]["quality"], "unknown");
+    sandbox.json(&["compare", "2", "--data", "usual.npz", "--time", "1s"], 0);
+    assert!(note(&sandbox.job(2), "kept-later").starts_with("Job 3 measured it again, on 300 inputs"));
+
+    sandbox.json(&["compare", "1", "--data", "outliers.npz", "--time", "1s"], 0);
+    let job = sandbox.job(1);
+    assert!(job["verdict"]["quality"] == "unknown" && note(&job, "degraded-later").contains("outliers.npz"), "{job}");
+    assert_eq!(sandbox.json(&["save", "1", "saved"], 0)["notes"][0]["code"], "quality-not-kept");
+    let card = fs::read_to_string(sandbox.path("saved/README.md")).unwrap();
+    assert!(card.contains("Job 4 measured it again") && !card.contains("Its quality is kept"), "{card}");
 }
 
 #[test]

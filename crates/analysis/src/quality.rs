@@ -70,6 +70,16 @@ impl Judgement {
         Self { quality: if is_kept { Quality::Kept } else { Quality::Unknown }, reasons }
     }
 
+    /// With what a job's notes say of its other measurements.
+    #[must_use]
+    pub fn with_notes(mut self, notes: &[Error]) -> Self {
+        if notes.iter().any(|it| it.code == Error::DEGRADED_LATER) && self.quality != Quality::Degraded {
+            self.quality = Quality::Unknown;
+            self.reasons.insert(0, Error::new(Error::DEGRADED_LATER, "a later measurement found it degraded"));
+        }
+        self
+    }
+
     /// The reason that the scores' figures do not show.
     pub fn finding(&self) -> Option<&str> {
         self.reasons.first().filter(|it| it.code != OVER_LIMIT).map(|it| it.message.as_str())

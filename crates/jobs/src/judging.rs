@@ -64,7 +64,7 @@ fn actions(job: &Job) -> Actions {
 /// Returns the summary.
 fn judge_figures(job: &mut Job, settings: &Settings) -> String {
     job.notes.extend(job.conditions.as_ref().and_then(press_analysis::disturbance));
-    let judgement = Judgement::of(&job.scores, settings);
+    let judgement = Judgement::of(&job.scores, settings).with_notes(&job.notes);
     (job.verdict, job.reasons) = (press_analysis::verdict(&job.metrics, &judgement), judgement.sentences());
     job.method = job.conditions.as_ref().map(press_analysis::method);
     let figures = press_analysis::sentence(&job.metrics, &job.scores, &judgement, job.conditions.as_ref());

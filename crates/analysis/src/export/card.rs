@@ -9,6 +9,7 @@ use super::{
     tables::{STATISTICS, date},
 };
 use crate::{
+    Judgement,
     compare::Row,
     units::{self, bytes, signed},
 };
@@ -23,20 +24,28 @@ pub struct Card<'a> {
 }
 
 impl Card<'_> {
+    fn judged_row(&self) -> Option<(&Row, Judgement)> {
+        let row = self.compared.comparison.rows.iter().find(|row| row.job == Some(self.saved.job))?;
+        Some((row, row.judgement.clone().with_notes(self.notes)))
+    }
+
+    pub fn quality(&self) -> Option<Quality> {
+        self.judged_row().map(|(_, judgement)| judgement.quality)
+    }
+
     pub fn markdown(&self) -> String {
-        let of = &self.compared.comparison;
-        let Some(row) = of.rows.iter().find(|row| row.job == Some(self.saved.job)) else { return String::new() };
+        let Some((row, judgement)) = self.judged_row() else { return String::new() };
         let (session, base) =
             (&self.compared.sessions[row.place.0], self.packaged.map(|it| it.base.clone()).unwrap_or_default());
         let (entry, conditions) = (row.entry(&self.compared.sessions), session.conditions.as_ref());
-        let figures = crate::sentence(&row.metrics, &row.scores, &row.judgement, conditions);
-        let verdict = match row.verdict.quality {
+        let figures = crate::sentence(&row.metrics, &row.scores, &judgement, conditions);
+        let verdict = match judgement.quality {
             Quality::Kept => "Its quality is kept.",
             Quality::Degraded => "Its quality is degraded.",
             Quality::Unknown => "It is not known whether it has kept its quality.",
         };
         let lead = if conditions.is_some() { format!("{figures}.") } else { "It was not measured.".to_owned() };
-        let reasons = row.judgement.sentences();
+        let reasons = judgement.sentences();
         let flags =
             row.flags.iter().filter(|flag| conditions.is_some() && reasons.iter().all(|it| it.code != flag.code));
         let remarks = reasons

@@ -124,18 +124,17 @@ impl Engine {
             commands: commands(packaged.as_ref()),
             notes: Vec::new(),
         };
-        // A search's budget may be stricter than the limit that "kept" is judged by.
-        let budget = job.notes.iter().filter(|it| it.code == Error::QUALITY_BUDGET);
+        let of_quality = [Error::QUALITY_BUDGET, Error::DEGRADED_LATER];
+        let of_quality = job.notes.iter().filter(|it| of_quality.contains(&it.code.as_str()));
         let card = Card {
             compared: &compared,
             saved: &saved,
             base_name: model_name(&job),
             packaged: packaged.as_ref(),
-            notes: &Vec::from_iter(budget.chain(&notes).cloned()),
+            notes: &Vec::from_iter(of_quality.chain(&notes).cloned()),
         };
         fs::write(part.join("README.md"), private.text(&card.markdown())).doing("write to", &folder)?;
-        let row = compared.comparison.rows.iter().find(|row| row.job == Some(job.id));
-        notes.extend(row.and_then(|row| warning(row.verdict.quality)));
+        notes.extend(card.quality().and_then(warning));
         operation.scope.unless_cancelled(async { Ok(()) }).await?;
         let _ = fs::remove_dir(&folder);
         press_files::rename(part, &folder).map(|()| Saved { notes, ..saved })

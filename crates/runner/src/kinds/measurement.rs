@@ -2,12 +2,16 @@
 
 use std::fs;
 
+use press_analysis::Judgement;
 use press_jobs::{
     OF_COMPONENTS,
     integrity::require_intact,
     model_set::{Gathering, ModelSet, Wanted},
 };
-use press_records::{BaselineOrigin, Error, Job, JobId, Lineage, MeasuredModels, Measurement, Result, Status};
+use press_records::{
+    BaselineOrigin, Error, Inputs, InputsOrigin, Job, JobId, Lineage, MeasuredModels, Measurement, Quality, Result,
+    Status,
+};
 use press_runtime::protocol::ModelToMeasure;
 use press_store::Selection;
 use serde_json::Value;
@@ -27,7 +31,47 @@ pub async fn run(running: RunningJob<'_>, models: &MeasuredModels) -> Result<Vec
     if attempt.job.batch.is_some() {
         return variants(attempt, runtime, recipe, &models.jobs).await;
     }
-    Ok(vec![together(attempt, runtime, recipe, ModelSet::read(&attempt.folder)?, None).await?])
+    let mut found = together(attempt, runtime, recipe, ModelSet::read(&attempt.folder)?, None).await?;
+    note_other_verdicts(attempt, &mut found).await?;
+    Ok(vec![found])
+}
+
+/// A job keeps its own figures, and gets a note where these have found damage or settled a doubt.
+async fn note_other_verdicts(attempt: &Attempt<'_>, found: &mut Measurement) -> Result<()> {
+    let (store, Measurement { baseline: Some(baseline), candidates, conditions, .. }) = (attempt.runner.store, found)
+    else {
+        return Ok(());
+    };
+    let (limits, by) = (store.settings().await?, attempt.job.id);
+    for subject in candidates {
+        let Some(id) = subject.job else { continue };
+        let Some(own) = store.own_measurement(id).await? else { continue };
+        if store.measurement(own).await?.baseline.is_none_or(|it| it.model.digest != baseline.model.digest) {
+            continue;
+        }
+        let job = store.job(id).await?;
+        if let Some(budget) = subject.scores.main().and_then(|it| job.scores.get(&it.score.key)?.score.budget) {
+            subject.set_budget(budget);
+        }
+        let (before, now) =
+            (Judgement::of(&job.scores, &limits).with_notes(&job.notes), Judgement::of(&subject.scores, &limits));
+        let has_real_inputs = conditions.inputs.origin != InputsOrigin::Synthesised;
+        let (code, verdict) = match (before.quality, now.quality) {
+            (Quality::Kept | Quality::Unknown, Quality::Degraded) => {
+                (Error::DEGRADED_LATER, now.with_reason().unwrap_or_default())
+            }
+            (Quality::Unknown, Quality::Kept) if has_real_inputs => ("kept-later", "kept".to_owned()),
+            _ => continue,
+        };
+        let Inputs { count, name, .. } = &conditions.inputs;
+        let message =
+            format!("Job {by} measured it again, on {count} inputs from {name}. There its quality was {verdict}.");
+        let hint = format!(
+            "To save it with those figures, compare job {by} and save it from there (olive-press compare {by} --save FOLDER --choose {id})."
+        );
+        store.add_notes(id, &[attempt.tracker.redacted(Error::new(code, message).hint(hint))]).await?;
+    }
+    Ok(())
 }
 
 async fn together(
