@@ -60,7 +60,10 @@ def test_the_users_task_holds_and_labels_that_it_cannot_use_are_told(tmp_path, m
     assert (task, [score["label"] for score in after.values()]) == ("feature-extraction", ["Cosine similarity"])
     assert list(measured(one, other, x=np.eye(3), labels=np.array([0, 1, 3]))[2]) == ["agreement"]
     assert channel.notes()[:2] == [
-        "The labels were not used. They are for single inputs, and the model gives no class.",
+        (
+            "The labels were not used. "
+            "A label can judge embeddings only as the similarity of two texts, and each row has one input."
+        ),
         "Accuracy was not measured. The data has the label 3, and the model's classes are 0 to 2.",
     ]
     with pytest.raises(PressError, match="no task `poetry`"):

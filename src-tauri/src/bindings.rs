@@ -60,6 +60,7 @@ pub fn builder() -> Builder<tauri::Wry> {
             optimizing::review_candidate,
             optimizing::preview,
             optimizing::search_again,
+            optimizing::with_columns_of,
             comparing::usual_question,
             commands::job_groups,
             commands::window_drafts,

@@ -40,6 +40,13 @@ pub async fn search_again(
 
 #[tauri::command]
 #[specta::specta]
+pub async fn with_columns_of(app: State<'_, App>, id: JobId, data: DataChoice) -> Result<DataChoice, Error> {
+    let job = app.engine()?.job(id).await?;
+    tauri::async_runtime::spawn_blocking(move || data.with_columns_of(&job)).await.map_err(Error::internal)
+}
+
+#[tauri::command]
+#[specta::specta]
 pub async fn review_candidate(app: State<'_, App>, name: String) -> Result<Review, Error> {
     app.engine()?.review_candidate(&name).await
 }

@@ -66,6 +66,14 @@ fn a_search_that_had_too_few_rows_is_run_again_on_more() {
     let listed = sandbox.run(&["jobs"]).stdout;
     assert!(listed.contains("\n1    optimize wide") && listed.contains("\n2      INT8"), "{listed}");
     assert_eq!(sandbox.job(2)["scores"]["agreement"]["budget"], 1.0);
+    assert!(said.stdout.contains("Next: olive-press compare 1 --goal size"), "{}", said.stdout);
+    assert!(sandbox.run(&["compare", "1"]).stderr.contains("add --goal size"));
+    let search = sandbox.job(1);
+    for candidate in search["findings"]["candidates"].as_array().unwrap().iter().filter(|it| it["is_finalist"] == false)
+    {
+        let note = crate::running::note(&sandbox.job(candidate["job"].as_i64().unwrap()), "ruled-out").to_owned();
+        assert_eq!(note, format!("Job 1 ruled it out. {}", candidate["account"].as_str().unwrap()));
+    }
     assert_eq!(sandbox.json(&["rerun", "1", "--no-cache"], 1)["error"]["code"], "wrong-input");
     assert_eq!(sandbox.json(&["rerun", "2", "--max-quality-drop", "2"], 1)["error"]["code"], "wrong-input");
     let next = sandbox.json(&["jobs"], 0).as_array().unwrap().len() + 1;
@@ -99,6 +107,31 @@ fn the_first_screen_knows_a_reranker_and_warns_of_data_that_cannot_judge_it() {
     std::fs::remove_file(sandbox.path("data/qrels.txt")).unwrap();
     let refused = sandbox.json(&["optimize", "model", "--data", "data"], 1);
     assert!(refused["error"]["message"].as_str().unwrap().contains("but no qrels"), "{refused}");
+}
+
+#[test]
+fn pairs_under_unusual_names_are_not_read_by_halves_in_silence_and_a_rerun_keeps_their_columns() {
+    let sandbox = Sandbox::new();
+    crate::tasks::in_pytorch(&sandbox, "similarity");
+    let rows = String::from_iter((0..6).map(|row| format!("be de ge {row};ke le me {row};{row},5\n")));
+    let [_, more] =
+        ["few.csv", "more.csv"].map(|name| sandbox.write(name, format!("Document;Search text;Rating\n{rows}")));
+    sandbox.json(&["new", "model", "--preset", "int8", "-o", "recipe.json"], 0);
+    let columns = ["--text-column", "Document", "--text-column", "Search text", "--label-column", "Rating"];
+    let first = sandbox.json(&[&["add", "recipe.json", "--data", "few.csv"][..], &columns].concat(), 0)[0].take();
+    let again = sandbox.json(&["rerun", "1", "--data", "more.csv", "--add"], 0);
+    let mut expected = first["options"]["data"].clone();
+    expected["path"] = json!(more);
+    assert_eq!(again["options"]["data"], expected);
+
+    let window = Desktop::open_on_its_first_screen(&sandbox);
+    window.click("Optimize");
+    window.drop_files(&[sandbox.path("model")]);
+    window.until_text("It will take about");
+    window.drop_files(&[more]);
+    window.until_text("The texts in the column Search text are not read");
+    window.act("//label[span='Paired with']//option[.='Search text']", "click", &json!({}));
+    window.until_gone("are not read");
 }
 
 #[test]

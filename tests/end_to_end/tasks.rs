@@ -74,6 +74,12 @@ fn entities_are_scored_by_their_f1_with_labels_and_without() {
 fn answers_are_scored_as_squad_scores_them() {
     let sandbox = agrees_with_pytorch("answers", "question-answering");
     assert_that_a_ruined_copy_is_degraded(&sandbox, &["--data", "data", "--label-column", "none"]);
+    sandbox.write(
+        "alike.csv",
+        "sentence1,sentence2,score\na dog runs,a dog is running,4.8\nit rains,the cat sleeps,0.2\n",
+    );
+    let refused = &sandbox.json(&["optimize", "model", "--data", "alike.csv"], 1)["error"]["message"];
+    assert!(refused.as_str().unwrap().contains("its labels are not answers"), "{refused}");
 
     #[cfg(target_os = "linux")]
     {

@@ -65,6 +65,7 @@ export const commands = {
 	reviewCandidate: (name: string) => __TAURI_INVOKE<Review_Serialize>("review_candidate", { name }),
 	preview: (asked: Optimization_Deserialize) => __TAURI_INVOKE<Preview_Serialize>("preview", { asked }),
 	searchAgain: (id: number, maxQualityDrop: number | null, data: DataChoice_Deserialize | null) => __TAURI_INVOKE<number>("search_again", { id, maxQualityDrop, data }),
+	withColumnsOf: (id: number, data: DataChoice_Deserialize) => __TAURI_INVOKE<DataChoice_Serialize>("with_columns_of", { id, data }),
 	usualQuestion: (picks: Picks) => __TAURI_INVOKE<Question_Serialize | null>("usual_question", { picks }),
 	jobGroups: () => __TAURI_INVOKE<JobGroup[]>("job_groups"),
 	windowDrafts: () => __TAURI_INVOKE<string>("window_drafts"),
@@ -3018,6 +3019,8 @@ export type Score_Deserialize = {
 	limit?: number | null,
 	/**  The quality budget of the search that measured it. A model that has lost more is not called kept. */
 	budget?: number | null,
+	/**  Of the rows that a search has checked: the drop on the other rows, on which it chose. */
+	selection_drop?: number | null,
 	evidence?: Evidence_Deserialize,
 };
 
@@ -3040,6 +3043,8 @@ export type Score_Serialize = {
 	limit: number | null,
 	/**  The quality budget of the search that measured it. A model that has lost more is not called kept. */
 	budget?: number | null,
+	/**  Of the rows that a search has checked: the drop on the other rows, on which it chose. */
+	selection_drop?: number | null,
 	evidence: Evidence_Serialize,
 };
 

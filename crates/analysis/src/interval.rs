@@ -21,6 +21,15 @@ impl Interval {
         Some(Self::around(estimate, quantile * (variance / count).sqrt()))
     }
 
+    /// Of differences between scores from 0 to 1. Where most are 0, a few rows may have missed the large ones, so the
+    /// half trials of `of_paired_shares` widen it.
+    pub fn of_paired_scores(differences: &[f64]) -> Option<Self> {
+        let Self { estimate, high, .. } = Self::of_mean(differences)?;
+        let are_few = differences.iter().filter(|it| **it != 0.0).count() * 2 < differences.len();
+        let unseen = if are_few { Z / (differences.len() as f64 + 2.0) } else { 0.0 };
+        Some(Self::around(estimate, (high - estimate).hypot(unseen)))
+    }
+
     /// Wilson's interval, which keeps a width where every trial, or none, succeeds.
     pub fn of_share(successes: f64, trials: f64) -> Self {
         let centre = (successes + Z * Z / 2.0) / (trials + Z * Z);

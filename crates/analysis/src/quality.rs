@@ -9,6 +9,8 @@ const LEEWAY: f64 = 3.0;
 /// Keeps a drop of exactly the limit, such as 2 rows in 100, on the right side of it.
 pub(crate) const ROUNDING: f64 = 1e-9;
 const OVER_LIMIT: &str = "over-limit";
+const OVER_BUDGET: &str = "over-budget";
+const MORE_DATA: &str = "Search again on more data.";
 /// The doubt whether a drop in agreement matters, which a budget for that drop answers.
 const LARGE_ERROR: &str = "large-error";
 
@@ -33,6 +35,10 @@ impl Judgement {
             Self::of_some(scores, limits, scores.deciding().filter(|it| Some(*it) != scores.main()).collect());
         if judged.reasons.extract_if(.., |it| it.code == LARGE_ERROR).count() > 0 && judged.reasons.is_empty() {
             judged.quality = Quality::Kept;
+        }
+        let doubt = scores.main().and_then(|it| past_budget_in_selection(it, budget));
+        if let Some(doubt) = doubt.filter(|_| judged.quality == Quality::Kept) {
+            return Self { quality: Quality::Unknown, reasons: vec![doubt] };
         }
         judged
     }
@@ -61,8 +67,11 @@ impl Judgement {
         reasons.extend(evidence().flat_map(|it| it.doubts.clone()));
         reasons.extend(over_budget(|it| it.drop).map(|it| {
             let message = format!("{}, though that may be chance", it.message);
-            Error { message, ..it }.hint("Search again on more data.")
+            Error { message, ..it }.hint(MORE_DATA)
         }));
+        if reasons.is_empty() {
+            reasons.extend(deciding.iter().find_map(|it| past_budget_in_selection(it, it.score.budget?)));
+        }
         if reasons.is_empty() {
             reasons.extend(deciding.iter().find_map(|it| too_wide(it, limits)));
         }
@@ -83,6 +92,13 @@ impl Judgement {
     /// The reason that the scores' figures do not show.
     pub fn finding(&self) -> Option<&str> {
         self.reasons.first().filter(|it| it.code != OVER_LIMIT).map(|it| it.message.as_str())
+    }
+
+    /// The reason that the main score's figures do not show.
+    pub fn finding_beside(&self, main: Option<&ScoreResult>) -> Option<&str> {
+        let is_shown =
+            |it: &Error| it.code == OVER_LIMIT && main.is_none_or(|main| it.message.starts_with(&main.score.label));
+        self.reasons.first().filter(|it| !is_shown(it)).map(|it| it.message.as_str())
     }
 
     /// As in "degraded: output `y`: every value is now 0". Nothing, unless there is a reason.
@@ -120,7 +136,15 @@ fn over_limit(of: &ScoreResult, limits: &Settings) -> Error {
 fn past_budget(of: &ScoreResult, drop: f64) -> Option<Error> {
     let budget = of.score.budget.filter(|budget| drop > budget + ROUNDING)?;
     let (lost, budget) = (amount(of.drop?, of), amount(budget, of));
-    Some(Error::new("over-budget", format!("it lost {lost}, and its search allowed {budget}")))
+    Some(Error::new(OVER_BUDGET, format!("it lost {lost}, and its search allowed {budget}")))
+}
+
+/// Unless the rows of the check show it to be within the budget.
+fn past_budget_in_selection(of: &ScoreResult, budget: f64) -> Option<Error> {
+    let lost = of.score.selection_drop.filter(|drop| drop.min(of.drop_high.unwrap_or(*drop)) > budget + ROUNDING)?;
+    let (lost, budget) = (amount(lost, of), amount(budget, of));
+    let message = format!("it lost {lost} on the other rows of its search, and the budget is {budget}");
+    Some(Error::new(OVER_BUDGET, message).hint(MORE_DATA))
 }
 
 fn too_wide(of: &ScoreResult, limits: &Settings) -> Option<Error> {
@@ -214,6 +238,21 @@ mod tests {
             ]
         );
         assert_eq!(Judgement::beside_budget(&losing(18), &Settings::default(), 3.0).quality, Quality::Kept);
+    }
+
+    #[test]
+    fn a_loss_in_a_searchs_selection_stands_until_the_check_rules_it_out() {
+        let checked = |rows: usize| {
+            let f1 = samples("f1", "mean", &vec![0.8; rows], json!({ "budget": 1.0, "selection_drop": 1.9 }));
+            crate::scores(std::slice::from_ref(&f1), std::slice::from_ref(&f1))
+        };
+        // With no answer changed in 130 rows, one in 65 may still change.
+        assert!((checked(130).0[0].drop_high.unwrap() - 1.485).abs() < 1e-3);
+        assert_eq!([130, 1000].map(|rows| quality(&checked(rows))), [Quality::Unknown, Quality::Kept]);
+        let exact = scores(&[("exact", Some(0.8), 0.8, json!({}))]);
+        let both = Scores([checked(130).0, vec![ScoreResult { drop_high: Some(1.0), ..exact.0[0].clone() }]].concat());
+        let within = |budget| Judgement::beside_budget(&both, &Settings::default(), budget).quality;
+        assert_eq!([within(0.9), within(2.0)], [Quality::Unknown, Quality::Kept]);
     }
 
     #[test]

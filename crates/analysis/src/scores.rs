@@ -51,6 +51,9 @@ pub(crate) fn drop(own: &ScoreSamples, other: &ScoreSamples) -> Option<Interval>
             let count = |sign: f64| rises.iter().filter(|rise| **rise * sign > 0.0).count() as f64;
             Interval::of_paired_shares(count(1.0), count(-1.0), rises.len() as f64).map(|rise| in_unit(rise, base))
         }
+        ScoreMethod::Mean if !own.score.is_agreement && !is_percent => {
+            Interval::of_paired_scores(&rises)?.map(|rise| in_unit(rise, base))
+        }
         ScoreMethod::Share | ScoreMethod::Mean => Interval::of_mean(&rises)?.map(|rise| in_unit(rise, base)),
         ScoreMethod::GeometricMean => {
             Interval::of_mean(&rises)?.map(|rise| rise.exp_m1() * if is_percent { 1.0 } else { base } * worse + 0.0)

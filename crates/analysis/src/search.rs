@@ -1,17 +1,18 @@
 //! Which candidates of a search go on, and which is chosen. The method is in `docs/reference/optimizing.md`.
 
-use press_records::{Metrics, Quality, Scores, Search, SearchGoal, Settings, Speed, Standing};
+use press_records::{Error, Metrics, Quality, Scores, Search, SearchGoal, Settings, Speed, Standing};
 
 use crate::{
     Judgement,
     interval::{Interval, Z},
     quality::ROUNDING,
     scores::main_drop,
-    search_words::{CLEARLY_OVER, Loss},
+    search_words::{CLEARLY_OVER, Loss, WOULD_SETTLE},
     units,
     verdict::speed,
 };
 
+pub const OVER_BUDGET: &str = "It lost more than the budget on the rows that the choice was made on.";
 /// Screening times a model briefly, so only a lead as large as this counts there.
 const CLEARLY_FASTER: f64 = 1.15;
 /// Closer than this on the goal, the one that agrees best with the baseline is chosen.
@@ -89,7 +90,8 @@ impl Assessment {
 
     /// What must be said before it is offered, with what would settle it. It ends in a space, or is empty.
     pub fn warning(&self, subject: &str) -> String {
-        let hint = self.judgement.reasons.first().map_or("", |it| it.hint.as_str());
+        let has_advice = |it: &&Error| it.code == "too-few-rows" && self.sentence.ends_with(WOULD_SETTLE);
+        let hint = self.judgement.reasons.first().filter(|it| !has_advice(it)).map_or("", |it| it.hint.as_str());
         let warning = self.judgement.with_reason().map(|it| format!("The quality of {subject} is {it}. {hint}"));
         warning.map(|it| format!("{} ", it.trim_end())).unwrap_or_default()
     }
@@ -141,7 +143,7 @@ pub fn clear_loss(own: &Metrics, all: &[&Metrics], asked: &Search) -> Option<Str
 /// Why it cannot be the choice, if it cannot.
 pub fn obstacle(own: &Metrics, asked: &Search) -> Option<String> {
     let loses = (!within_budget(own, asked.max_quality_drop)).then(|| match own.quality_drop {
-        Some(_) => "It lost more than the budget on the rows that the choice was made on.".to_owned(),
+        Some(_) => OVER_BUDGET.to_owned(),
         None => "Its quality could not be measured.".to_owned(),
     });
     loses.or_else(|| beside_quality(own, asked))

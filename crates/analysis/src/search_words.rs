@@ -5,6 +5,7 @@ use press_records::{AgreementKind, Candidate, DropUnit, Fate, Metrics, Scores, S
 use crate::units::{bytes, milliseconds, thousands};
 
 pub(crate) const CLEARLY_OVER: &str = "It clearly misses the quality budget.";
+pub(crate) const WOULD_SETTLE: &str = "would settle it.";
 /// Past this, "more rows" is no advice.
 const MOST_ROWS: f64 = 200_000.0;
 
@@ -26,7 +27,8 @@ fn score_name(scores: &Scores) -> String {
             "cosine similarity with the original".to_owned()
         }
         Some(score) if score.is_agreement => "agreement with the original".to_owned(),
-        // F1 and BLEU keep their capitals.
+        // F1 and Spearman keep their capitals.
+        Some(score) if score.phrase.starts_with(&score.label) => score.label.clone(),
         Some(score) if score.label.chars().skip(1).all(|it| it.is_lowercase() || it == ' ') => {
             score.label.to_lowercase()
         }
@@ -48,6 +50,15 @@ impl Loss<'_> {
         match self.metrics.quality_drop.unwrap_or(0.0) {
             ..0.005 => format!("No loss of {} was seen", score_name(self.scores)),
             drop => format!("It lost {}", amount(drop, self.scores, true)),
+        }
+    }
+
+    /// Of a candidate that its quality has kept from being the choice.
+    pub fn in_selection(&self, budget: f64) -> String {
+        let seen = format!("{} on the {} rows that the choice was made on", self.seen(), thousands(self.rows.into()));
+        match self.metrics.quality_drop > Some(budget) {
+            true => format!("{seen}, which is over the budget."),
+            false => format!("{seen}, but by its other figures it is likely to lose more than the budget."),
         }
     }
 
@@ -88,9 +99,14 @@ impl Loss<'_> {
                         "which is over the budget of {budget}, but on {rows} rows the true loss may be anywhere from {low} to {high}"
                     )
                 } else {
-                    format!("but {rows} rows cannot rule out a loss of {}", of(high))
+                    let rows = if data_rows.is_some() {
+                        format!("the {rows} rows that it was checked on")
+                    } else {
+                        format!("{rows} rows")
+                    };
+                    format!("but {rows} cannot rule out a loss of {}", of(high))
                 };
-                format!("{seen}, {doubt}. {advice} would settle it.")
+                format!("{seen}, {doubt}. {advice} {WOULD_SETTLE}")
             }
         }
     }

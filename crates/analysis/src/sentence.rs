@@ -18,7 +18,7 @@ pub fn sentence(metrics: &Metrics, scores: &Scores, judgement: &Judgement, condi
     let first_token = first_token.map(|ms| format!("the first in {}", units::milliseconds(ms)));
     let gains = [speed(metrics, verdict::speed(metrics)), generation, first_token, size(metrics)].into_iter().flatten();
     let word = if judgement.quality == Quality::Degraded { "degraded" } else { "unknown" };
-    let lead = match (judgement.finding(), &quality) {
+    let lead = match (judgement.finding_beside(scores.main()), &quality) {
         (Some(finding), Some(figures)) => format!("{finding} ({figures})"),
         (_, Some(figures)) if judgement.quality == Quality::Degraded => figures.clone(),
         (_, None) if conditions.is_some_and(|it| it.baseline.is_some()) => "no score could be measured".to_owned(),
@@ -48,7 +48,9 @@ pub fn method(conditions: &Conditions) -> String {
     let settings = match conditions.spins.zip(conditions.calls_per_visit) {
         Some((false, _)) => " The machine was busy, so thread spinning was off.".to_owned(),
         Some((_, 1)) => " The runtime had its default settings.".to_owned(),
-        Some((_, calls)) => format!(" The runtime had its default settings, and a model made {calls} calls in a row."),
+        Some((_, calls)) => {
+            format!(" The runtime had its default settings, and the models took turns of {calls} calls.")
+        }
         None => String::new(),
     };
     let generation = if conditions.by_generation { " The speed-up is that of generating tokens." } else { "" };
@@ -154,7 +156,7 @@ mod tests {
         let on_cpu = conditions(InputsOrigin::File, AgreementKind::TopClass);
         let on_gpu = method(&Conditions { gpu: Some("L4".into()), ..on_cpu.clone() });
         assert!(
-            on_gpu.contains("copies its inputs") && on_gpu.contains("TF32") && method(&on_cpu).ends_with("in a row.")
+            on_gpu.contains("copies its inputs") && on_gpu.contains("TF32") && method(&on_cpu).ends_with("of 4 calls.")
         );
     }
 
@@ -184,7 +186,7 @@ mod tests {
             method(&on),
             "Timed in turn with the full-precision ONNX model from `convert` for 240 rounds, on 872 inputs from dev.tsv, \
              at batch size 1, on CPUExecutionProvider with 2 threads. \
-             The runtime had its default settings, and a model made 4 calls in a row."
+             The runtime had its default settings, and the models took turns of 4 calls."
         );
     }
 

@@ -93,6 +93,7 @@ pub enum ClientCommand {
         following: Following,
     },
     /// List the jobs: the past, and then the queue in its order
+    #[command(aliases = ["list", "ls", "status"])]
     Jobs(Listing),
     /// Show one job: its result, stages and outputs
     Show {

@@ -24,8 +24,9 @@ impl Client {
         for plan in plans.map(|plan| (&plan.environment, plan)).collect::<std::collections::BTreeMap<_, _>>().values() {
             print::aside(&format!("{}\n", machine_report::plan(plan)));
         }
-        let mut warnings = jobs.iter().flat_map(|job| job.notes.iter().map(move |note| (job, note)));
-        if let Some((job, note)) = warnings.find(|(_, note)| note.code == "low-disk") {
+        let notes = || jobs.iter().flat_map(|job| job.notes.iter().map(move |note| (job, note)));
+        let first_with = |code| notes().find(|(_, note)| note.code == code);
+        for (job, note) in ["low-disk", "no-queries", "unpaired-texts"].into_iter().filter_map(first_with) {
             print::aside(&format!("warning: Job {} ({}). {} {}", job.id, job.name, note.message, note.hint));
         }
     }

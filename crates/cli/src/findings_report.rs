@@ -28,7 +28,10 @@ pub fn findings(found: &Findings, Job { id, can, .. }: &Job) -> String {
     let more_data =
         can.search_on_more_data.then(|| format!("To search again on more data: olive-press rerun {id} --data FILE"));
     let tables = [listed(&finalists, "Candidate", lost), listed(&others, "Ruled out", None)];
-    let parts = tables.into_iter().chain([wider, more_data, not_tried, found.repair.as_ref().map(repair)]);
+    // A search's repair matters only if it has won.
+    let has_won = found.candidates.first().is_none_or(|it| it.name.ends_with(", repaired"));
+    let parts =
+        tables.into_iter().chain([wider, more_data, not_tried, found.repair.as_ref().filter(|_| has_won).map(repair)]);
     String::from_iter(parts.flatten().map(|part| format!("\n{part}\n")))
 }
 
@@ -57,7 +60,7 @@ fn repair(Repair { of, pass, nodes, trials, .. }: &Repair) -> String {
     }));
     let shown = nodes.len().min(MOST_NODES);
     format!(
-        "The worst {shown} of the {} nodes that `{pass}` changed in job {of}:\n{}\n\n{}",
+        "The worst {shown} of the {} nodes that `{pass}` changed in job {of}:\n{}\n\nThe trials, in the order in which they were run:\n{}",
         nodes.len(),
         table(&ranked),
         table(&tried)

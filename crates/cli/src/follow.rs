@@ -102,7 +102,7 @@ impl<'a> View<'a> {
         jobs.iter().try_for_each(|job| self.show_job(job))?;
         self.shown.retain(|id, _| jobs.iter().any(|job| job.id == *id && job.status.is_active()));
         if has_unfinished && self.shown.is_empty() {
-            self.progress.spin("queued");
+            self.progress.show("Queued", Some(0.0), "waiting for its turn");
         }
         Ok(())
     }

@@ -32,10 +32,6 @@ impl Progress {
         self.draw(stage, done.unwrap_or(self.bar.position() as f64 / STEPS as f64), activity);
     }
 
-    pub fn spin(&self, stage: &str) {
-        self.draw(stage, 0.0, "");
-    }
-
     pub fn draw(&self, stage: &str, done: f64, message: &str) {
         self.bar.set_prefix(print::harmless(stage));
         self.bar.set_message(print::harmless(message));

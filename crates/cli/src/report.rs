@@ -4,8 +4,8 @@ use std::{collections::HashMap, path::Path};
 
 use press_engine::{CapacityReport, Example, JobGroup, units};
 use press_records::{
-    Error, Job, JobId, Metrics, Quality, Queue, QueueState, Remedy, ScoreFormat, ScoreResult, Stage, StageStatus,
-    Status, Timestamp,
+    Error, Job, JobId, Kind, Metrics, Quality, Queue, QueueState, Remedy, ScoreFormat, ScoreResult, SearchGoal, Stage,
+    StageStatus, Status, Timestamp,
 };
 
 use crate::{capacity_report, findings_report, machine_report, print::table};
@@ -32,7 +32,9 @@ pub fn result(job: &Job) -> String {
     parts.extend(job.kind().findings().map(|found| findings_report::findings(found, job)));
     parts.extend(CapacityReport::of(job.clone()).map(|report| capacity_report::details(&report)));
     let is_comparable = job.can.compare && job.output.is_none() && job.kind().capacity().is_none();
-    parts.extend(is_comparable.then(|| format!("Next: olive-press compare {}", job.id)));
+    let is_for_size = matches!(job.kind(), Kind::Search { request, .. } if request.goal == SearchGoal::Size);
+    let goal = if is_for_size { " --goal size" } else { "" };
+    parts.extend(is_comparable.then(|| format!("Next: olive-press compare {}{goal}", job.id)));
     let is_repairable = job.can.repair && job.verdict.quality == Quality::Degraded;
     parts.extend(is_repairable.then(|| format!("Next: olive-press repair {}", job.id)));
     let is_usable = job.can.try_and_serve && job.verdict.quality != Quality::Degraded;
@@ -126,7 +128,12 @@ pub fn jobs(jobs: &[Job], groups: &[JobGroup]) -> String {
     });
     let rows = jobs.iter().map(|job| {
         let running = job.progress.as_ref().map(|it| &it.doing);
-        let result = job.summary.as_ref().or(job.error.as_ref().map(|error| &error.message)).or(running);
+        // Candidates were measured on different rows, so their own figures would not bear comparing.
+        let candidates =
+            searches.get(&job.id).and_then(|(_, search)| search.kind().findings()).map(|it| &it.candidates);
+        let account =
+            candidates.into_iter().flatten().find(|it| it.job == job.id && !it.is_finalist).map(|it| &it.account);
+        let result = account.or(job.summary.as_ref()).or(job.error.as_ref().map(|error| &error.message)).or(running);
         let result = console::truncate_str(result.map_or("", String::as_str), 120, "…").into_owned();
         let place = job.worker.as_ref().map_or(String::new(), |worker| format!(" on {worker}"));
         let mut state = vec![format!("{}{place}", job.status.label())];

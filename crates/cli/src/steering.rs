@@ -155,7 +155,8 @@ impl Client {
                 add,
                 following,
             } => {
-                if max_quality_drop.is_some() || matches!(engine.job(id).await?.kind(), Kind::Search { .. }) {
+                let earlier = engine.job(id).await?;
+                if max_quality_drop.is_some() || matches!(earlier.kind(), Kind::Search { .. }) {
                     if !set.is_empty() || fix || name.is_some() || no_cache || build_only || add {
                         return Err(Error::new(
                             "wrong-input",
@@ -168,13 +169,13 @@ impl Client {
                 }
                 let mut was = engine.rerun_of(id, fix).await?;
                 was.draft.edit(&set)?;
-                if engine.job(id).await?.options.remote.is_some() {
+                if earlier.options.remote.is_some() {
                     print::aside(&format!("Job {id} was sent to a cluster. This one is for this machine."));
                 }
                 let submission = Submission {
                     remote: None,
                     name: name.or_else(|| Some(was.draft.name.clone())),
-                    data: data.choice().or(was.data),
+                    data: data.choice().map(|it| it.with_columns_of(&earlier)).or(was.data),
                     task: was.task,
                     metric: was.metric,
                     measure: was.measure,

@@ -60,6 +60,7 @@ pub fn read(path: &Path, choice: &Choice) -> Result<Data> {
         text_columns: Vec::new(),
         label_column: label_array.clone(),
         all_pairs: None,
+        lacks_answers: false,
     };
     let file = Some(std::path::absolute(path).doing("read", path)?.display().to_string());
     Ok(Data { file, label_array, ..Data::new(Vec::new(), summary) })

@@ -109,6 +109,7 @@ fn data(rows: Vec<Row>, path: &Path, label_column: Option<String>) -> Data {
             text_columns: Vec::new(),
             label_column,
             all_pairs: None,
+            lacks_answers: false,
         },
     )
 }

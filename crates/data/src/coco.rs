@@ -112,6 +112,7 @@ pub fn read(text: &str, path: &Path, choice: &Choice) -> Result<Data> {
         text_columns: Vec::new(),
         label_column: is_labelled.then(|| "annotations".to_owned()),
         all_pairs: None,
+        lacks_answers: false,
     };
     Ok(Data { classes: categories.into_iter().map(|it| (it.id, it.name)).collect(), ..Data::new(rows, summary) })
 }

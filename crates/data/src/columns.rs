@@ -162,6 +162,12 @@ fn guess_label(table: &Table, texts: &[usize]) -> Result<Option<usize>> {
         [only] if is_known_label(table, *only) || table.columns.len() - row_numbers.len() == texts.len() + 1 => {
             Ok(Some(*only))
         }
+        [only] => {
+            let message =
+                format!("the column `{}` may hold the labels, but its name does not say so.", table.columns[*only]);
+            Err(Error::new("ambiguous-columns", message)
+                .hint("Choose it as the labels, or choose none (--label-column)."))
+        }
         several => {
             Err(ambiguous("labels", &list(table, several.iter().copied()), "--label-column, which also takes `none`"))
         }

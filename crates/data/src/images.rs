@@ -52,6 +52,7 @@ pub fn read(folder: &Path, choice: &Choice) -> Result<Data> {
             text_columns: Vec::new(),
             label_column,
             all_pairs: None,
+            lacks_answers: false,
         },
     ))
 }

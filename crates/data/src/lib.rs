@@ -115,9 +115,17 @@ fn of_table(table: Result<Table>, path: &Path, choice: &Choice) -> Result<Data> 
             text_columns: chosen.texts.iter().copied().map(name_of).collect(),
             label_column: chosen.label.filter(|_| rows[0].label.is_some()).map(name_of),
             all_pairs: None,
+            lacks_answers: kind == DataKind::Text && questions::lack_answers(&rows),
         };
         let columns = chosen.texts.iter().chain(&chosen.label).filter(|_| is_parallel).map(|&it| name_of(it)).collect();
-        Ok(Data { unused_column: chosen.unused.map(name_of), columns, ..Data::new(rows, summary) })
+        let is_unread = |at: &usize| !chosen.texts.contains(at) && chosen.label != Some(*at);
+        let unread_text = (0..table.columns.len()).filter(is_unread).find(|&at| columns::holds_prose(&table, at));
+        Ok(Data {
+            unread_text_column: unread_text.map(name_of),
+            unused_column: chosen.unused.map(name_of),
+            columns,
+            ..Data::new(rows, summary)
+        })
     };
     read().map_err(|error| in_file(error, path))
 }

@@ -55,3 +55,10 @@ fn answers(row: &Record, column: usize) -> Result<Vec<String>> {
             .hint("Write one answer, or save the table as JSON lines or Parquet.")
     })
 }
+
+/// Whether these are labelled pairs, and hardly any label is a part of its second text.
+pub fn lack_answers(rows: &[Row]) -> bool {
+    let is_found = |row: &Row| Some(row.texts.get(1)?.to_lowercase().contains(&row.label.as_ref()?.to_lowercase()));
+    let found: Option<Vec<bool>> = rows.iter().map(is_found).collect();
+    found.is_some_and(|all| all.iter().filter(|it| **it).count() * 10 < all.len())
+}

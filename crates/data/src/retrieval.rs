@@ -99,6 +99,7 @@ pub fn read(folder: &Path, files: &Files) -> Result<Data> {
         text_columns: Vec::new(),
         label_column: Some("qrels".to_owned()),
         all_pairs: lists_only_relevant.then_some(grades.len() as u64 * passages.len() as u64),
+        lacks_answers: false,
     };
     let passages = passages.iter().map(|passage| passage.cell(1).to_owned()).collect();
     Ok(Data { passages, ..Data::new(grades.iter().map(row).collect(), summary) })

@@ -23,6 +23,9 @@ pub struct Data {
     /// A column that was not read, and may hold labels.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unused_column: Option<String>,
+    /// A column that was not read, and holds texts.
+    #[serde(skip)]
+    pub unread_text_column: Option<String>,
     /// Of a retrieval set, whose rows are its queries.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passages: Vec<String>,
@@ -61,6 +64,7 @@ impl Data {
             file: None,
             label_array: None,
             unused_column: None,
+            unread_text_column: None,
             passages: Vec::new(),
             columns: Vec::new(),
             running_text: None,

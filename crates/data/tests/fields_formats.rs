@@ -117,7 +117,7 @@ fn a_retrieval_set_is_read_as_trec_and_beir_have_it() {
     for (third, expected) in [
         (("qrels.txt", "q1 Q0 d1 1\nq1 Q0 d9 1\n"), "line 2 names the passage `d9`"),
         (("qrels.txt", "q1 Q0 d1 1\nq1 Q0 d2 high\n"), "line 2 is not a judgement"),
-        (("qrels.txt", "q1 Q0 d1 0\n"), "no passage relevant"),
+        (("qrels.txt", "q1 Q0 d1 0\n"), "no passage as relevant"),
     ] {
         assert!(retrieval_set([queries, corpus, third]).unwrap_err().message.contains(expected), "{expected}");
     }

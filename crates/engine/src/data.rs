@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use press_data::{Choice, Data};
-use press_records::{Context, DataSummary, Error, Result};
+use press_records::{Context, DataSummary, Error, Job, Result};
 use press_runtime::{hub::HubDataSet, variables};
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -26,6 +26,16 @@ pub struct DataReading {
 }
 
 impl DataChoice {
+    /// With the columns that a job's data was read by, where it names none itself and has those.
+    #[must_use]
+    pub fn with_columns_of(&self, job: &Job) -> Self {
+        let Some(was) = job.options.data.as_ref().filter(|it| !it.text_columns.is_empty()) else { return self.clone() };
+        let text_columns = if self.text_columns.is_empty() { &was.text_columns } else { &self.text_columns }.clone();
+        let label_column = self.label_column.clone().or_else(|| was.label_column.clone());
+        let alike = Self { path: self.path.clone(), text_columns, label_column };
+        if alike.read().is_ok() { alike } else { self.clone() }
+    }
+
     pub(crate) fn read(&self) -> Result<Data> {
         self.with_files(|path| self.read_at(path))?
     }

@@ -66,8 +66,8 @@ impl Engine {
         );
         let task = submission.task.clone().or(stated);
         // That there are too few rows is said by the result itself.
-        let warning = summary.and_then(|it| data_warning(&recipe, task.as_deref(), it));
-        recipe.notes.extend(warning.filter(|it| it.code == "no-queries"));
+        let warning = data.as_ref().and_then(|it| data_warning(&recipe, task.as_deref(), it));
+        recipe.notes.extend(warning.filter(|it| it.code != "too-few-rows"));
         let (mut job, secrets, _) = self.admit(Ok(recipe), &submission, summary, &mut Answers::new()).await?;
         job.options.expected_seconds = expected_seconds(model_bytes, task.as_deref(), summary);
         let rows = data.as_ref().map(serde_json::to_vec).transpose()?;
@@ -90,7 +90,8 @@ impl Engine {
         let max_quality_drop = budget.unwrap_or(request.max_quality_drop);
         within("The quality drop", max_quality_drop, 0.0, 100.0)?;
         let kind = Kind::Search { request: Search { max_quality_drop, ..request }, jobs: Vec::new(), findings: None };
-        self.queue_about(&earlier, "", kind, data).await
+        let data = data.map(|it| it.with_columns_of(&earlier));
+        self.queue_about(&earlier, "", kind, data.as_ref()).await
     }
 
     /// What stands between a recipe and a search that is to try it.

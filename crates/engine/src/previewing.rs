@@ -41,7 +41,8 @@ impl Engine {
             true => ("a reranker, or another model that gives one score", tasks::described(Some("reranking"), None).1),
             false => tasks::described(task.as_deref(), graph.as_deref()),
         };
-        let data = asked.data.as_ref().and_then(|it| DataChoice::read(it).ok()).map(|it| it.summary);
+        let read = asked.data.as_ref().and_then(|it| DataChoice::read(it).ok());
+        let data = read.as_ref().map(|it| it.summary.clone());
         let model_bytes = self.model_bytes(&recipe.value, &recipe.working_folder);
         let seconds = expected_seconds(model_bytes, task.as_deref(), data.as_ref());
         Ok(Preview {
@@ -49,7 +50,7 @@ impl Engine {
             suitable_data: suitable_data.to_owned(),
             data_problem: tasks::require_fitting(task.as_deref(), graph.as_deref(), data.as_ref())
                 .err()
-                .or_else(|| data_warning(&recipe, task.as_deref(), data.as_ref()?)),
+                .or_else(|| data_warning(&recipe, task.as_deref(), read.as_ref()?)),
             model_bytes,
             seconds: seconds.map(|it| it.min(asked.search.seconds.unwrap_or(u32::MAX))),
         })

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use press_data::Data;
 use press_jobs::{progress::search_seconds, tasks};
 use press_recipe::{Recipe, onnx_file};
 use press_records::{DataKind, DataSummary, Error};
@@ -49,12 +50,20 @@ pub(crate) fn gives_one_score(recipe: &Recipe, task: Option<&str>) -> bool {
 }
 
 /// Of data on which a search can run, but from which it can learn little.
-pub(crate) fn data_warning(recipe: &Recipe, task: Option<&str>, data: &DataSummary) -> Option<Error> {
+pub(crate) fn data_warning(recipe: &Recipe, task: Option<&str>, read: &Data) -> Option<Error> {
+    let data = &read.summary;
     let has_single_texts = data.kind == DataKind::Text && data.text_columns.len() == 1;
     if has_single_texts && data.label_column.is_none() && gives_one_score(recipe, task) {
         let message = "The data has single texts. If this model is a reranker, they say nothing of how well it ranks.";
         let hint = "Give it the folder that holds the queries, the corpus and the qrels.";
         return Some(Error::new("no-queries", message).hint(hint));
+    }
+    let is_embedder = task.is_some_and(|it| it.starts_with("feature-extraction"));
+    let has_labels = data.label_column.is_some() || read.unused_column.is_some();
+    if let Some(column) = read.unread_text_column.as_ref().filter(|_| has_single_texts && is_embedder && has_labels) {
+        let message = format!("The texts in the column `{column}` are not read, so the labels cannot judge the model.");
+        let hint = "If a label says how alike two texts are, choose that column under “Paired with”, or give --text-column twice.";
+        return Some(Error::new("unpaired-texts", message).hint(hint));
     }
     // A language model's rows are the lines of one text.
     let is_too_little = data.rows < FEWEST_ROWS && task.is_none_or(|it| !it.starts_with(tasks::TEXT_GENERATION));
@@ -63,6 +72,6 @@ pub(crate) fn data_warning(recipe: &Recipe, task: Option<&str>, data: &DataSumma
         let message =
             format!("The data has {} {rows}, so the quality of the result will probably be unknown.", data.rows);
         Error::new("too-few-rows", message)
-            .hint(format!("A search needs about {FEWEST_ROWS} {rows} for a verdict, and a few hundred are better."))
+            .hint(format!("A verdict takes about {FEWEST_ROWS} {rows}, and proof of a loss under 1 point often 1,000."))
     })
 }

@@ -54,6 +54,11 @@ pub fn share_of_a_search(name: &str) -> f64 {
     OF_A_SEARCH.iter().find(|it| name.starts_with(it.0)).map_or(0.2, |it| it.2)
 }
 
+/// What a stage of a measurement does.
+pub fn step_of_a_measurement(name: &str) -> Option<&'static str> {
+    OF_A_MEASUREMENT.iter().find(|it| name == it.0).map(|it| it.1)
+}
+
 pub fn span_in_a_measurement(name: &str) -> Option<(f64, f64)> {
     OF_A_MEASUREMENT.iter().find(|it| name == it.0).map(|it| it.2)
 }
@@ -68,7 +73,7 @@ pub fn in_words(stage: &Stage) -> String {
         StageKind::Verification => "Loading the result",
         StageKind::Pass if !stage.detail.is_empty() => return format!("Running {}", stage.detail),
         StageKind::Dispatch => stage.activity.as_deref().unwrap_or("Waiting for a worker"),
-        _ => OF_A_MEASUREMENT.iter().find(|it| stage.name == it.0).map_or(&*stage.name, |it| it.1),
+        _ => step_of_a_measurement(&stage.name).unwrap_or(&stage.name),
     };
     let (first, rest) = words.split_at(words.ceil_char_boundary(1));
     first.to_uppercase() + rest

@@ -107,6 +107,13 @@ pub fn require_fitting_data(task: &str, data: &DataSummary) -> Result<()> {
             Error::new("too-large", message).hint("Add each query's other candidates to the qrels, with grade 0.")
         );
     }
+    if *task == "question-answering" && data.lacks_answers {
+        let message = format!(
+            "{} holds pairs of texts, but its labels are not answers: they are not in the second text.",
+            data.path
+        );
+        return Err(Error::new("invalid-data", message).hint(format!("Give it {example}.")));
+    }
     let has_wrong_texts = matches!(
         (*task, data.text_columns.len()),
         ("question-answering" | "reranking", 1) | ("token-classification", 2)

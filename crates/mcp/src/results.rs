@@ -24,9 +24,8 @@ const MOST_INPUTS: usize = 20;
 struct Compare {
     /// Completed jobs. A search stands for its best candidates.
     ids: Vec<JobId>,
-    /// What the winner is the best at. By default, speed.
-    #[serde(default)]
-    goal: Goal,
+    /// What the winner is the best at. By default speed, or the goal of a search that is compared by itself.
+    goal: Option<Goal>,
     /// In the unit of the main score.
     max_quality_drop: Option<f64>,
     max_size_bytes: Option<u64>,
@@ -126,8 +125,9 @@ impl Tools {
     async fn compare(&self, Parameters(asked): Parameters<Compare>) -> Result<Json<Compared>, Failure> {
         let Compare { ids, goal, max_quality_drop, max_size_bytes, max_latency_ms, offset } = asked;
         let budgets = Budgets { max_quality_drop, max_size_bytes, max_latency_ms, ..Budgets::default() };
-        let (picks, question) = (Picks { jobs: ids, exports: Vec::new() }, Question { baseline: None, goal, budgets });
+        let picks = Picks { jobs: ids, exports: Vec::new() };
         self.answer(async move |engine, _| {
+            let question = Question { baseline: None, goal: engine.goal_for(&picks, goal).await?, budgets };
             let all = engine.compare(&picks, &question).await?.comparison;
             let models = all.rows.into_iter().map(|row| {
                 let cells =

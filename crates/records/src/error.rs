@@ -21,6 +21,8 @@ pub struct Error {
 impl Error {
     /// Of the note that says how a search's choice stands against its budget.
     pub const QUALITY_BUDGET: &str = "quality-budget";
+    /// Of the note that says why a search did not choose a job's model.
+    pub const RULED_OUT: &str = "ruled-out";
     /// Of the note that a later measurement has found a job's model degraded.
     pub const DEGRADED_LATER: &str = "degraded-later";
     const CANCELLED: &str = "cancelled";

@@ -231,6 +231,9 @@ pub struct DataSummary {
     /// Of a retrieval set whose qrels list only relevant passages: its queries times its passages.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub all_pairs: Option<u64>,
+    /// Of labelled pairs of texts: the labels hardly ever occur in the second text. It is not stored.
+    #[serde(skip)]
+    pub lacks_answers: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type)]

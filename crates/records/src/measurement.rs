@@ -32,11 +32,13 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn set_budget(&mut self, budget: f64) {
+    pub fn set_budget(&mut self, budget: f64, selection_drop: Option<f64>) {
         let main = self.scores.main_key();
         let all = self.scores.0.iter_mut().map(|it| &mut it.score);
         for score in all.chain(self.samples.scores.iter_mut().map(|it| &mut it.score)) {
-            score.budget = (main.as_ref() == Some(&score.key)).then_some(budget);
+            if main.as_ref() == Some(&score.key) {
+                (score.budget, score.selection_drop) = (Some(budget), selection_drop);
+            }
         }
     }
 }

@@ -26,6 +26,7 @@ fn score(key: &str, [label, heading, phrase]: [&str; 3], format: ScoreFormat) ->
         has_limit: true,
         limit: is_perplexity.then_some(5.0),
         budget: None,
+        selection_drop: None,
         evidence: Evidence::default(),
     }
 }

@@ -30,6 +30,9 @@ pub struct Score {
     /// The quality budget of the search that measured it. A model that has lost more is not called kept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub budget: Option<f64>,
+    /// Of the rows that a search has checked: the drop on the other rows, on which it chose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection_drop: Option<f64>,
     #[serde(default)]
     pub evidence: Evidence,
 }

@@ -136,7 +136,7 @@ impl Observer for Tracker {
         if self.is_within.get() {
             let span = stages::span_in_a_measurement(name);
             self.span.set(span.unwrap_or(WHOLE));
-            return self.progress(span.map(|_| 0.0), name);
+            return self.progress(span.map(|_| 0.0), stages::step_of_a_measurement(name).unwrap_or(name));
         }
         let mut report = self.report.borrow_mut();
         let stages = &mut report.stages;

@@ -297,6 +297,7 @@ class ScoreSamples(TypedDict):
     has_limit: bool
     limit: NotRequired[float | None]
     budget: NotRequired[float | None]
+    selection_drop: NotRequired[float | None]
     evidence: NotRequired[Evidence]
     method: ScoreMethod
     values: list[float]

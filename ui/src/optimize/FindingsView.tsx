@@ -54,7 +54,9 @@ export function FindingsView({ findings, request, onShow }: Props) {
         rows={candidates.filter((it) => !it.is_finalist).map(cells)}
       />
       {findings.not_tried?.length ? <p className="quiet">Not tried: {findings.not_tried.join("; ")}.</p> : null}
-      {findings.repair && <RepairView repair={findings.repair} />}
+      {findings.repair && (request?.kind !== "optimize" || candidates[0]?.name.endsWith(", repaired")) && (
+        <RepairView repair={findings.repair} />
+      )}
     </>
   );
 }
@@ -114,7 +116,7 @@ function drop({ quality_drop: lost, quality_drop_low: low, quality_drop_high: hi
     <div className="candidate figure">
       {lost.toFixed(2)}
       <small className="quiet">
-        {lost < 0 && "A gain. "}
+        {lost < 0 && ((high ?? 0) < 0 ? "A gain. " : "No loss seen. ")}
         {/* Rows that all agree give an interval of no width, which would read as certainty. */}
         {low !== high && `${low?.toFixed(2)} to ${high?.toFixed(2)}, `}
         {counted(rows, "row")}

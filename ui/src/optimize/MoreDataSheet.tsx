@@ -2,6 +2,7 @@ import { useState } from "react";
 import { commands } from "../bindings";
 import type { DataChoice, Job } from "../engine/records";
 import { FormSheet } from "../parts/FormSheet";
+import { useAttempt } from "../parts/trouble";
 import { counted, fileName } from "../parts/units";
 import { DataPicker } from "../queue/DataPicker";
 import { useOwnDrop } from "../queue/useDrop";
@@ -15,7 +16,9 @@ interface Props {
 
 export function MoreDataSheet({ job, onQueued, onClose }: Props) {
   const [data, setData] = useState<DataChoice | null>(null);
-  useOwnDrop("Drop the data to search on", ([path]) => path && setData(dataAt(path)), { takesAll: true });
+  const attempt = useAttempt();
+  const take = (file: DataChoice) => attempt(() => commands.withColumnsOf(job.id, file).then(setData));
+  useOwnDrop("Drop the data to search on", ([path]) => path && take(dataAt(path)), { takesAll: true });
   const had = job.options.data;
   const search = () => commands.searchAgain(job.id, null, data).then(onQueued);
   return (
@@ -25,7 +28,7 @@ export function MoreDataSheet({ job, onQueued, onClose }: Props) {
         The new one has the same model, goal and limits. Drop its data here, or choose it.
       </p>
       <div className="wrapped">
-        <DataPicker data={data} onChange={setData} />
+        <DataPicker data={data} onChange={(chosen) => (chosen && !data ? take(chosen) : setData(chosen))} />
       </div>
     </FormSheet>
   );

@@ -26,6 +26,7 @@ export function Disagreements({ job, onTry }: { job: number; onTry(input: string
     enabled: false,
   });
   const { data, error, isFetching } = found;
+  const hasEffects = data?.worst.some(({ effect }) => effect);
   const rows = data?.worst.map(({ row, input, to_try, label, baseline, result, effect }) => [
     row,
     <Button key="input" className="plain cut" isDisabled={!to_try} onPress={() => to_try && onTry(to_try)}>
@@ -36,7 +37,7 @@ export function Disagreements({ job, onTry }: { job: number; onTry(input: string
         {text}
       </span>
     )),
-    effect && EFFECTS[effect],
+    ...(hasEffects ? [effect && EFFECTS[effect]] : []),
   ]);
   return (
     <section className="stack disagreements" aria-label="Disagreements">
@@ -68,7 +69,11 @@ export function Disagreements({ job, onTry }: { job: number; onTry(input: string
           {data.sentence} {data.count > data.worst.length && `These are the worst ${data.worst.length}.`}
         </p>
       )}
-      <Table label="Rows" heads={["Row", "Input", "Label", "Original", "Result", "Effect"]} rows={rows ?? []} />
+      <Table
+        label="Rows"
+        heads={["Row", "Input", "Label", "Original", "Result", ...(hasEffects ? ["Effect"] : [])]}
+        rows={rows ?? []}
+      />
     </section>
   );
 }

@@ -134,6 +134,8 @@ function Answers({ tried }: { tried: Tried }) {
         )}
       </div>
       <small className="quiet">
+        {differ && "similarity" in result && "Similarities count as different when they are more than 0.01 apart. "}
+        {differ && "embedding" in result && "Embeddings count as different when their cosine is under 0.99. "}
         The times are those of this one try, which vary. The Result tab has the measured speed.
       </small>
     </section>

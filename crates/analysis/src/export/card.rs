@@ -116,7 +116,7 @@ impl Card<'_> {
         if !self.saved.commands.is_empty() {
             parts.push(format!("```sh\n{}\n```", self.saved.commands.join("\n")));
             let checked = format!(
-                " When it was saved, it was run on the first {checked_rows} rows of the data, and prepared them as a measurement does."
+                " When it was saved, it was run on the first {checked_rows} rows of the data, and gave the model the same inputs as the measurement did."
             );
             parts.push(format!(
                 "`predict.py` prints a line of JSON for each input. It has the job's provider and session settings.{}",

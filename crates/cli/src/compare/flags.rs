@@ -26,10 +26,10 @@ pub struct Compare {
     /// A job's id or a model's name. The default is the model that they were made from
     #[arg(long, value_name = "MODEL")]
     pub baseline: Option<String>,
-    /// What the winner is best at
-    #[arg(long, default_value = "speed")]
+    /// What the winner is best at [default: speed]
+    #[arg(long)]
     #[arg(value_parser = PossibleValuesParser::new(["speed", "size", "memory", "quality"]).try_map(|name| serde_json::from_value::<Goal>(name.into())))]
-    pub goal: Goal,
+    pub goal: Option<Goal>,
     /// Also print what differs in the recipes, packages and machines
     #[arg(long)]
     pub differences: bool,

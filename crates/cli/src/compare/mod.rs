@@ -47,8 +47,12 @@ impl Client {
             .map(|file| file.as_path())
             .chain(picks.exports.iter().map(AsRef::as_ref))
             .try_for_each(|file| file.metadata().map(drop).doing("read", file))?;
-        let mut question =
-            Question { baseline: asked.baseline.clone(), goal: asked.goal, budgets: asked.budgets.budgets() };
+        // Scripts rely on speed as the default, whatever a search's goal was.
+        let goal = asked.goal.unwrap_or_default();
+        if self.engine.goal_for(&picks, asked.goal).await? != goal {
+            print::aside("This search was for the smallest model. To rank the models as it did, add --goal size.\n");
+        }
+        let mut question = Question { baseline: asked.baseline.clone(), goal, budgets: asked.budgets.budgets() };
         if asked.measure || !files.is_empty() || asked.measuring.is_given() {
             let together = MeasureRequest {
                 jobs: picks.jobs,

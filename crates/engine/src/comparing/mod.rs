@@ -69,6 +69,11 @@ impl Engine {
         Ok(self.search_among(picks).await?.map(|(question, _)| question))
     }
 
+    /// The one that was asked for, or else that of such a search.
+    pub async fn goal_for(&self, picks: &Picks, asked: Option<Goal>) -> Result<Goal> {
+        Ok(asked.or(self.usual_question(picks).await?.map(|it| it.goal)).unwrap_or_default())
+    }
+
     async fn search_among(&self, picks: &Picks) -> Result<Option<(Question, Findings)>> {
         let (&[id], []) = (picks.jobs.as_slice(), picks.exports.as_slice()) else { return Ok(None) };
         let Kind::Search { request, findings: Some(findings), .. } = self.store.job(id).await?.options.kind else {

@@ -7,7 +7,7 @@ use std::{
 
 use press_analysis::{
     chart::Axes,
-    compare::{Question, compare},
+    compare::{Goal, Question, compare},
     export::{Card, Compared},
 };
 use press_jobs::{
@@ -34,7 +34,10 @@ impl Engine {
     /// A search's or a repair's choice, or else the job's own model. The folder must be new or empty.
     pub async fn save(&self, id: JobId, folder: &Path, operation: &Operation<'_>) -> Result<Saved> {
         let job = self.builder_of(id).await?;
-        let compared = self.compare(&Picks { jobs: vec![job.id], ..Picks::default() }, &Question::default()).await?;
+        // Its report ranks it by what it has gained.
+        let is_only_smaller = job.metrics.speedup_low <= Some(1.0) && job.metrics.compression > Some(1.0);
+        let question = Question { goal: if is_only_smaller { Goal::Size } else { Goal::Speed }, ..Question::default() };
+        let compared = self.compare(&Picks { jobs: vec![job.id], ..Picks::default() }, &question).await?;
         self.save_with(job, &compared, folder, true, operation).await
     }
 
@@ -124,7 +127,7 @@ impl Engine {
             commands: commands(packaged.as_ref()),
             notes: Vec::new(),
         };
-        let of_quality = [Error::QUALITY_BUDGET, Error::DEGRADED_LATER];
+        let of_quality = [Error::QUALITY_BUDGET, Error::RULED_OUT, Error::DEGRADED_LATER];
         let of_quality = job.notes.iter().filter(|it| of_quality.contains(&it.code.as_str()));
         let card = Card {
             compared: &compared,

@@ -22,12 +22,12 @@ pub fn propose(base: &Value, ground: Ground) -> Vec<(Priority, Proposal)> {
     });
     let builder = |more| json!({ "build": merged(json!({ "type": "ModelBuilder", "precision": "int4" }), more) });
     let all = [
-        (First, "8 bits", json!({ "quantize": eight(json!({})), "rename": rename })),
-        (First, "4 and 8 bits", json!({ "quantize": four, REST: eight(json!({})), "rename": rename })),
-        (Fallback, "8 bits, with the output layer in float", json!({ "quantize": eight(but_output_layer()) })),
-        (Fallback, "4 and 8 bits, by k-quant", builder(json!({ "int4_algo_config": "k_quant_mixed" }))),
-        (OnRequest, "4 bits", builder(json!({}))),
-        (OnRequest, "4 bits in blocks of 128", builder(json!({ "int4_block_size": 128 }))),
+        (First, "8-bit weights", json!({ "quantize": eight(json!({})), "rename": rename })),
+        (First, "4-bit and 8-bit weights", json!({ "quantize": four, REST: eight(json!({})), "rename": rename })),
+        (Fallback, "8-bit weights, with the output layer in float", json!({ "quantize": eight(but_output_layer()) })),
+        (Fallback, "4-bit and 8-bit weights, by k-quant", builder(json!({ "int4_algo_config": "k_quant_mixed" }))),
+        (OnRequest, "4-bit weights", builder(json!({}))),
+        (OnRequest, "4-bit weights in blocks of 128", builder(json!({ "int4_block_size": 128 }))),
     ];
     let proposal = |(priority, name, passes): (Priority, &str, Value)| {
         let mut recipe = base.clone();

@@ -63,13 +63,13 @@ pub fn propose(base: &Value, weights: Weights, ground: Ground, files: Files) -> 
         (layers, OnRequest, "static INT8", plain, fixed(json!({}), json!({ "reduce_range": narrow }))),
         (layers, Fallback, "static INT8 of the convolutions", plain, fixed(convolutions, per_channel())),
         (products && calibrates, OnRequest, "static INT8 of the matrices", plain, fixed(matrices, per_channel())),
-        (products, first_if(writes, Fallback), "8 bits", plain, blocks(8, json!({}))),
-        (!convolves, first_if(for_size || writes, OnRequest), "4 bits", plain, blocks(4, json!({}))),
-        (!convolves && for_size, Fallback, "4 bits in blocks of 32", plain, blocks(4, small_blocks)),
-        (fuses && !for_size, Fallback, "", best, None),
+        (products, first_if(writes, Fallback), "8-bit weights", plain, blocks(8, json!({}))),
+        (!convolves, first_if(for_size || writes, OnRequest), "4-bit weights", plain, blocks(4, json!({}))),
+        (!convolves && for_size, Fallback, "4-bit weights in blocks of 32", plain, blocks(4, small_blocks)),
+        (fuses && !for_size, Fallback, "FP32", best, None),
     ];
     let proposal = |(_, priority, own, rewrite, last): (bool, Priority, &str, Rewrite, Option<Value>)| {
-        let mut name = if rewrite.fused { format!("fused {own}").trim_end().to_owned() } else { own.to_owned() };
+        let mut name = if rewrite.fused { format!("fused {own}") } else { own.to_owned() };
         name.extend(rewrite.first_token.then_some(", first token"));
         name.extend(rewrite.smoothed.then_some(", SmoothQuant"));
         (

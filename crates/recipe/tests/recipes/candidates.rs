@@ -83,7 +83,7 @@ fn candidates_follow_the_kind_of_model_and_the_hardware() {
     assert_eq!(names(TRANSFORMER, Ground { is_gpu: true, ..CPU }), ["fused FP16", "FP16"]);
     assert_eq!(names(TRANSFORMER, Ground { is_gpu: true, is_tensorrt: true, ..CPU }), ["FP16"]);
     assert_eq!(names(CONVOLVING, CPU), ["static INT8 per channel", "OpenVINO INT8"]);
-    assert_eq!(first_names("XForCausalLM", TRANSFORMER, CPU), ["8 bits", "4 and 8 bits"]);
+    assert_eq!(first_names("XForCausalLM", TRANSFORMER, CPU), ["8-bit weights", "4-bit and 8-bit weights"]);
     for (runtime, is_openvino) in [(Runtime::OnnxRuntime, false), (Runtime::OpenVino, true)] {
         let all = proposed("XModel", TRANSFORMER, Ground { runtime: Some(runtime), ..CPU });
         assert!(all[0].0 == Priority::First && all.iter().all(|it| it.1.name.contains("OpenVINO") == is_openvino));

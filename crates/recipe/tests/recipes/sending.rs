@@ -55,6 +55,6 @@ fn a_mistake_names_the_entry_or_the_name_that_is_at_fault() {
         String::from_iter(found.problems[0].1.iter().map(|it| it.message.clone()))
     };
     let sent = said("b:\n  inputs: [m.onnx]\n  dask: { send: ['*.txt', n.txt] }\n");
-    assert!(sent.contains("\"*.txt\" is no file") && !sent.contains("n.txt"), "{sent}");
+    assert!(sent.contains("\"*.txt\" is not a file") && !sent.contains("n.txt"), "{sent}");
     assert!(said("data:\n  inputs: [m.onnx]\n").contains("no batch can have that name"));
 }

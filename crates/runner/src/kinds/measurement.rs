@@ -51,7 +51,7 @@ async fn note_other_verdicts(attempt: &Attempt<'_>, found: &mut Measurement) -> 
         }
         let job = store.job(id).await?;
         if let Some(budget) = subject.scores.main().and_then(|it| job.scores.get(&it.score.key)?.score.budget) {
-            subject.set_budget(budget);
+            subject.set_budget(budget, None);
         }
         let (before, now) =
             (Judgement::of(&job.scores, &limits).with_notes(&job.notes), Judgement::of(&subject.scores, &limits));

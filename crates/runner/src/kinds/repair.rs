@@ -34,9 +34,16 @@ struct ExclusionTrials<'a> {
     reference: &'a Reference,
     /// A glance that shows most failures, and then the rows that decide.
     rounds: [Round; 2],
-    budget: f64,
-    end_by: Option<Instant>,
+    limits: Limits,
     trials: Vec<RepairTrial>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub budget: f64,
+    pub end_by: Option<Instant>,
+    /// A repaired model that is this large is of no use.
+    pub size_bytes: Option<u64>,
 }
 
 /// Nodes whose exclusion meets the budget.
@@ -47,7 +54,8 @@ struct Enough {
 
 pub async fn run(running: RunningJob<'_>, of: JobId, budget: f64) -> Result<()> {
     let (tracker, damaged) = (&running.attempt.tracker, running.attempt.runner.store.job(of).await?);
-    let (repair, recipe) = find_exclusions(running, &damaged, None, budget, None).await?;
+    let (repair, recipe) =
+        find_exclusions(running, &damaged, None, Limits { budget, end_by: None, size_bytes: None }).await?;
     let (excluded, count) = (repair.nodes.iter().filter(|node| node.excluded).count(), repair.nodes.len());
     let also = if repair.made_unsigned { " and has unsigned activations" } else { "" };
     let mut findings = Findings { repair: Some(repair), ..Findings::default() };
@@ -93,8 +101,7 @@ pub async fn find_exclusions(
     running: RunningJob<'_>,
     damaged: &Job,
     shared: Option<&Reference>,
-    budget: f64,
-    end_by: Option<Instant>,
+    limits: Limits,
 ) -> Result<(Repair, Option<Value>)> {
     let tracker = &running.attempt.tracker;
     let quantiser = &Quantiser::of(&damaged.recipe).ok_or_else(|| Error::internal("the recipe quantises nothing"))?;
@@ -107,7 +114,7 @@ pub async fn find_exclusions(
     let unsigned = quantiser.with_unsigned_activations(&damaged.recipe).filter(|_| is_slow_here);
     let (made_unsigned, recipe) = (unsigned.is_some(), unsigned.as_ref().unwrap_or(&damaged.recipe));
     let mut tried =
-        ExclusionTrials { running, damaged, recipe, quantiser, reference, rounds, budget, end_by, trials: Vec::new() };
+        ExclusionTrials { running, damaged, recipe, quantiser, reference, rounds, limits, trials: Vec::new() };
     let mut enough = tracker.within(StageKind::Pass, "try exclusions", tried.fewest(&[], &nodes)).await?;
 
     // A node with no weights gains nothing from integers, and converting for it costs time.
@@ -172,20 +179,26 @@ impl ExclusionTrials<'_> {
     /// All of `given`, and the fewest from the head of `ranked`. Excluding every node would be no repair.
     async fn fewest(&mut self, given: &[NodeError], ranked: &[NodeError]) -> Result<Option<Enough>> {
         let (mut fewest, mut best) = (Fewest::among(ranked.len() - 1, usize::from(given.is_empty())), None);
-        while let Some(count) = fewest.to_try().filter(|_| self.end_by.is_none_or(|by| Instant::now() < by)) {
+        while let Some(count) = fewest.to_try().filter(|_| self.limits.end_by.is_none_or(|by| Instant::now() < by)) {
             let nodes = [given, &ranked[..count]].concat();
             let trial = self.attempt(&nodes).await?;
             fewest.learn(count, trial.within_budget);
-            if trial.within_budget {
+            let is_too_large = self.limits.size_bytes.is_some_and(|most| trial.metrics.size_bytes >= Some(most));
+            if trial.within_budget && !is_too_large {
                 best = Some(Enough { nodes, is_faster: search::is_faster(&trial.metrics) });
             }
+            // Excluding more nodes would only make it larger.
+            let is_hopeless = is_too_large && !trial.within_budget;
             self.trials.push(trial);
+            if is_hopeless {
+                break;
+            }
         }
         Ok(best)
     }
 
     async fn attempt(&self, nodes: &[NodeError]) -> Result<RepairTrial> {
-        let Self { running, damaged, budget, .. } = *self;
+        let Self { running, damaged, limits: Limits { budget, .. }, .. } = *self;
         let name = format!("trial-{}", self.trials.len() + 1);
         let built = build(running, &self.quantiser.excluding(self.recipe, nodes), &name).await?;
         let candidates = Vec::from_iter(built.outputs.into_iter().map(|model| result_of(damaged, model)));

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use press_analysis::search_words;
 use press_jobs::{
     given_recipes::{self, GivenRecipe},
     model_set::{ModelSet, model_name},
@@ -10,9 +11,13 @@ use press_recipe::{
     candidates::{Priority, Proposal},
     exclusion::Quantiser,
 };
-use press_records::{Fate, Findings, Job, Measurement, ModelFormat, Repair, Result, Search, StageKind, Status};
+use press_records::{Error, Fate, Findings, Job, Measurement, ModelFormat, Repair, Result, Search, StageKind, Status};
 
-use super::{conclusion::nothing_found, repair::find_exclusions, shortlist::Shortlist};
+use super::{
+    conclusion::nothing_found,
+    repair::{Limits, find_exclusions},
+    shortlist::Shortlist,
+};
 use crate::{
     child_jobs::{Child, RunAs},
     measuring::Round,
@@ -209,7 +214,8 @@ impl Searching<'_> {
         // Its trials are builds of that job's recipe.
         let runtime = self.running.runtime.of_child(attempt, damaged).await?.until(self.limit.moment(1.5 * REPAIRING));
         let (running, budget) = (RunningJob { runtime: &runtime, ..self.running }, self.asked.max_quality_drop);
-        let (repair, recipe) = match find_exclusions(running, damaged, Some(self.reference), budget, end_by).await {
+        let limits = Limits { budget, end_by, size_bytes: self.shortlist.size_to_beat() };
+        let (repair, recipe) = match find_exclusions(running, damaged, Some(self.reference), limits).await {
             Err(error) if !error.is_cancelled() => {
                 attempt.scope.log.say(&format!("{} was not repaired. {error}", damaged.name));
                 return Ok(());
@@ -242,6 +248,10 @@ impl Searching<'_> {
             }
             None => (nothing_found(self.asked, self.shortlist.nearest_miss().map(|it| it.0)), None),
         };
+        for candidate in self.shortlist.candidates().iter().filter(|it| it.rows > 0 && !search_words::is_finalist(it)) {
+            let message = format!("Job {} ruled it out. {}", attempt.job.id, search_words::account(candidate, true));
+            attempt.runner.store.add_notes(candidate.job, &[Error::new(Error::RULED_OUT, message)]).await?;
+        }
         let wider_budget = self.shortlist.nearest_miss().filter(|_| choice.is_none()).and_then(|it| it.1);
         let not_tried = self.waiting.into_iter().map(|(_, it)| it.name).collect();
         let findings = Findings {

@@ -3,6 +3,7 @@
 use press_analysis::{
     search::{self, Assessment},
     search_words::{self, Loss},
+    units,
 };
 use press_jobs::model_set::result_of;
 use press_records::{
@@ -126,13 +127,14 @@ impl<'a> Shortlist<'a> {
             return Ok(());
         }
         let mut found = running.measure(self.reference, candidates, round).await?;
-        found.candidates.iter_mut().for_each(|it| it.set_budget(self.asked.max_quality_drop));
         let (limits, rows) = (running.attempt.runner.store.settings().await?, found.conditions.inputs.count);
         let data_rows = running.attempt.job.options.data.as_ref().map(|data| data.rows).filter(|all| *all > rows);
         for Entry { record, assessment, before, .. } in &mut self.entries {
-            if let Some(own) = found.candidates.iter().find(|it| it.job == Some(record.job)) {
+            if let Some(own) = found.candidates.iter_mut().find(|it| it.job == Some(record.job)) {
                 let loss = Loss { metrics: &own.metrics, scores: &own.scores, rows };
                 let assessed = Assessment::of_part(&loss, &limits, self.asked.max_quality_drop, data_rows);
+                let selection_drop = record.metrics.quality_drop.filter(|_| round.part == Round::CHECK.part);
+                own.set_budget(self.asked.max_quality_drop, selection_drop);
                 *before = (record.metrics.clone(), record.rows);
                 (record.metrics, record.scores) = (own.metrics.clone(), own.scores.clone());
                 (record.rows, record.standing, *assessment) = (rows, assessed.standing, Some(assessed));
@@ -193,7 +195,11 @@ impl<'a> Shortlist<'a> {
             let judgement = entry.assessment.as_ref().map(|it| &it.judgement);
             if let Some(reason) = judgement.filter(|it| it.quality == Quality::Degraded).and_then(|it| it.with_reason())
             {
-                entry.leave(fate, format!("Its quality is {reason}."));
+                let rows = units::thousands(entry.record.rows.into());
+                let is_a_limit = judgement.is_some_and(|it| it.finding().is_none());
+                let limit =
+                    if is_a_limit { " That limit is in the settings, and holds beside the budget." } else { "" };
+                entry.leave(fate, format!("On {rows} rows, its quality is {reason}.{limit}"));
             }
         }
     }
@@ -253,7 +259,13 @@ impl<'a> Shortlist<'a> {
             match choice == Some(entry.job.id) {
                 true => (entry.record.fate, entry.record.reason) = (Fate::Chosen, String::new()),
                 false => {
-                    entry.record.reason = search::obstacle(&entry.figures(), asked).unwrap_or_default();
+                    let (figures, Candidate { metrics, scores, rows, .. }) = (entry.figures(), &entry.record);
+                    entry.record.reason = match search::obstacle(&figures, asked) {
+                        Some(reason) if reason == search::OVER_BUDGET => {
+                            Loss { metrics, scores, rows: *rows }.in_selection(asked.max_quality_drop)
+                        }
+                        reason => reason.unwrap_or_default(),
+                    };
                     entry.record.fate = Fate::Front;
                 }
             }
@@ -261,12 +273,16 @@ impl<'a> Shortlist<'a> {
         self.drop_where(Fate::OutInSelection, |entry @ Entry { record, .. }, rivals| {
             let own = entry.figures();
             let reason = if record.reason.is_empty() {
-                "When the choice was made, another candidate looked as good in speed, size and quality."
+                "On the rows that the choice was made on, another candidate was at least as fast, as small and as good."
             } else {
                 &record.reason
             };
             (record.fate != Fate::Chosen && !search::is_on_front(&own, rivals)).then(|| reason.to_owned())
         });
+    }
+
+    pub fn size_to_beat(&self) -> Option<u64> {
+        self.best(|_| true).filter(|_| self.asked.goal == SearchGoal::Size)?.record.metrics.size_bytes
     }
 
     pub fn best_so_far(&self) -> Option<String> {

@@ -93,6 +93,6 @@ def rerank(given: Any, run: Run, encode: Callable[[Any], Feed], output: str) -> 
     """Its `ranking` has the places of the passages, from 0, with the most relevant first."""
     query, *passages = texts_of(given)
     if not passages:
-        raise ValueError('The model takes a query with its passages: ["A query", "A passage", "Another"]')
+        raise ValueError('Give a query with its passages as one input, in a list: ["A query", "A passage", "Another"]')
     scores = [relevance(run(encode([query, passage]))[output]) for passage in passages]
     return {"scores": scores, "ranking": np.argsort(np.negative(scores), kind="stable").tolist()}

@@ -79,7 +79,7 @@ def best_span(starts: Array, ends: Array, is_context: Array) -> tuple[float, int
 
 def find_answer(given: Any, run: Run, tokenizer: Any, outputs: list[str], may_abstain: bool) -> Answer:
     if len(texts := texts_of(given)) != 2:
-        raise ValueError('The model takes a question with its context: ["Who wrote it?", "Ada wrote it."]')
+        raise ValueError('Give a question with its context as one input, in a list: ["Who wrote it?", "Ada wrote it."]')
     question, context = texts
     # A long question would leave its context no room.
     own = encode_windows(["", question], tokenizer)[0][1]

@@ -19,7 +19,7 @@ def texts_of(given: Any) -> list[str]:
             given = json.loads(given)
     texts = [given] if isinstance(given, str) else given
     if not (texts and isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
-        raise ValueError("The input must be a text, or a list of texts.")
+        raise ValueError('The input must be a text, or a list of texts, as in ["A question?", "Its context."]')
     return texts
 
 

@@ -86,8 +86,9 @@ class FeatureExtraction(Task):
         if self._retrieves:
             return [read_grades(label) for label in labels]
         if not self._has_pairs:
-            hint = "Give it two texts and their similarity in each row, or a retrieval set."
-            raise PressError("labels-not-used", "They are for single inputs, and the model gives no class.", hint)
+            reason = "A label can judge embeddings only as the similarity of two texts, and each row has one input."
+            hint = "Name both columns of text (“Paired with”, or --text-column twice), or give it a retrieval set."
+            raise PressError("labels-not-used", reason, hint)
         return plain_numbers(labels)
 
     def labels_note(self, reason: str = "") -> str:
