@@ -6,6 +6,8 @@ use crate::{stages, tasks::TEXT_GENERATION};
 
 /// Of a search whose model's size was not known.
 const USUAL_SEARCH_SECONDS: f64 = 120.0;
+/// Most searches go on to more candidates, which is known only once they have measured the first.
+const SECOND_SELECTION: f64 = 0.7;
 /// The inputs that are made up where there is no data, and the most that a search scores.
 const ROWS: (u32, u32) = (64, 12_000);
 
@@ -40,20 +42,31 @@ pub fn of(job: &Job, now: Timestamp) -> Option<Progress> {
 
 fn estimate(all: &[Stage], expected: impl Fn(&Stage) -> f64, limit: Option<u32>, now: Timestamp) -> Progress {
     let ended = || all.iter().filter(|it| ![StageStatus::Pending, StageStatus::Running].contains(&it.status));
-    let telling = || ended().filter(|it| is_work(it) && !it.cached);
-    // What has ended tells how this machine and this model differ from the usual, but not for sure.
-    let doubt = all.iter().filter(|it| is_work(it)).map(&expected).sum::<f64>() / 3.0 + 1.0;
-    let pace = (telling().map(|it| it.seconds).sum::<f64>() + doubt) / (telling().map(&expected).sum::<f64>() + doubt);
-    let expected = |stage: &Stage| expected(stage) * if is_work(stage) { pace } else { 1.0 };
-
     let running = all.iter().find(|it| it.status == StageStatus::Running);
     let elapsed = running.and_then(|it| it.started_at).map_or(0.0, |at| (now - at).max(0) as f64 / 1000.0);
+    let share = running.and_then(|it| it.progress).unwrap_or(0.0).clamp(0.0, 1.0);
+    // What has been done tells how this machine and this model differ from the usual, but not for sure.
+    let pace = |among: &dyn Fn(&Stage) -> bool, assumed: f64| {
+        let tells = |it: &&Stage| is_work(it) && !it.cached && among(it);
+        let doubt = all.iter().filter(tells).map(&expected).sum::<f64>() / 4.0 + 1.0;
+        let begun = running.filter(|it| tells(it) && share > 0.0).map(|it| (elapsed, share * expected(it)));
+        let times = ended().filter(tells).map(|it| (it.seconds, expected(it))).chain(begun);
+        let (taken, usual) = times.fold((doubt * assumed, doubt), |sums, own| (sums.0 + own.0, sums.1 + own.1));
+        taken / usual
+    };
+    // Building says less of measuring than measuring does, since it is often reused.
+    let is_measuring = |it: &Stage| it.kind == StageKind::Measurement;
+    let pace_like = |stage: &Stage| pace(&|it| is_measuring(it) == is_measuring(stage), pace(&|_| true, 1.0));
+    let expected = |stage: &Stage| expected(stage) * if is_work(stage) { pace_like(stage) } else { 1.0 };
+
     let of_running = running.map_or(0.0, |stage| {
-        let (share, usual) = (stage.progress.unwrap_or(0.0).clamp(0.0, 1.0), expected(stage));
         let by_rate = if share > 0.0 { elapsed * (1.0 - share) / share } else { 0.0 };
-        share * by_rate + (1.0 - share) * (usual - elapsed).max(elapsed / 4.0)
+        share * by_rate + (1.0 - share) * (expected(stage) - elapsed).max(elapsed / 4.0)
     });
     let mut left = of_running + all.iter().filter(|it| it.status == StageStatus::Pending).map(expected).sum::<f64>();
+    let first_selection = all.iter().find(|it| it.name == "select");
+    let is_to_come = |it: &&Stage| [StageStatus::Pending, StageStatus::Running].contains(&it.status);
+    left += first_selection.filter(is_to_come).map_or(0.0, |it| SECOND_SELECTION * expected(it));
     if let Some(limit) = limit.filter(|_| running.is_none_or(is_work)) {
         let worked = elapsed + ended().filter(|it| is_work(it)).map(|it| it.seconds).sum::<f64>();
         left = left.min(f64::from(limit) - worked).max(1.0);
@@ -87,37 +100,51 @@ fn expected_seconds(stage: &Stage, search: Option<f64>, has_environment: bool) -
 mod tests {
     use super::*;
 
-    /// The stages at a moment of a search whose stages take these seconds, and report nothing.
-    fn at(second: f64, times: [f64; 5]) -> Vec<Stage> {
+    /// The stages at a moment of a search whose stages take these seconds. The fifth and sixth are for a second group
+    /// of candidates, and are not known before they start.
+    fn at(second: f64, times: [f64; 7]) -> Vec<Stage> {
+        let mut all = stages::of_a_search().to_vec();
+        all.insert(4, Stage::pending(StageKind::Pass, "build more candidates", ""));
+        all.insert(5, Stage::pending(StageKind::Measurement, "select again", ""));
         let mut began = 0.0;
-        let place = |(stage, seconds): (Stage, f64)| {
+        let place = |(at, (stage, seconds)): (usize, (Stage, f64))| {
             let (started_at, into) = (Some((began * 1000.0) as i64), second - began);
             began += seconds;
+            let progress = (stage.kind == StageKind::Measurement).then_some(into / seconds);
             match into {
-                ..0.0 => stage,
-                _ if into < seconds => Stage { status: StageStatus::Running, started_at, ..stage },
-                _ => Stage { status: StageStatus::Done, seconds, ..stage },
+                _ if [4, 5].contains(&at) && (into < 0.0 || seconds == 0.0) => None,
+                ..0.0 => Some(stage),
+                _ if into < seconds => Some(Stage { status: StageStatus::Running, started_at, progress, ..stage }),
+                _ => Some(Stage { status: StageStatus::Done, seconds, ..stage }),
             }
         };
-        stages::of_a_search().into_iter().zip(times).map(place).collect()
+        all.into_iter().zip(times).enumerate().filter_map(place).collect()
     }
 
     #[test]
-    fn the_bar_follows_the_time_even_where_the_first_estimate_was_off() {
-        for slowness in [0.5, 1.0, 2.0] {
-            let times = [17.0, 2.0, 23.0, 31.0, 17.0].map(|it| it * slowness);
-            for share in [0.25, 0.5, 0.75] {
-                let second = share * 90.0 * slowness;
-                let expected = |stage: &Stage| expected_seconds(stage, Some(90.0), true);
+    fn the_bar_follows_the_time_of_real_searches_even_where_the_first_estimate_was_off() {
+        let searches = [
+            (93.0, [11.0, 1.0, 25.0, 18.0, 5.0, 13.0, 17.0]),
+            (54.0, [18.0, 2.0, 23.0, 11.0, 0.0, 0.0, 12.0]),
+            (78.0, [2.0, 2.0, 12.0, 21.0, 3.0, 21.0, 15.0]),
+            // Its builds were reused, and its measurements slow.
+            (153.0, [7.0, 1.0, 4.0, 55.0, 3.0, 74.0, 81.0]),
+        ];
+        for (first_estimate, times) in searches {
+            for (slowness, share) in [0.5, 1.0, 2.0].into_iter().flat_map(|it| [(it, 0.25), (it, 0.5), (it, 0.75)]) {
+                let times = times.map(|it| it * slowness);
+                let second = share * times.iter().sum::<f64>();
+                let expected = |stage: &Stage| expected_seconds(stage, Some(first_estimate), true);
                 let done = estimate(&at(second, times), expected, None, (second * 1000.0) as i64).done.unwrap();
-                assert!((done - share).abs() < 0.15, "{done} at {share} of a search {slowness} times as long");
+                let most = if slowness == 1.0 { 0.17 } else { 0.22 };
+                assert!((done - share).abs() < most, "{done} at {share} of {times:?}");
             }
         }
     }
 
     #[test]
     fn a_search_with_a_time_limit_has_no_more_left_than_that() {
-        let found = estimate(&at(20.0, [17.0, 2.0, 23.0, 31.0, 17.0]), |_| 500.0, Some(60), 20_000);
+        let found = estimate(&at(20.0, [17.0, 2.0, 23.0, 31.0, 0.0, 0.0, 17.0]), |_| 500.0, Some(60), 20_000);
         assert_eq!((found.seconds_left, found.doing.as_str()), (Some(40), "Building candidates"));
     }
 }

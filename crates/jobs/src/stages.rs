@@ -15,14 +15,16 @@ pub const SEND: &str = "send inputs";
 pub const FETCH: &str = "fetch results";
 
 /// By the start of its name: what a stage of a search does, and its usual share of the time.
-const OF_A_SEARCH: [(&str, &str, f64); 7] = [
-    ("baseline", "Preparing the original", 0.18),
+const OF_A_SEARCH: [(&str, &str, f64); 9] = [
+    ("baseline", "Preparing the original", 0.15),
     ("propose", "Choosing what to try", 0.04),
     ("build the repair", "Building a repaired candidate", 0.1),
-    ("build", "Building candidates", 0.26),
+    ("build", "Building candidates", 0.22),
     ("screen", "Ruling out clear losers", 0.1),
-    ("select", "Measuring the candidates", 0.33),
-    ("check", "Checking the best on other rows", 0.19),
+    ("select", "Measuring the candidates", 0.25),
+    ("rank nodes", "Finding the most damaged nodes", 0.1),
+    ("try", "Trying repairs", 0.2),
+    ("check", "Checking the best on other rows", 0.22),
 ];
 /// The steps of one measurement, each with the share of it that is done when it starts and when it ends.
 const OF_A_MEASUREMENT: [(&str, &str, (f64, f64)); 4] = [

@@ -197,8 +197,7 @@ impl<'a> Shortlist<'a> {
             {
                 let rows = units::thousands(entry.record.rows.into());
                 let is_a_limit = judgement.is_some_and(|it| it.finding().is_none());
-                let limit =
-                    if is_a_limit { " That limit is in the settings, and holds beside the budget." } else { "" };
+                let limit = if is_a_limit { " That limit is from the settings." } else { "" };
                 entry.leave(fate, format!("On {rows} rows, its quality is {reason}.{limit}"));
             }
         }

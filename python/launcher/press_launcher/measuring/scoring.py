@@ -44,8 +44,9 @@ def score(
 
     def predict(at: int, numbers: range) -> Iterator[tuple[int, Prediction]]:
         nonlocal done
+        of_model = f", model {at + 1} of {len(models)}" if len(models) > 2 else ""
         for number, calls in zip(numbers, each[at].outputs(numbers, chunks.most_at_once), strict=True):
-            channel.progress(done := done + 1, count * len(models), f"input {number + 1} of {count}")
+            channel.progress(done := done + 1, count * len(models), f"input {number + 1} of {count}{of_model}")
             yield number, scorers.each[at].predict(calls, number)
 
     first, start = predict(0, range(count)), 0
