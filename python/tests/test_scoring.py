@@ -8,6 +8,7 @@ from onnxruntime.quantization import quantize_dynamic
 from press_launcher.backends.onnx_runtime import OnnxSession
 from press_launcher.comparing.distance import Distance
 from press_launcher.measuring import batching, loaded_models, output_cache, scoring, timing
+from press_launcher.measuring.inference import Inference
 
 RANDOM = np.random.default_rng(0)
 WEIGHTS = RANDOM.standard_normal((8, 3))
@@ -133,3 +134,19 @@ def test_the_distance_between_probabilities_foretells_the_drop_of_a_calibrated_m
     assert expected(logits[:2000], changed[:2000]) == pytest.approx((lost, turned), rel=0.25)
     # Scores that are no logits say nothing of how many answers change.
     assert expected(logits[:2000] / 1000, changed[:2000] / 1000) == (None, None)
+
+
+def test_progress_moves_while_a_model_runs_and_not_only_afterwards(tmp_path, measured, channel, monkeypatch):
+    monkeypatch.setattr("press_launcher.channel.PROGRESS_INTERVAL_SECONDS", 0)
+    call, seen = Inference._call, set()
+
+    def watched(self, feed):
+        seen.update(it["fraction"] for it in channel.events("progress")[-1:] if "model 2" in it["detail"])
+        return call(self, feed)
+
+    monkeypatch.setattr(Inference, "_call", watched)
+    monkeypatch.setattr(Inference, "_in_batches", lambda *_: {})
+    monkeypatch.setattr("press_launcher.measuring.loaded_models.LoadedModels.callers", lambda *_: 1)
+    measured(*(linear(tmp_path / name, np.eye(3), "y") for name in "ab"), x=np.random.default_rng(0).random((40, 3)))
+    assert len(seen) >= 38
+    assert 0.5 < min(seen) < max(seen) < 1

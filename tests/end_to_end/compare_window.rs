@@ -43,7 +43,7 @@ fn jobs_are_compared_measured_together_and_exported_and_a_colleague_drops_the_ex
     window.until_text("Size (lower is better)");
     assert!(window.script("return document.querySelector('main img')").is_null());
     window.screenshot("compare");
-    window.act("//label[starts-with(., 'Show more figures')]", "click", &json!({}));
+    window.click("Show all figures");
     window.click("Compression");
     until_rows(&window, "tbody", &[odd, "int8", original]);
     window.choose("Baseline", "int8");

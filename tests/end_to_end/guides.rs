@@ -123,6 +123,9 @@ fn picture(window: &Desktop, name: &str, text: &str) {
         for theme in ["dark", "light"] {
             window.script(&format!("document.documentElement.dataset.theme = '{theme}'"));
             window.see(&format!("guide-{name}-{width}-{theme}"), text);
+            let overflow =
+                "const it = document.querySelector('.figures'); return it ? it.scrollWidth - it.clientWidth : 0";
+            assert_eq!(window.script(overflow), 0, "the table of {name} is too wide for {width} pixels");
         }
     }
 }

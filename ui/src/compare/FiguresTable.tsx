@@ -17,7 +17,10 @@ export function FiguresTable({
   const { winners } = comparison;
   const all = comparison.columns.map((column, at) => ({ ...column, at }));
   const columns = all.filter(({ is_brief }) => showsAll || is_brief);
-  const others = all.filter(({ is_brief }) => !is_brief).map(({ label }) => label);
+  const hasOwnScore = comparison.rows.some(({ main_score }) => main_score && main_score !== "agreement");
+  // A narrow table does without these.
+  const minor = showsAll ? [] : ["latency_ms", "peak_memory_bytes", ...(hasOwnScore ? ["agreement"] : [])];
+  const classOf = (key: string) => (minor.includes(key) ? "minor" : "");
   const place = all.findIndex(({ key }) => key === sorting?.by);
   const rows = sorted(
     ranked.flatMap((at) => (comparison.rows[at] ? [{ ...comparison.rows[at], role: roles[at] }] : [])),
@@ -31,6 +34,7 @@ export function FiguresTable({
       <th
         key={by}
         scope="col"
+        className={classOf(by)}
         aria-sort={descending === undefined ? undefined : descending ? "descending" : "ascending"}
       >
         <Button
@@ -86,7 +90,11 @@ export function FiguresTable({
                   </div>
                 </th>
                 {columns.map(({ key, at }) => (
-                  <td key={key} className="figure" title={cells[at]?.value == null ? "Not measured" : undefined}>
+                  <td
+                    key={key}
+                    className={`figure ${classOf(key)}`}
+                    title={cells[at]?.value == null ? "Not measured" : undefined}
+                  >
                     {cells[at]?.text}
                     <small>{cells[at]?.detail}</small>
                   </td>
@@ -96,11 +104,9 @@ export function FiguresTable({
           </tbody>
         </table>
       </div>
-      {others.length > 0 && (
-        <Tick checked={showsAll} onChange={setShowsAll}>
-          Show more figures: {others.join(", ")}
-        </Tick>
-      )}
+      <Tick checked={showsAll} onChange={setShowsAll}>
+        Show all figures
+      </Tick>
     </>
   );
 }

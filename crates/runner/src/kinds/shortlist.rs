@@ -272,7 +272,7 @@ impl<'a> Shortlist<'a> {
         self.drop_where(Fate::OutInSelection, |entry @ Entry { record, .. }, rivals| {
             let own = entry.figures();
             let reason = if record.reason.is_empty() {
-                "On the rows that the choice was made on, another candidate was at least as fast, as small and as good."
+                "On the rows that the choice was made on, another candidate was about as fast and as small, and lost no more."
             } else {
                 &record.reason
             };

@@ -28,6 +28,9 @@ class Inference:
         self._may_batch = models.may_batch(at)
         self._largest_bytes = 0
         self._seconds = 0.0
+        # How many examples it has answered, and whom to tell as that rises.
+        self.done = 0
+        self.on_progress: Callable[[], None] = lambda: None
 
     def run(self, number: int) -> list[Feed]:
         """The outputs of each of the example's calls, which are made now."""
@@ -46,32 +49,41 @@ class Inference:
 
     def _of_all(self, numbers: Sequence[int]) -> list[list[Feed]]:
         feeds = {number: list(self._examples.each[number].feeds) for number in numbers}
+        done_after = self.done + len(numbers)
         keys = {number: self._cache.key(own) for number, own in feeds.items()}
         found = {number: calls for number, key in keys.items() if (calls := self._cache.get(key)) is not None}
         if wanted := {number: own for number, own in feeds.items() if number not in found}:
             self._load(next(iter(wanted)))
             began, found = time.monotonic(), found | self._in_batches(wanted)
             rest = [number for number in wanted if number not in found]
-            found |= zip(rest, self._each(lambda it: self._run(it, wanted[it]), rest), strict=True)
+            found |= zip(rest, self._each(lambda it: self._run(it, wanted[it]), rest, lambda _: 1), strict=True)
             self._seconds += time.monotonic() - began
             for number in wanted:
                 self._cache.add(keys[number], found[number])
+        self.done = done_after
+        self.on_progress()
         self._largest_bytes = max(self._largest_bytes, 1, *(bytes_of(feeds[it] + found[it]) for it in numbers))
         return [found[number] for number in numbers]
 
     def _in_batches(self, wanted: dict[int, list[Feed]]) -> dict[int, list[Feed]]:
         single = {number: own[0] for number, own in wanted.items() if len(own) == 1 and self._may_batch}
         try:
-            found = run_in_batches(single, lambda feeds: self._each(self._call, feeds))
+            found = run_in_batches(single, lambda feeds: self._each(self._call, feeds, _batch_size))
         except BatchesDifferError:
             self._may_batch, found = False, {}
         return {number: [outputs] for number, outputs in found.items()}
 
-    def _each(self, work: Callable[[Given], Found], items: Iterable[Given]) -> list[Found]:
-        if (callers := self._models.callers(self._at)) == 1:
-            return list(map(work, items))
+    def _each(
+        self, work: Callable[[Given], Found], items: Iterable[Given], size: Callable[[Given], int]
+    ) -> list[Found]:
+        """`size` gives the number of examples in an item."""
+        items, found, callers = list(items), [], self._models.callers(self._at)
         with ThreadPoolExecutor(callers) as pool:
-            return list(pool.map(work, items))
+            for item, result in zip(items, map(work, items) if callers == 1 else pool.map(work, items), strict=True):
+                found.append(result)
+                self.done += size(item)
+                self.on_progress()
+        return found
 
     def _call(self, feed: Feed) -> Feed:
         session = self._models.session(self._at)
@@ -108,3 +120,7 @@ class Inference:
             return PressError("invalid-data", message, "Give it inputs of the types and shapes that it takes.")
         whose = "the inputs that were made up for it" if origin == "synthesised" else "the recipe's data"
         return PressError("needs-data", f"{name} fails on {whose}. {brief(error)}", "Give it real inputs (--data).")
+
+
+def _batch_size(feed: Feed) -> int:
+    return len(next(iter(feed.values())))

@@ -40,13 +40,16 @@ def score(
     each = [Inference(models, at, has_baseline, own) for at, own in enumerate(caches)]
     scorers = _scorers(models, each, has_baseline, request, channel)
     chunks, count = _Chunks(models, request["scoring_seconds"]), len(models.inputs[0].examples.each)
-    done = 0
+
+    def report(at: int) -> None:
+        # Batches are checked against single calls, so some examples are answered twice.
+        done = [min(it.done, count) for it in each]
+        of_model = f", model {at + 1} of {len(models)}" if len(models) > 1 else ""
+        channel.progress(sum(done), count * len(models), f"input {done[at]} of {count}{of_model}")
 
     def predict(at: int, numbers: range) -> Iterator[tuple[int, Prediction]]:
-        nonlocal done
-        of_model = f", model {at + 1} of {len(models)}" if len(models) > 2 else ""
+        each[at].on_progress = lambda: report(at)
         for number, calls in zip(numbers, each[at].outputs(numbers, chunks.most_at_once), strict=True):
-            channel.progress(done := done + 1, count * len(models), f"input {number + 1} of {count}{of_model}")
             yield number, scorers.each[at].predict(calls, number)
 
     first, start = predict(0, range(count)), 0
