@@ -125,7 +125,7 @@ fn picture(window: &Desktop, name: &str, text: &str) {
             window.see(&format!("guide-{name}-{width}-{theme}"), text);
             let overflow =
                 "const it = document.querySelector('.figures'); return it ? it.scrollWidth - it.clientWidth : 0";
-            assert_eq!(window.script(overflow), 0, "the table of {name} is too wide for {width} pixels");
+            until(&format!("the table of {name} fits {width} pixels"), || (window.script(overflow) == 0).then_some(()));
         }
     }
 }
