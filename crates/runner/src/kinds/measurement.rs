@@ -42,6 +42,9 @@ async fn note_other_verdicts(attempt: &Attempt<'_>, found: &mut Measurement) -> 
     else {
         return Ok(());
     };
+    if conditions.inputs.origin == InputsOrigin::Synthesised {
+        return Ok(());
+    }
     let (limits, by) = (store.settings().await?, attempt.job.id);
     for subject in candidates {
         let Some(id) = subject.job else { continue };
@@ -55,12 +58,11 @@ async fn note_other_verdicts(attempt: &Attempt<'_>, found: &mut Measurement) -> 
         }
         let (before, now) =
             (Judgement::of(&job.scores, &limits).with_notes(&job.notes), Judgement::of(&subject.scores, &limits));
-        let has_real_inputs = conditions.inputs.origin != InputsOrigin::Synthesised;
         let (code, verdict) = match (before.quality, now.quality) {
             (Quality::Kept | Quality::Unknown, Quality::Degraded) => {
                 (Error::DEGRADED_LATER, now.with_reason().unwrap_or_default())
             }
-            (Quality::Unknown, Quality::Kept) if has_real_inputs => ("kept-later", "kept".to_owned()),
+            (Quality::Unknown, Quality::Kept) => ("kept-later", "kept".to_owned()),
             _ => continue,
         };
         let Inputs { count, name, .. } = &conditions.inputs;
