@@ -38,6 +38,8 @@ fn a_batch_file_is_mended_as_it_is_typed_and_a_sweep_from_the_form_runs_and_is_c
     window.until_text("0 of 4 completed");
     window.until_text("4 of 4 completed");
     sandbox.json(&["wait"], 0);
+    window.until_text("None of 4 is degraded.");
+    window.click("Where the time went");
     window.until_text("compare outputs");
     window.until_text("The bottleneck is");
     window.screenshot("batch-time");

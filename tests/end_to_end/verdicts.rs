@@ -66,7 +66,7 @@ fn a_search_chooses_no_damaged_model_under_any_budget_and_says_first_when_it_can
     };
     search(&format!("{case}/data.npz"), "1");
     let sentence = search("few.npz", "100");
-    assert!(sentence.starts_with("The quality of the choice is unknown: ") && sentence.contains("cannot tell"));
+    assert!(sentence.starts_with("The quality of the choice is unknown: ") && sentence.contains("not enough evidence"));
 }
 
 #[test]
