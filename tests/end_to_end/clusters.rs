@@ -310,6 +310,7 @@ fn the_window_starts_a_trial_cluster_lists_its_workers_and_sends_it_a_batch() {
     window.screenshot("runner-choice");
     window.click("Run mine");
     window.until_text("1 of 1 completed");
+    window.click("Where the time went");
     window.until_text("fetch results");
     window.screenshot("cluster-time");
     assert_eq!(sandbox.workers_of(&sandbox.job(1)).len(), 1);
@@ -323,6 +324,7 @@ fn the_window_starts_a_trial_cluster_lists_its_workers_and_sends_it_a_batch() {
     window.click("Start a trial cluster");
     window.until_text(&format!("A trial cluster runs at {}", address.as_str().unwrap()));
     window.click("Queue");
+    window.act("//*[@role='tree']", "value", &json!({ "text": "\u{e014}" }));
     window.click("second");
     window.screenshot("cluster-failed");
     window.click("Change the cluster…");
