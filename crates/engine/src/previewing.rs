@@ -42,13 +42,13 @@ impl Engine {
             false => tasks::described(task.as_deref(), graph.as_deref()),
         };
         let read = asked.data.as_ref().and_then(|it| DataChoice::read(it).ok());
-        let data = read.as_ref().map(|it| it.summary.clone());
+        let data = read.as_ref().map(|it| &it.summary);
         let model_bytes = self.model_bytes(&recipe.value, &recipe.working_folder);
-        let seconds = expected_seconds(model_bytes, task.as_deref(), data.as_ref());
+        let seconds = expected_seconds(model_bytes, task.as_deref(), data);
         Ok(Preview {
             kind: kind.to_owned(),
             suitable_data: suitable_data.to_owned(),
-            data_problem: tasks::require_fitting(task.as_deref(), graph.as_deref(), data.as_ref())
+            data_problem: tasks::require_fitting(task.as_deref(), graph.as_deref(), data)
                 .err()
                 .or_else(|| data_warning(&recipe, task.as_deref(), read.as_ref()?)),
             model_bytes,

@@ -56,7 +56,9 @@ fn estimate(all: &[Stage], expected: impl Fn(&Stage) -> f64, limit: Option<u32>,
     };
     // Building says less of measuring than measuring does, since it is often reused.
     let is_measuring = |it: &Stage| it.kind == StageKind::Measurement;
-    let pace_like = |stage: &Stage| pace(&|it| is_measuring(it) == is_measuring(stage), pace(&|_| true, 1.0));
+    let overall = pace(&|_| true, 1.0);
+    let (measuring, building) = (pace(&is_measuring, overall), pace(&|it| !is_measuring(it), overall));
+    let pace_like = |stage: &Stage| if is_measuring(stage) { measuring } else { building };
     let expected = |stage: &Stage| expected(stage) * if is_work(stage) { pace_like(stage) } else { 1.0 };
 
     let of_running = running.map_or(0.0, |stage| {

@@ -71,7 +71,10 @@ impl Engine {
 
     /// The one that was asked for, or else that of such a search.
     pub async fn goal_for(&self, picks: &Picks, asked: Option<Goal>) -> Result<Goal> {
-        Ok(asked.or(self.usual_question(picks).await?.map(|it| it.goal)).unwrap_or_default())
+        match asked {
+            Some(goal) => Ok(goal),
+            None => Ok(self.usual_question(picks).await?.unwrap_or_default().goal),
+        }
     }
 
     async fn search_among(&self, picks: &Picks) -> Result<Option<(Question, Findings)>> {
