@@ -151,6 +151,8 @@ def test_the_users_metric_comes_first_and_takes_the_same_resamples(tmp_path, mea
     first = np.random.RandomState(0).randint(300, size=300)
     assert after["mean_error"]["values"][:2] == pytest.approx([errors.mean(), errors[first].mean()], 1e-5)
     assert (next(iter(after)), before["mean_error"]["values"][0]) == ("mean_error", pytest.approx(1, 1e-5))
+    # It may count decisions, so its interval is widened by the number of inputs. The task's own scores are continuous.
+    assert {key: it["inputs"] for key, it in after.items() if it["inputs"]} == {"mean_error": 300}
 
 
 def test_a_metric_that_is_0_for_the_baseline_drops_in_points(tmp_path, measured):

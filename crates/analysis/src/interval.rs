@@ -21,13 +21,11 @@ impl Interval {
         Some(Self::around(estimate, quantile * (variance / count).sqrt()))
     }
 
-    /// Of differences between scores from 0 to 1. Where most are 0, a few rows may have missed the large ones, so the
-    /// half trials of `of_paired_shares` widen it.
+    /// Of differences between scores from 0 to 1. Where most are 0, a few rows may have missed the large ones.
     pub fn of_paired_scores(differences: &[f64]) -> Option<Self> {
-        let Self { estimate, high, .. } = Self::of_mean(differences)?;
         let are_few = differences.iter().filter(|it| **it != 0.0).count() * 2 < differences.len();
-        let unseen = if are_few { Z / (differences.len() as f64 + 2.0) } else { 0.0 };
-        Some(Self::around(estimate, (high - estimate).hypot(unseen)))
+        let unseen = if are_few { unseen_share(differences.len() as f64) } else { 0.0 };
+        Some(Self::of_mean(differences)?.widened(unseen))
     }
 
     /// Wilson's interval, which keeps a width where every trial, or none, succeeds.
@@ -66,6 +64,16 @@ impl Interval {
         Self::around((self.estimate / other.estimate).ln(), margin(self).hypot(margin(other))).map(f64::exp)
     }
 
+    /// By an error that is independent of its own.
+    pub fn widened(self, margin: f64) -> Self {
+        let Self { estimate, low, high } = self;
+        Self {
+            estimate,
+            low: estimate - (estimate - low).hypot(margin),
+            high: estimate + (high - estimate).hypot(margin),
+        }
+    }
+
     /// Through a function that only rises or only falls.
     pub fn map(self, change: impl Fn(f64) -> f64) -> Self {
         let (one, other) = (change(self.low), change(self.high));
@@ -75,6 +83,11 @@ impl Interval {
     fn around(estimate: f64, margin: f64) -> Self {
         Self { estimate, low: estimate - margin, high: estimate + margin }
     }
+}
+
+/// The share of changed answers that so many inputs may have missed: the margin of `of_paired_shares` with no change.
+pub fn unseen_share(inputs: f64) -> f64 {
+    Z / (inputs + 2.0)
 }
 
 pub fn mean(values: &[f64]) -> f64 {

@@ -2,7 +2,7 @@
 
 use press_records::{DropUnit, ScoreMethod, ScoreResult, ScoreSamples, Scores};
 
-use crate::interval::{Interval, mean};
+use crate::interval::{Interval, mean, unseen_share};
 
 /// An agreement among `own` must be one with that same baseline.
 pub fn scores(own: &[ScoreSamples], baseline: &[ScoreSamples]) -> Scores {
@@ -59,11 +59,17 @@ pub(crate) fn drop(own: &ScoreSamples, other: &ScoreSamples) -> Option<Interval>
             Interval::of_mean(&rises)?.map(|rise| rise.exp_m1() * if is_percent { 1.0 } else { base } * worse + 0.0)
         }
         ScoreMethod::Bootstrap => {
-            Interval::of_bootstrap(&Vec::from_iter(pairs().map(|(own, other)| in_unit(own - other, *other))))?
+            let drops = Vec::from_iter(pairs().map(|(own, other)| in_unit(own - other, *other)));
+            with_unseen(Interval::of_bootstrap(&drops)?, own.inputs.or(other.inputs), 100.0)
         }
     };
     // No percentage can be taken of a baseline that makes no error at all.
     [found.estimate, found.low, found.high].iter().all(|it| it.is_finite()).then_some(found)
+}
+
+/// No resample holds a wrong answer that the inputs have missed. `whole` is the loss if every answer were wrong.
+fn with_unseen(resampled: Interval, inputs: Option<u32>, whole: f64) -> Interval {
+    inputs.map_or(resampled, |inputs| resampled.widened(unseen_share(inputs.into()) * whole))
 }
 
 /// The points by which an agreement falls short of the baseline's with itself.
@@ -72,7 +78,7 @@ fn shortfall(of: &ScoreSamples) -> Option<Interval> {
         ScoreMethod::Share => Interval::of_share(of.values.iter().sum(), of.values.len() as f64),
         ScoreMethod::Mean => Interval::of_mean(&of.values)?,
         ScoreMethod::GeometricMean => Interval::of_mean(&of.values)?.map(f64::exp),
-        ScoreMethod::Bootstrap => Interval::of_bootstrap(&of.values)?,
+        ScoreMethod::Bootstrap => with_unseen(Interval::of_bootstrap(&of.values)?, of.inputs, 1.0),
     };
     Some(agreed.map(|agreed| match of.score.higher_is_better {
         true => (of.floor.unwrap_or(1.0) - agreed.min(1.0)) * 100.0,
@@ -119,6 +125,16 @@ pub(crate) mod tests {
         let gaps = [0.01].into_iter().chain((0..=1000).map(|at| f64::from(at) / 50_000.0));
         let own = Vec::from_iter(other.iter().zip(gaps).map(|(other, gap)| other - gap));
         assert_eq!(lost("bootstrap", &own, &other, json!({})), Some([1.0, 0.05, 1.95]));
+    }
+
+    #[test]
+    fn unchanged_answers_prove_no_more_by_a_bootstrap_than_by_an_accuracy() {
+        let (same, counted) = ([0.9; 1001], json!({ "inputs": 98 }));
+        assert_eq!(lost("share", &[1.0; 98], &[1.0; 98], json!({})), Some([0.0, -1.96, 1.96]));
+        assert_eq!(lost("bootstrap", &same, &same, counted.clone()), Some([0.0, -1.96, 1.96]));
+        assert_eq!(lost("bootstrap", &same, &same, json!({})), Some([0.0; 3]));
+        let agreement = shortfall(&samples("same", "bootstrap", &[1.0; 1001], counted)).unwrap();
+        assert_eq!([agreement.estimate, agreement.low, (agreement.high * 100.0).round()], [0.0, 0.0, 196.0]);
     }
 
     #[test]

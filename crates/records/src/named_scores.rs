@@ -103,8 +103,8 @@ impl Samples {
         let all =
             [(accuracy(), ScoreMethod::Share, hits), (perplexity(), ScoreMethod::GeometricMean, self.losses.clone())];
         let measured = all.into_iter().chain(agreement).filter(|(.., values)| !values.is_empty());
-        self.scores =
-            measured.map(|(score, method, values)| ScoreSamples { score, method, values, floor: None }).collect();
+        let samples = |(score, method, values)| ScoreSamples { score, method, values, floor: None, inputs: None };
+        self.scores = measured.map(samples).collect();
     }
 }
 

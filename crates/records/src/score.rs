@@ -83,6 +83,9 @@ pub struct ScoreSamples {
     /// The agreement of a random baseline with itself.
     #[serde(default)]
     pub floor: Option<f64>,
+    /// How many inputs a bootstrap resampled, where one changed answer moves the score by a whole step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<u32>,
 }
 
 /// What the values are, and so how the score and its interval follow from them.

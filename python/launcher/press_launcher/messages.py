@@ -302,6 +302,7 @@ class ScoreSamples(TypedDict):
     method: ScoreMethod
     values: list[float]
     floor: NotRequired[float | None]
+    inputs: NotRequired[int | None]
 
 
 DropUnit: TypeAlias = "Literal[\"points\"] | Literal[\"percent\"]"

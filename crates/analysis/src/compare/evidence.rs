@@ -166,7 +166,7 @@ impl<'a> Member<'a> {
         let mut measured = self.session.members().chain(other.session.members()).flat_map(Self::agreements);
         let like = measured.find(|it| it.method == ScoreMethod::Share).filter(|_| own.len() == theirs.len())?;
         let values = own.iter().zip(theirs).map(|(own, theirs)| f64::from(own == theirs && *own >= 0)).collect();
-        Some(ScoreSamples { score: like.score.clone(), method: like.method, values, floor: None })
+        Some(ScoreSamples { score: like.score.clone(), method: like.method, values, floor: None, inputs: None })
     }
 
     /// The drop of its main score, or else by how much less it agrees with a baseline that the two share.

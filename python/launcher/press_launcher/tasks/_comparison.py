@@ -82,7 +82,9 @@ def unsure_of(answers: str, agreement: float, measure: str = "an F1") -> Evidenc
 def output_agreement() -> Score:
     """The R² of the worst part, with the baseline's values for labels."""
     phrase = "agreement {value} on {inputs}"
-    return Score("agreement", "Agreement", "baseline", None, "bootstrap", _share_kept, phrase=phrase)
+    return Score(
+        "agreement", "Agreement", "baseline", None, "bootstrap", _share_kept, phrase=phrase, is_continuous=True
+    )
 
 
 def _share_kept(errors: Array) -> float:

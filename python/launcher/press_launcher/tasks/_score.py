@@ -41,6 +41,8 @@ class Score:
     heading: str = ""
     phrase: str = ""
     limit: float | None = None
+    # It follows the outputs smoothly. Any other bootstrapped score is widened for wrong answers that no input showed.
+    is_continuous: bool = False
 
     def samples(self, statistics: list[Statistics] | Array, is_baseline: bool) -> ScoreSamples:
         values = np.asarray(statistics, np.float64)
@@ -65,6 +67,7 @@ class Score:
             "method": self.method,
             "values": values.tolist(),
             "floor": None,
+            "inputs": len(statistics) if self.total and not self.is_continuous else None,
         }
 
 

@@ -55,7 +55,16 @@ class FeatureExtraction(Task):
         if self._retrieves:
             return [ndcg_score(Retrieval(self._modules).ndcg), *scores]
         check = at_least(LEAST_SPEARMAN, "Spearman", _spearman)
-        spearman = Score("spearman", "Spearman", "label", self._similarity_and_label, "bootstrap", _spearman, check)
+        spearman = Score(
+            "spearman",
+            "Spearman",
+            "label",
+            self._similarity_and_label,
+            "bootstrap",
+            _spearman,
+            check,
+            is_continuous=True,
+        )
         return [spearman, *scores] if self._has_pairs else scores
 
     def _similarity_and_label(self, prediction: Feed, label: float) -> tuple[float, float]:

@@ -69,10 +69,12 @@ class Regression(Task):
         self._output: str | None = None
 
     def scores(self) -> list[Score]:
-        rmse = Score("rmse", "RMSE", "label", _errors_and_labels, "bootstrap", _rmse, _require_a_fit)
+        rmse = Score(
+            "rmse", "RMSE", "label", _errors_and_labels, "bootstrap", _rmse, _require_a_fit, is_continuous=True
+        )
         return [
             replace(rmse, higher_is_better=False, unit="percent", format="number", limit=10),
-            Score("r2", "R²", "label", _errors_and_labels, "bootstrap", _r2, _require_a_fit),
+            Score("r2", "R²", "label", _errors_and_labels, "bootstrap", _r2, _require_a_fit, is_continuous=True),
             output_agreement(),
         ]
 
