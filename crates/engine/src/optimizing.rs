@@ -8,7 +8,10 @@ use press_recipe::{
     walk::{setting, type_of},
 };
 use press_records::{DataSummary, Error, Job, JobId, Kind, Options, Result, Runtime, Search};
-use press_runtime::hardware::{absence, usable_gpus};
+use press_runtime::{
+    aside,
+    hardware::{absence, usable_gpus},
+};
 use press_store::NewJob;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -90,7 +93,8 @@ impl Engine {
         let max_quality_drop = budget.unwrap_or(request.max_quality_drop);
         within("The quality drop", max_quality_drop, 0.0, 100.0)?;
         let kind = Kind::Search { request: Search { max_quality_drop, ..request }, jobs: Vec::new(), findings: None };
-        let data = data.map(|it| it.with_columns_of(&earlier));
+        let (data, searched) = (data.cloned(), earlier.clone());
+        let data = aside(move || Ok(data.map(|it| it.with_columns_of(&searched)))).await?;
         self.queue_about(&earlier, "", kind, data.as_ref()).await
     }
 

@@ -13,6 +13,7 @@ use press_jobs::integrity::is_output_of;
 use press_records::{
     Error, Findings, InputsOrigin, Job, JobId, Kind, Measurement, Result, Samples, Search, SearchGoal, Status, Subject,
 };
+use press_runtime::aside;
 use serde::Deserialize;
 use serde_json::Value;
 use specta::Type;
@@ -179,10 +180,12 @@ impl Engine {
         }
         // The model of a job that was not measured may have been measured as the others' baseline.
         for job in Vec::from_iter(found.iter().flat_map(|it| it.1.clone())) {
-            let mut baselines = found.iter_mut().filter_map(|it| it.0.as_mut()?.baseline.as_mut());
-            if let Some(baseline) = baselines.find(|it| it.job.is_none() && is_output_of(&it.model, &job)) {
-                baseline.job = Some(job.id);
-                found.retain(|(_, jobs)| jobs.iter().all(|it| it.id != job.id));
+            let baselines = found.iter_mut().filter_map(|it| it.0.as_mut()?.baseline.as_mut());
+            let mut unclaimed = Vec::from_iter(baselines.filter(|it| it.job.is_none()));
+            let (id, models) = (job.id, Vec::from_iter(unclaimed.iter().map(|it| it.model.clone())));
+            if let Some(at) = aside(move || Ok(models.iter().position(|it| is_output_of(it, &job)))).await? {
+                unclaimed[at].job = Some(id);
+                found.retain(|(_, jobs)| jobs.iter().all(|it| it.id != id));
             }
         }
         let mut sessions = Vec::new();
