@@ -60,16 +60,16 @@ pub(crate) fn drop(own: &ScoreSamples, other: &ScoreSamples) -> Option<Interval>
         }
         ScoreMethod::Bootstrap => {
             let drops = Vec::from_iter(pairs().map(|(own, other)| in_unit(own - other, *other)));
-            with_unseen(Interval::of_bootstrap(&drops)?, own.inputs.or(other.inputs), 100.0)
+            with_unseen(Interval::of_bootstrap(&drops)?, own.inputs.or(other.inputs))
         }
     };
     // No percentage can be taken of a baseline that makes no error at all.
     [found.estimate, found.low, found.high].iter().all(|it| it.is_finite()).then_some(found)
 }
 
-/// No resample holds a wrong answer that the inputs have missed. `whole` is the loss if every answer were wrong.
-fn with_unseen(resampled: Interval, inputs: Option<u32>, whole: f64) -> Interval {
-    inputs.map_or(resampled, |inputs| resampled.widened(unseen_share(inputs.into()) * whole))
+/// No resample holds a wrong answer that the inputs have missed. Those can only add to a drop, so its low end stays.
+fn with_unseen(drop: Interval, inputs: Option<u32>) -> Interval {
+    inputs.map_or(drop, |inputs| Interval { low: drop.low, ..drop.widened(unseen_share(inputs.into()) * 100.0) })
 }
 
 /// The points by which an agreement falls short of the baseline's with itself.
@@ -78,12 +78,13 @@ fn shortfall(of: &ScoreSamples) -> Option<Interval> {
         ScoreMethod::Share => Interval::of_share(of.values.iter().sum(), of.values.len() as f64),
         ScoreMethod::Mean => Interval::of_mean(&of.values)?,
         ScoreMethod::GeometricMean => Interval::of_mean(&of.values)?.map(f64::exp),
-        ScoreMethod::Bootstrap => with_unseen(Interval::of_bootstrap(&of.values)?, of.inputs, 1.0),
+        ScoreMethod::Bootstrap => Interval::of_bootstrap(&of.values)?,
     };
-    Some(agreed.map(|agreed| match of.score.higher_is_better {
+    let short = agreed.map(|agreed| match of.score.higher_is_better {
         true => (of.floor.unwrap_or(1.0) - agreed.min(1.0)) * 100.0,
         false => (agreed.max(0.0) - of.floor.unwrap_or(0.0)) * 100.0,
-    }))
+    });
+    Some(with_unseen(short, of.inputs))
 }
 
 #[cfg(test)]
@@ -131,7 +132,9 @@ pub(crate) mod tests {
     fn unchanged_answers_prove_no_more_by_a_bootstrap_than_by_an_accuracy() {
         let (same, counted) = ([0.9; 1001], json!({ "inputs": 98 }));
         assert_eq!(lost("share", &[1.0; 98], &[1.0; 98], json!({})), Some([0.0, -1.96, 1.96]));
-        assert_eq!(lost("bootstrap", &same, &same, counted.clone()), Some([0.0, -1.96, 1.96]));
+        assert_eq!(lost("bootstrap", &same, &same, counted.clone()), Some([0.0, 0.0, 1.96]));
+        // A loss that every resample shows stays certain.
+        assert_eq!(lost("bootstrap", &[0.89; 1001], &same, counted.clone()), Some([1.0, 1.0, 2.96]));
         assert_eq!(lost("bootstrap", &same, &same, json!({})), Some([0.0; 3]));
         let agreement = shortfall(&samples("same", "bootstrap", &[1.0; 1001], counted)).unwrap();
         assert_eq!([agreement.estimate, agreement.low, (agreement.high * 100.0).round()], [0.0, 0.0, 196.0]);
