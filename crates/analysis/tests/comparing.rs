@@ -174,6 +174,15 @@ fn the_gate_trips_on_a_real_regression_and_not_on_noise_or_a_slow_day() {
         let found = judge(session(&[now])).regressions;
         assert!(found.len() == 1 && found[0].contains(words), "{found:?}");
     }
+    let [slower, mut busy_then, mut busy_now] =
+        [11_000, 10_000, 11_000].map(|it| session(&[model("int8", it, 67, 96)]));
+    for busy in [&mut busy_then, &mut busy_now] {
+        busy.conditions.as_mut().unwrap().other_load = Some(1.1);
+    }
+    assert!(!judge(slower.clone()).regressions[0].contains("busy"));
+    assert!(judge(busy_now).regressions[0].contains("The machine was busy"));
+    let after_a_busy_day = regressions(&[slower], &[busy_then], 5.0, &Settings::default()).unwrap();
+    assert!(after_a_busy_day.regressions[0].contains("The earlier timing was on a busy machine"));
     let mut wider = session(&[model("int8", 30_000, 67, 96)]);
     wider.conditions.as_mut().unwrap().threads = 8;
     assert_eq!(judge(wider).unchecked, ["The speed of int8: it was measured with other threads than before."]);

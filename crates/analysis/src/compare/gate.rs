@@ -4,7 +4,7 @@ use press_records::{Error, Quality, Result, Settings};
 use serde::Serialize;
 
 use super::{Session, evidence::Member};
-use crate::units::bytes;
+use crate::{disturbance, units::bytes};
 
 /// A certain loss of quality that is smaller than this, in its unit, is no regression.
 const LEAST_QUALITY_DROP: f64 = 0.1;
@@ -80,8 +80,16 @@ impl Gate {
                 self.unchecked.push(format!("The speed of {name}: it was not timed against a baseline both times."))
             }
             Some((own, before)) if own.over(before).high < 1.0 / allowed => {
+                let is_disturbed = |it: Member| it.session.conditions.as_ref().and_then(disturbance).is_some();
+                let cause = match (is_disturbed(was), is_disturbed(now)) {
+                    (true, _) => {
+                        " The earlier timing was on a busy machine, which may be the cause. Export one from a quiet machine."
+                    }
+                    (_, true) => " The machine was busy, which may be the cause. Measure again on a quiet machine.",
+                    _ => "",
+                };
                 self.regressions.push(format!(
-                    "The speed-up of {name} has fallen from {:.2}× to {:.2}×.",
+                    "The speed-up of {name} has fallen from {:.2}× to {:.2}×.{cause}",
                     before.estimate, own.estimate
                 ));
             }
