@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use press_records::{Context, Error, Result};
-use press_runtime::{hub::token, variables};
+use press_records::{Context, Result};
+use press_runtime::{aside, hub::token, variables};
 use serde::Serialize;
 use specta::Type;
 
@@ -46,6 +46,6 @@ impl Engine {
 
     async fn in_keyring<T: Send + 'static>(&self, work: impl FnOnce(&str) -> Result<T> + Send + 'static) -> Result<T> {
         let account = self.home.root().display().to_string();
-        tokio::task::spawn_blocking(move || work(&account)).await.map_err(Error::internal)?
+        aside(move || work(&account)).await
     }
 }

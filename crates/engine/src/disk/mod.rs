@@ -14,7 +14,8 @@ use std::{
 
 pub use clean::{Cleaned, Cleaning};
 pub(crate) use fit::Room;
-use press_records::{Error, JobId, Result, Status, Timestamp};
+use press_records::{JobId, Result, Status, Timestamp};
+use press_runtime::aside;
 use press_store::{Listed, Selection};
 use serde::{Deserialize, Serialize};
 use sizes::Sizes;
@@ -156,7 +157,7 @@ impl Engine {
             items.iter_mut().for_each(|item| item.bytes = sizes.add(&item.path));
             (items, sizes)
         };
-        tokio::task::spawn_blocking(measure).await.map_err(Error::internal)
+        aside(move || Ok(measure())).await
     }
 }
 

@@ -7,6 +7,7 @@ use std::{
 
 use press_recipe::{Recipe, Report};
 use press_records::{Error, Result};
+use press_runtime::aside;
 use serde::Serialize;
 use serde_json::json;
 use specta::Type;
@@ -48,8 +49,7 @@ impl Engine {
             files.into_iter().partition(|path| Self::is_batch_file(path.as_ref()));
         let (mut models, files): (Vec<_>, Vec<_>) = files.into_iter().partition(is_model);
         let searched: Vec<PathBuf> = files.iter().chain(&folders).map(PathBuf::from).collect();
-        let found =
-            tokio::task::spawn_blocking(move || press_recipe::check(&searched)).await.map_err(Error::internal)??;
+        let found = aside(move || press_recipe::check(&searched)).await?;
 
         let from_folders = found.len() > files.len();
         if !from_folders {
